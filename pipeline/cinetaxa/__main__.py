@@ -1,0 +1,5 @@
+"""`python -m cinetaxa`."""
+
+from cinetaxa.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,76 @@
+"""The entry point: gathers the commands, and turns errors into messages and exit codes."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Annotated
+
+import typer
+
+from cinetaxa import progress
+from cinetaxa.cli import commands
+from cinetaxa.errors import CinetaxaError, InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from cinetaxa import __version__
+
+        print(f"cinetaxa {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _cinetaxa(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Film taxonomies from linked data, linked to your ratings, and recommenders that use them."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{_module.name}").register(app)
+
+
+class _Notes(logging.Handler):
+    """Looks stderr up for each note, since a progress bar replaces it while it is drawn."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    log = logging.getLogger("cinetaxa")
+    notes = _Notes()
+    log.addHandler(notes)
+    log.setLevel(logging.INFO)
+    try:
+        with progress.shown() if sys.stderr.isatty() else nullcontext():
+            app(arguments, prog_name="cinetaxa")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except CinetaxaError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_code
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        print(f"error: {where}{error.strerror or error}", file=sys.stderr)
+        return InputError.exit_code
+    finally:
+        log.removeHandler(notes)
+    return 0

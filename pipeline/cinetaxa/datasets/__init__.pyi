@@ -1,0 +1,1 @@
+from .dataset import Dataset as Dataset, Scale as Scale

@@ -1,0 +1,1 @@
+from .corpus import Corpus as Corpus, FilmGraph as FilmGraph

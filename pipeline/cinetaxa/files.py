@@ -1,0 +1,86 @@
+"""Hashes, and writes that leave either the old content or the whole new content."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cinetaxa.errors import InputError
+
+PARTIAL = ".partial-"
+"""Prefix of whatever is still being written. Only a killed process leaves one behind."""
+
+
+def digest(value: object) -> str:
+    """SHA-256 of a JSON-like value, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def digest_file(path: Path) -> str:
+    """SHA-256 of a file's bytes."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as stream:
+        os.fsync(stream.fileno())
+
+
+def _beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{path.name}")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, with the same suffixes; it replaces `path` when the block succeeds."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        yield path
+        return
+    path = path.resolve()
+    partial = _beside(path)
+    try:
+        yield partial
+        _flush(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that becomes `path` when the block succeeds.
+
+    Meant for folders named after their content: if `path` has appeared meanwhile, it is kept.
+    """
+    partial = _beside(path)
+    partial.mkdir()
+    try:
+        yield partial
+        for file in filter(Path.is_file, partial.rglob("*")):
+            _flush(file)
+        try:
+            partial.rename(path)
+        except OSError:
+            if not path.is_dir():
+                raise
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically, with LF line ends on every system."""
+    with atomic_file(path) as partial:
+        partial.write_bytes(text.encode())
+
+
+def to_json(value: object) -> str:
+    """The one JSON layout of stored files and `--json` reports."""
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"

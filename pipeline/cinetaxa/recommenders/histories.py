@@ -1,0 +1,76 @@
+"""Users' ratings as arrays, the form in which models read them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from cinetaxa.datasets import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """Row `r` holds the entries `indptr[r]:indptr[r + 1]`, oldest first.
+
+    `users` holds each row's position among the dataset's users, or -1 for someone new. `items` holds
+    positions in the catalogue, which has `n_items` films.
+    """
+
+    users: NDArray[np.int64]
+    indptr: NDArray[np.int64]
+    items: NDArray[np.int32]
+    ratings: NDArray[np.float32]
+    timestamps: NDArray[np.int64]
+    n_items: int
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        """One row for each of the dataset's users."""
+        ratings = dataset.ratings
+        n_users = len(ratings["user"].cat.categories)
+        codes = ratings["user"].array.codes
+        starts = np.searchsorted(codes, np.arange(n_users, dtype=codes.dtype))
+        return cls(
+            np.arange(n_users),
+            np.append(starts, len(codes)),
+            ratings["item"].array.codes.astype(np.int32, copy=False),
+            ratings["rating"].to_numpy(),
+            ratings["timestamp"].to_numpy(),
+            len(dataset.items),
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @property
+    def rows(self) -> NDArray[np.int32]:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.indptr))
+
+    def take(self, rows: NDArray[np.int64]) -> Self:
+        """The given rows, in the given order."""
+        starts = self.indptr[rows]
+        lengths = self.indptr[rows + 1] - starts
+        indptr = np.append(0, np.cumsum(lengths))
+        return self._entries(
+            self.users[rows], indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)
+        )
+
+    def where(self, keep: NDArray[np.bool_]) -> Self:
+        """The same rows with only the entries marked in `keep`."""
+        return self._entries(self.users, np.append(0, np.cumsum(keep))[self.indptr], keep)
+
+    def _entries(self, users: NDArray[np.int64], indptr: NDArray[np.int64], pick: np.ndarray) -> Self:
+        return type(self)(
+            users, indptr, self.items[pick], self.ratings[pick], self.timestamps[pick], self.n_items
+        )
+
+    def matrix(self, values: np.ndarray | None = None) -> csr_array:
+        """Rows × films, holding one value an entry (1 by default)."""
+        data = np.ones(len(self.items), np.float32) if values is None else values
+        # SciPy sorts a row's entries in place, which would scramble the order in time.
+        return csr_array(
+            (data, self.items, self.indptr.astype(np.int32)), shape=(len(self), self.n_items), copy=True
+        )

@@ -1,0 +1,1 @@
+from .graph import Edge as Edge, Taxonomy as Taxonomy
