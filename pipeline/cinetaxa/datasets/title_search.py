@@ -1,0 +1,83 @@
+"""The search behind `titles.find_item`. It parses only the few titles that can fit, so it is quick."""
+
+import pandas as pd
+from rapidfuzz import fuzz, process
+
+from cinetaxa.datasets.titles import Title, parse_title, title_key, title_words, trailing_year
+
+_SLIP = 85
+"""The least similarity, of 100, at which a difference is taken for a typing slip."""
+
+
+def search(items: pd.DataFrame, text: str) -> tuple[list[int], list[int]]:
+    """Positions of the films that `text` names, and, if there are none, of films with a similar title."""
+    text = text.strip()
+    titles = items["title"]
+    if published := _where(titles == text):
+        return published, []
+    by_id = _where(items["item"] == text.removeprefix("id:"))
+    if by_id and text.startswith("id:"):
+        return by_id, []
+    readings = [reading for reading in (parse_title(text), trailing_year(text)) if reading and reading.main]
+    if not readings:
+        return [], []
+    # A word that the key leaves as it is occurs in every ASCII title that has this key.
+    shared = set(title_words(readings[-1].main)) & set(title_key(readings[-1].main).split())
+    word = max(filter(str.isalpha, shared), key=lambda word: (len(word), word), default="")
+    likely = _where(titles.str.contains(word, case=False, regex=False))
+    for positions in likely, range(len(items)):
+        films = _parsed(items, list(positions))
+        for reading in readings:
+            if fits := _named(films, reading):
+                return fits, []
+    return (by_id, []) if by_id else _similar(films, readings[-1])
+
+
+def _where(mask: pd.Series) -> list[int]:
+    return list(mask.to_numpy(bool).nonzero()[0].tolist())
+
+
+def _parsed(items: pd.DataFrame, positions: list[int]) -> dict[int, Title]:
+    rows = items.iloc[positions]
+    years = rows["year"].tolist() if "year" in rows else [None] * len(rows)
+    films = zip(positions, map(parse_title, rows["title"].tolist()), years, strict=True)
+    return {at: title if pd.isna(year) else title._replace(year=int(year)) for at, title, year in films}
+
+
+def _of_year(films: dict[int, Title], positions: list[int], year: int | None) -> list[int]:
+    """Release years differ by one between countries, so the next year will do if the stated one has none."""
+    if year is None:
+        return positions
+    gaps = {at: abs((films[at].year or year + 1) - year) for at in positions}
+    return [at for at in positions if gaps[at] == 0] or [at for at in positions if gaps[at] == 1]
+
+
+def _named(films: dict[int, Title], wanted: Title) -> list[int]:
+    key = title_key(wanted.main).replace(" ", "")
+    main = [at for at, film in films.items() if title_key(film.main).replace(" ", "") == key]
+    if fits := _of_year(films, main, wanted.year):
+        return [at for at in fits if title_words(films[at].main) == title_words(wanted.main)] or fits
+    other = [
+        at
+        for at, film in films.items()
+        if any(title_key(name).replace(" ", "") == key for name in film.alternatives)
+    ]
+    return _of_year(films, other, wanted.year)
+
+
+def _similar(films: dict[int, Title], wanted: Title) -> tuple[list[int], list[int]]:
+    key = title_key(wanted.main)
+    keys = {at: title_key(film.main) for at, film in films.items()}
+    ranked = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=60, limit=8)
+    # Another number is another film of the series, not a slip.
+    slips = [at for other, score, at in ranked if score >= _SLIP and _digits(other) == _digits(key)]
+    holding = [at for at, other in keys.items() if f" {key} " in f" {other} "]
+    fits = _of_year(films, holding or slips, wanted.year)
+    # Part of a title names a film only if it is a whole side of the colon, as with a subtitle.
+    if len(fits) == 1 and (not holding or key in map(title_key, films[fits[0]].main.split(":"))):
+        return fits, []
+    return [], list(dict.fromkeys([*fits, *holding, *(at for _, _, at in ranked)]))
+
+
+def _digits(key: str) -> list[str]:
+    return [word for word in key.split() if word.isdigit()]
