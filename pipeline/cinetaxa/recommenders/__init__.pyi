@@ -1,1 +1,9 @@
-from .base import Recommender as Recommender
+from .base import RatingPredictor as RatingPredictor, Recommender as Recommender
+from .histories import Histories as Histories
+from .registry import (
+    DEFAULT_MODEL as DEFAULT_MODEL,
+    MODELS as MODELS,
+    fit as fit,
+    model_class as model_class,
+    model_settings as model_settings,
+)

@@ -1,16 +1,24 @@
 """The interface that every model has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa import progress
 from cinetaxa.datasets import Dataset
+from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
+from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.histories import Histories
+from cinetaxa.recommenders.ids import Ids, item_positions, user_ids, user_positions
+from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders.storage import open_arrays, save_arrays
 from cinetaxa.settings import Settings
 
 Arrays = Mapping[str, Any]
@@ -18,12 +26,20 @@ Arrays = Mapping[str, Any]
 
 S = TypeVar("S", bound=Settings)
 
+Top = tuple[NDArray[np.int64], NDArray[np.float32]]
+
+_BLOCK_ROWS = 512
+_BLOCK_SCORES = 1 << 25
+
 
 class Recommender(ABC, Generic[S]):
     """A fitted model. A subclass says how to `learn` its arrays and how to `score` with them."""
 
     name: ClassVar[str]
     settings_class: ClassVar[type[Settings]]
+    scoring_settings: ClassVar[tuple[str, ...]] = ()
+    """Settings that need no new fit: `cls(dataset, other_settings, model.arrays)` equals one, provided
+    that `model` was fitted with the largest value of each that is a number."""
 
     def __init__(self, dataset: Dataset, settings: S, arrays: Arrays) -> None:
         self.dataset = dataset
@@ -47,8 +63,138 @@ class Recommender(ABC, Generic[S]):
 
     @abstractmethod
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        """Rows × films, finite, higher is better, for one block of known or new users."""
+        """Rows × films, finite, higher is better, for one block of known or new users.
+
+        The caller writes in the result, and may score several blocks at once on threads.
+        """
 
     @abstractmethod
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         """Items × entries of a one-row history: what each rated film adds to each item's score."""
+
+    def save(self, folder: Path) -> None:
+        """Store the settings and the arrays, but not the dataset."""
+        settings = self.settings.model_dump(mode="json")
+        header = {"model": self.name, "settings": settings, "dataset": _sizes(self.dataset)}
+        save_arrays(Path(folder), header, self.arrays)
+
+    @classmethod
+    def open(cls, folder: Path, dataset: Dataset) -> Self:
+        """A stored model, memory-mapped, with the dataset that it was fitted on."""
+        header, arrays = open_arrays(Path(folder))
+        if header["model"] != cls.name:
+            raise InputError(f"{folder} holds the model {header['model']}, not {cls.name}.")
+        if header["dataset"] != _sizes(dataset):
+            raise InputError(f"The model in {folder} was fitted on other data; fit it again.")
+        settings: Any = cls.settings_class.parse(header["settings"], str(folder))
+        return cls(dataset, settings, arrays)
+
+    def blocks(self, histories: Histories) -> Iterator[Histories]:
+        """The rows in order, in blocks whose scores fit in memory."""
+        size = min(_BLOCK_ROWS, _BLOCK_SCORES // max(histories.n_items, 1))
+        return (histories.take(np.arange(span.start, span.stop)) for span in spans(len(histories), size))
+
+    def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
+        """Rows × `n` positions and scores of the best unseen films, ties by position.
+
+        `allowed` is a mask over the catalogue. Rows are padded with position -1 and score -inf.
+        """
+        items, scores = [np.empty((0, n), np.int64)], [np.empty((0, n), np.float32)]
+        with progress.task("Recommending", len(histories)) as advance:
+            for found, values in map_blocks(_top_of_block, (self, n, allowed), self.blocks(histories)):
+                items.append(found)
+                scores.append(values)
+                advance(len(found))
+        return np.concatenate(items), np.concatenate(scores)
+
+    def recommend(
+        self, users: Ids | None = None, *, n: int = 10, candidates: Ids | None = None
+    ) -> pd.DataFrame:
+        """`user item rank score title`: the `n` best unseen films for each user (all by default)."""
+        histories, names = self.histories, user_ids(self.dataset)
+        if users is not None:
+            rows = pd.unique(user_positions(self.dataset, users))
+            histories, names = histories.take(rows), names[rows]
+        return self._table(histories, names, n, candidates)
+
+    def _table(self, histories: Histories, names: pd.Index, n: int, candidates: Ids | None) -> pd.DataFrame:
+        if n < 1:
+            raise InputError(f"Cannot list {n} films; ask for at least 1.")
+        allowed = None
+        if candidates is not None:
+            allowed = np.zeros(histories.n_items, bool)
+            allowed[item_positions(self.dataset, candidates)] = True
+        items, scores = self.top(
+            histories, min(n, histories.n_items if allowed is None else int(allowed.sum())), allowed
+        )
+        rows, ranks = np.nonzero(items >= 0)
+        films = self.dataset.items
+        return pd.DataFrame(
+            {
+                "user": names[rows],
+                "item": films["item"].array[items[rows, ranks]],
+                "rank": ranks + 1,
+                "score": scores[rows, ranks],
+                "title": films["title"].array[items[rows, ranks]],
+            }
+        )
+
+
+class RatingPredictor(Recommender[S]):
+    """A model that also predicts ratings."""
+
+    @abstractmethod
+    def estimate(self, histories: Histories) -> NDArray[np.float32]:
+        """Rows × films of predicted ratings for one block; NaN where the model has no evidence."""
+
+    def predict_at(self, histories: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
+        """`estimate` for pairs of a row of `histories` and a film's position."""
+        wanted, rows = np.unique(rows, return_inverse=True)
+        order = np.argsort(rows, kind="stable")
+        ordered = rows[order]
+
+        def jobs() -> Iterator[tuple[Histories, np.ndarray, np.ndarray]]:
+            start = 0
+            for block in self.blocks(histories.take(wanted)):
+                pairs = order[slice(*np.searchsorted(ordered, [start, start + len(block)]))]
+                yield block, rows[pairs] - start, items[pairs]
+                start += len(block)
+
+        predictions = np.empty(len(rows), np.float32)
+        if len(rows):
+            predictions[order] = np.concatenate(list(map_blocks(_estimate_block, self, jobs())))
+        return predictions
+
+    def predict(self, users: Ids, items: Ids) -> pd.DataFrame:
+        """`user item prediction` for pairs of ids. One user or one film goes with all of the others."""
+        rows, films = user_positions(self.dataset, users), item_positions(self.dataset, items)
+        if len(rows) != len(films) and 1 not in (len(rows), len(films)):
+            raise InputError(f"Cannot pair {len(rows)} users with {len(films)} films.")
+        rows, films = np.broadcast_arrays(rows, films)
+        return pd.DataFrame(
+            {
+                "user": user_ids(self.dataset)[rows],
+                "item": self.dataset.items["item"].array[films],
+                "prediction": self.predict_at(self.histories, rows, films),
+            }
+        )
+
+
+def _sizes(dataset: Dataset) -> list[int]:
+    return [len(user_ids(dataset)), len(dataset.items), len(dataset.ratings)]
+
+
+def _top_of_block(shared: tuple[Recommender[Any], int, NDArray[np.bool_] | None], block: Histories) -> Top:
+    model, n, allowed = shared
+    scores = np.require(model.score(block), np.float32, ["C", "W", "O"])
+    scores[block.rows, block.items] = -np.inf
+    if allowed is None:
+        return top_k(scores, n)
+    columns = np.flatnonzero(allowed)
+    found, values = top_k(scores.take(columns, axis=1), n)
+    return np.append(columns, -1)[found], values
+
+
+def _estimate_block(model: RatingPredictor[Any], job: tuple[Histories, np.ndarray, np.ndarray]) -> np.ndarray:
+    block, rows, items = job
+    return model.estimate(block)[rows, items]

@@ -1,0 +1,159 @@
+"""Blocks of work, run on this machine's threads or on a Dask cluster with the same results."""
+
+import os
+import secrets
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from cinetaxa.errors import InputError, SourceError
+
+Shared = TypeVar("Shared")
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10.0
+WORKER_SECONDS = 60.0
+"""How long a cluster may be without any worker before the work is given up."""
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_inside_block: ContextVar[bool] = ContextVar("inside_block", default=False)
+
+
+def spans(total: int, size: int) -> list[slice]:
+    """`range(total)` in consecutive slices of at most `size` (at least 1)."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Send every `map_blocks` inside this block to a Dask scheduler. `None` changes nothing."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--dask needs Dask: pip install 'cinetaxa[dask]'.") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise SourceError(f"No Dask scheduler answers at {address}; start `dask scheduler` there.") from None
+    except (ValueError, RuntimeError, TypeError) as error:
+        raise InputError(f"--dask {address}: {error}. Write tcp://HOST:PORT.") from None
+    token = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(token)
+        client.close()
+
+
+def map_blocks(
+    function: Callable[[Shared, Block], Result], shared: Shared, blocks: Iterable[Block]
+) -> Iterator[Result]:
+    """Yield `function(shared, block)` for each block, in order, working only a few blocks ahead.
+
+    Blocks run side by side, so `function` must not change `shared`. It gets one BLAS thread, and a
+    `map_blocks` inside it runs in sequence. On a cluster `shared` travels once to each worker.
+    """
+    blocks = iter(blocks)
+    first = list(islice(blocks, 2))
+    blocks = chain(first, blocks)
+    if len(first) < 2 or _inside_block.get():
+        return (function(shared, block) for block in blocks)
+    if _client.get() is None:
+        return _on_threads(function, shared, blocks)
+    return _on_cluster(_client.get(), function, shared, blocks)
+
+
+def _run(function: Callable[[Shared, Block], Result], shared: Shared, block: Block) -> Result:
+    token = _inside_block.set(True)
+    try:
+        return function(shared, block)
+    finally:
+        _inside_block.reset(token)
+
+
+def _ahead(futures: Iterator[Any], count: int) -> Iterator[Any]:
+    """The futures in order, with `count` more already submitted."""
+    waiting = deque(islice(futures, count))
+    while waiting:
+        waiting.extend(islice(futures, 1))
+        yield waiting.popleft()
+
+
+def _thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    # Each thread holds a block in memory, so their number is bounded unless the user sets it.
+    return max(int(asked), 1) if asked.isdecimal() else min(cores, 8)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _on_threads(
+    function: Callable[[Shared, Block], Result], shared: Shared, blocks: Iterator[Block]
+) -> Iterator[Result]:
+    threads = _thread_count()
+    pool = ThreadPoolExecutor(threads)
+    futures = (pool.submit(copy_context().run, _run, function, shared, block) for block in blocks)
+    try:
+        with _blas().limit(limits=1, user_api="blas"):
+            for future in _ahead(futures, threads + 1):
+                yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _itself(value: Any) -> Any:
+    """Bound to a value, this keeps Dask from searching the value for keys and tasks."""
+    return value
+
+
+def _run_remotely(function: Callable[[Any, Any], Result], shared: Any, block: Callable[[], Any]) -> Result:
+    with _blas().limit(limits=1, user_api="blas"):
+        return _run(function, shared, block())
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Shared, Block], Result], shared: Shared, blocks: Iterator[Block]
+) -> Iterator[Result]:
+    from distributed import KilledWorker
+
+    def submit(task: Callable[..., Any], *arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(task, *arguments, key=f"cinetaxa-{secrets.token_hex(8)}")
+
+    try:
+        # Scattered data dies with its worker. A task's result is made again from the scheduler's copy.
+        common = submit(partial(_itself, shared))
+        futures = (submit(_run_remotely, function, common, partial(_itself, block)) for block in blocks)
+        for future in _ahead(futures, 4 * max(sum(client.nthreads().values()), 2)):
+            yield _result(client, future)
+    except (KilledWorker, CancelledError, ConnectionError) as error:
+        raise SourceError(f"The Dask cluster failed before the work was done: {error}") from None
+
+
+def _result(client: Any, future: Any) -> Any:
+    while True:
+        try:
+            return future.result(timeout=WORKER_SECONDS)
+        except TimeoutError:
+            if future.done():
+                return future.result()
+            if not client.nthreads():
+                raise SourceError("The Dask cluster has no worker; start `dask worker ADDRESS`.") from None

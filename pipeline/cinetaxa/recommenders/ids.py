@@ -1,0 +1,39 @@
+"""From the ids that callers use to the positions that models use."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cinetaxa.datasets import Dataset
+from cinetaxa.errors import InputError
+
+Ids = Iterable[str | int] | str | int
+"""Several ids, or one. A number stands for its digits."""
+
+
+def user_ids(dataset: Dataset) -> pd.Index:
+    """The users who have ratings, by position."""
+    return dataset.ratings["user"].cat.categories
+
+
+def user_positions(dataset: Dataset, users: Ids) -> NDArray[np.int64]:
+    """Each user's position. An unknown user is an error."""
+    return _positions(user_ids(dataset), users, "user", "the ratings")
+
+
+def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
+    """Each film's position. An unknown film is an error."""
+    return _positions(pd.Index(dataset.items["item"]), items, "item", "the catalogue")
+
+
+def _positions(known: pd.Index, ids: Ids, kind: str, where: str) -> NDArray[np.int64]:
+    wanted = [str(one) for one in ([ids] if isinstance(ids, str | int | np.integer) else ids)]
+    positions = known.get_indexer(wanted).astype(np.int64)
+    unknown = list(dict.fromkeys(wanted[at] for at in np.flatnonzero(positions < 0)))
+    if unknown:
+        named = ", ".join(map(repr, unknown[:5])) + (f" and {len(unknown) - 5:,} more" if unknown[5:] else "")
+        held = f"{len(known):,} {kind}s, from {known[0]!r} to {known[-1]!r}" if len(known) else f"no {kind}s"
+        raise InputError(f"Unknown {kind} {named}: there are {held} in {where}.")
+    return positions
