@@ -1,0 +1,50 @@
+"""Prints a Markdown table of times, peak memory and ratios."""
+
+import argparse
+import importlib
+import pkgutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed.harness import Row, Timing
+
+
+def _cell(timing: Timing) -> str:
+    return f"{timing.seconds:.3g} s, {timing.peak:,.0f} MiB"
+
+
+def _print(row: Row) -> None:
+    ours = row.ours.measure()
+    if not row.peers:
+        print(f"| {row.work} | {_cell(ours)} | | | | |", flush=True)
+    for peer in row.peers:
+        theirs = peer.side.measure()
+        ratio = theirs.seconds / ours.seconds
+        target = f"{peer.target:g}×" + ("" if ratio >= peer.target else ", missed")
+        print(
+            f"| {row.work} | {_cell(ours)} | {peer.name} | {_cell(theirs)} | {ratio:.1f}× | {target} |",
+            flush=True,
+        )
+
+
+def main() -> None:
+    modules = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
+    topics = sorted(modules - {"__main__", "harness"})
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"default: {' '.join(topics)}")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--scratch", type=Path, help="keeps generated inputs between runs")
+    arguments = parser.parse_args()
+    print("| Work | cinetaxa | Peer | Peer's cost | Ratio | Target |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as temporary:
+        for topic in arguments.topics or topics:
+            scratch = (arguments.scratch or Path(temporary)).resolve() / topic
+            scratch.mkdir(parents=True, exist_ok=True)
+            for row in importlib.import_module(f"benchmarks.speed.{topic}").rows(
+                arguments.data.resolve(), scratch
+            ):
+                _print(row)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""Times cinetaxa beside its peers. Each side runs alone, in a process of its own.
+
+A topic is a module in this folder with a function `rows(data: Path, scratch: Path)` that yields
+`Row`s. Run topics with `python -m benchmarks.speed [TOPIC...]` from the checkout.
+"""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+CINETAXA = [str(Path(sys.executable).with_name("cinetaxa"))]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The best wall time in seconds, and the peak resident memory in MiB."""
+
+    seconds: float
+    peak: float
+
+
+@dataclass(frozen=True)
+class Command:
+    """A whole process. `before` runs, untimed, ahead of each repeat."""
+
+    arguments: Sequence[object]
+    before: Callable[[], object] | None = None
+    repeats: int = 3
+
+    def measure(self) -> Timing:
+        timings = []
+        for _ in range(self.repeats):
+            if self.before:
+                self.before()
+            timings.append(self._once())
+        return Timing(min(t.seconds for t in timings), max(t.peak for t in timings))
+
+    def _once(self) -> Timing:
+        # A child inherits its parent's peak memory, so GNU time, which is small, starts the command.
+        with tempfile.NamedTemporaryFile("r") as peak:
+            command = ["time", "--format=%M", f"--output={peak.name}", *map(str, self.arguments)]
+            start = time.perf_counter()
+            done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            seconds = time.perf_counter() - start
+            if done.returncode:
+                raise SystemExit(f"{command[3:]} failed:\n{done.stderr}")
+            return Timing(seconds, int(peak.read()) / 1024)
+
+
+@dataclass(frozen=True)
+class Call:
+    """Work inside Python. `prepare(*arguments)`, a module-level function, returns the function to time."""
+
+    prepare: Callable[..., Callable[[], object]]
+    arguments: Sequence[object] = ()
+    repeats: int = 3
+
+    def measure(self) -> Timing:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(self._here).result()
+
+    def _here(self) -> Timing:
+        work = self.prepare(*self.arguments)
+        seconds = []
+        for _ in range(self.repeats):
+            start = time.perf_counter()
+            work()
+            seconds.append(time.perf_counter() - start)
+        status = Path(f"/proc/{os.getpid()}/status").read_text()
+        return Timing(min(seconds), int(status.split("VmHWM:")[1].split()[0]) / 1024)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another tool doing the same work. `target` is the least ratio of its time to ours."""
+
+    name: str
+    side: Command | Call
+    target: float
+
+
+@dataclass(frozen=True)
+class Row:
+    """One piece of work, our way of doing it, and the peers' ways."""
+
+    work: str
+    ours: Command | Call
+    peers: Sequence[Peer] = ()
