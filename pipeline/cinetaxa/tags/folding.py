@@ -1,0 +1,146 @@
+"""Deciding which tags are the same tag."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+class Folding(IntEnum):
+    """How far tags are brought together. Each step includes the earlier ones."""
+
+    NONE = 0
+    CASE = 1
+    SPELLING = 2
+    LEMMAS = 3
+    CONCEPTS = 4
+
+    @classmethod
+    def of(cls, exact_tags: bool) -> "Folding":
+        """What `--exact-tags` selects."""
+        return cls.SPELLING if exact_tags else cls.CONCEPTS
+
+
+WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+# Between digits a mark means something: 4.5 is not 45. Signs such as + # * are always kept.
+_MARKS = r"""[\s\-‐–—_'"“”.,:;!?/()\[\]]+"""
+_SEPARATOR = re.compile(rf"(?<=\d)({_MARKS})(?=\d)|{_MARKS}")
+_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_BRITISH = re.compile(
+    r"(?P<our>(?:arm|behavi|col|fav|glam|harb|hon|hum|lab|neighb|rum)ou(?=r))"
+    r"|(?P<ise>(?<=[a-z]{3}[lmnrt])is(?=(?:e|ed|ation)\b))"
+    r"|(?P<tre>(?<=thea)tre|(?<=cen)tre\b)"
+)
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+# "Cyberpunk films", "Films about dogs" and "Film noir" name the topics cyberpunk, dogs and noir.
+_MEDIUM = re.compile(
+    r"^(?:films?|movies?) (?:about |set in (?:the )?|directed by |(?=based on |noir))| (?:films?|movies?)$"
+)
+# Everyday names of topics that taxonomies call something else.
+_SYNONYMS = {
+    "science fiction": ("sci-fi", "sf"),
+    "romantic comedy": ("rom-com",),
+    "biography": ("biopic", "biographical"),
+    "animation": ("animated",),
+    "romance": ("romantic",),
+    "history": ("historical",),
+    "politics": ("political",),
+    "satire": ("satirical",),
+    "dystopia": ("dystopian",),
+    "black comedy": ("dark comedy",),
+    "children": ("kids", "children's"),
+    "world war ii": ("wwii", "ww2", "world war 2", "second world war"),
+    "world war i": ("wwi", "ww1", "world war 1", "first world war"),
+}
+
+
+def lower(tag: str) -> str:
+    """The tag in lower case, with plain characters and single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", tag).lower().replace("’", "'").split())
+
+
+def _american(match: re.Match[str]) -> str:
+    return match[0][:-1] if match["our"] else "iz" if match["ise"] else "ter"
+
+
+def spelling_key(name: str) -> str:
+    """What the spellings of a lower-case tag share: `sci-fi`, `sci fi` and `scifi` have one key."""
+    plain = name if name.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", name.casefold()))
+    plain = _BRITISH.sub(_american, plain).replace("&", "and")
+    return _SEPARATOR.sub(r"\1", plain) or name
+
+
+@lru_cache(maxsize=1 << 18)
+def _lemma(word: str) -> str:
+    """English comes first, or `war` would become a form of the German `sein`."""
+    import simplemma
+
+    if len(word) < 4 or not word.isalpha():
+        return word
+    for language, form in ("en", str.lower), ("de", str.capitalize):
+        if simplemma.is_known(form(word), language):
+            # Twice, since a lemma may have one of its own: spannende, spannend, spannen.
+            once = simplemma.lemmatize(form(word), language)
+            return simplemma.lemmatize(once, language).lower()
+    return word
+
+
+def lemma_key(name: str) -> str:
+    """What the inflections of a lower-case tag share."""
+    return spelling_key(WORD.sub(lambda word: _lemma(word[0]), name))
+
+
+def topic(name: str) -> str:
+    """A lower-case tag or concept label, without the words that only say that it is about films."""
+    return _MEDIUM.sub("", name) or name
+
+
+def _concept_keys(names: list[str]) -> list[str]:
+    meant = {lemma_key(other): lemma_key(name) for name, others in _SYNONYMS.items() for other in others}
+    return [meant.get(key, key) for key in map(lemma_key, map(topic, names))]
+
+
+def _spelling_keys(names: list[str]) -> list[str]:
+    # `oe` stands for `ö` only where someone wrote the umlaut: a poet is no pot.
+    written_out = {
+        spelling_key(name.translate(_UMLAUTS)): spelling_key(name) for name in names if not name.isascii()
+    }
+    return [written_out.get(key, key) for key in map(spelling_key, names)]
+
+
+_STEPS: dict[Folding, Callable[[list[str]], Iterable[str]]] = {
+    Folding.SPELLING: _spelling_keys,
+    Folding.LEMMAS: lambda names: map(lemma_key, names),
+    Folding.CONCEPTS: _concept_keys,
+}
+
+
+def fold(
+    tags: Iterable[str], folding: Folding = Folding.SPELLING, *, votes: np.ndarray | None = None
+) -> tuple[NDArray[np.int64], list[str]]:
+    """Each tag's position among the folded tags, and their names, sorted.
+
+    A folded tag is named by its most used spelling, in lower case. `votes` says how much each
+    occurrence counts in that choice (1 by default).
+    """
+    codes, spellings = pd.factorize(pd.Series(tags, dtype="str"))
+    if folding >= Folding.CASE:
+        lowered, spellings = pd.factorize(pd.Series([lower(tag) for tag in spellings.tolist()], dtype="str"))
+        codes = lowered[codes]
+    names = np.array(spellings.tolist(), dtype=object)
+    uses = np.bincount(codes, votes, len(names))
+    # With the most used spelling first, the first of each group names it.
+    order = np.argsort(names)
+    order = order[np.argsort(-uses[order], kind="stable")]
+    names, groups = names[order], np.argsort(order)
+    for step, keys in _STEPS.items():
+        if folding >= step:
+            merged, _ = pd.factorize(np.array(list(keys(names.tolist())), dtype=object))
+            names, groups = names[np.unique(merged, return_index=True)[1]], merged[groups]
+    order = np.argsort(names)
+    return np.argsort(order)[groups][codes], names[order].tolist()
