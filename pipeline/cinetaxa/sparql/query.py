@@ -1,0 +1,136 @@
+"""A `.rq` file, checked and taken apart so that it can be batched and paged."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from cinetaxa.errors import InputError
+
+Row = tuple[str | None, ...]
+
+MAX_BYTES = 1 << 20
+MAX_NESTING = 50
+
+# Strings, IRIs and comments, in which keywords and braces mean nothing.
+OPAQUE = re.compile(
+    r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|'''
+    r"""<[^<>"{}|^`\\\x00-\x20]*>|\\.|#[^\n]*""",
+    re.DOTALL,
+)
+_SHAPE = re.compile(
+    r"(?<![\w:])SELECT\s+DISTINCT\s*(?P<columns>(?:[?$]\w+\s*)+)(?:WHERE\s*)?\{(?P<pattern>.*)\}\s*\Z",
+    re.IGNORECASE | re.DOTALL,
+)
+_SLOT = re.compile(r"\bVALUES\s*[?$](\w+)\s*\{\s*\}", re.IGNORECASE)
+_KEY = re.compile(r"^[ \t]*#[ \t]*key:(.*)$", re.IGNORECASE | re.MULTILINE)
+_VARIABLE = re.compile(r"[?$](\w+)")
+
+
+def _keyword(word: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w:?$.-]){word}(?![\w:.-])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Query:
+    """One `SELECT DISTINCT` of plain variables, with a comment `# key: ?a ?b`.
+
+    The key's variables are always bound to IRIs, and endpoints are paged by them.
+    One empty `VALUES ?x { }` may stand for the IRIs that the query is asked about.
+    """
+
+    name: str
+    text: str
+    columns: tuple[str, ...]
+    key: tuple[str, ...]
+    slot: str | None
+    """The variable of the empty VALUES block."""
+    prologue: str
+    _around_slot: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of the text."""
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    def pattern(self, values: str = "") -> str:
+        """What stands between the outer braces, with `values` in place of the empty VALUES block."""
+        return values.join(self._around_slot)
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        """Read and check a file. The query is named after it and its folder, as in `dbpedia/children`."""
+        path = Path(path)
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{path}: a query may be at most 1 MiB long.")
+            text = path.read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise InputError(f"{path}: cannot read the query: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: the query is not UTF-8 text.") from None
+        return cls.parse(text, f"{path.resolve().parent.name}/{path.stem}", origin=str(path))
+
+    @classmethod
+    def parse(cls, text: str, name: str, *, origin: str | None = None) -> Self:
+        """Check a query's text. Errors name `origin`."""
+        origin = origin or name
+        code = OPAQUE.sub(lambda part: " " * len(part[0]) if part[0][0] == "#" else part[0], text)
+        bare = OPAQUE.sub(lambda part: "~" * len(part[0]), code)
+        _check_syntax(text, bare, origin)
+        shape = _SHAPE.search(bare)
+        if not shape or "{" in bare[: shape.start()] or _closes_early(shape["pattern"]):
+            raise InputError(
+                f"{origin}: write the query as SELECT DISTINCT ?a ?b WHERE {{ ... }}, with plain variables "
+                "(use BIND) and no FROM, GROUP BY, ORDER BY or LIMIT. cinetaxa sorts and pages it."
+            )
+        columns = tuple(_VARIABLE.findall(shape["columns"]))
+        comment = _KEY.search(text)
+        key = tuple(dict.fromkeys(_VARIABLE.findall(comment[1]))) if comment else ()
+        if not key or not set(key) <= set(columns):
+            raise InputError(
+                f"{origin}: add a comment line such as `# key: ?{columns[0]}`, "
+                "naming selected variables that are always bound to IRIs. The query is paged by them."
+            )
+        start, end = shape.span("pattern")
+        slots = list(_SLOT.finditer(bare, start, end))
+        if len(slots) > 1:
+            raise InputError(f"{origin}: a query may hold only one empty VALUES block.")
+        parts = [code[start : slots[0].start()], code[slots[0].end() : end]] if slots else [code[start:end]]
+        if _keyword("SELECT").match(shape["pattern"].lstrip()):  # nothing may stand beside a bare subquery
+            parts[0] = "{" + parts[0]
+            parts[-1] += "}"
+        slot = slots[0][1] if slots else None
+        return cls(name, text, columns, key, slot, code[: shape.start()].strip(), tuple(parts))
+
+
+def _closes_early(pattern: str) -> bool:
+    depth = 0
+    for brace in re.findall(r"[{}]", pattern):
+        depth += 1 if brace == "{" else -1
+        if depth < 0:
+            return True
+    return False
+
+
+def _check_syntax(text: str, bare: str, origin: str) -> None:
+    import pyoxigraph
+
+    if _keyword("SERVICE").search(bare):
+        raise InputError(f"{origin}: SERVICE is not portable, and would bypass the cache and --offline.")
+    depth = 0
+    for bracket in re.findall(r"[][{}()]", bare):
+        depth += 1 if bracket in "{[(" else -1
+        if depth > MAX_NESTING:
+            raise InputError(f"{origin}: brackets may be nested at most {MAX_NESTING} deep.")
+    try:
+        pyoxigraph.Store().query(text)
+    except SyntaxError as error:
+        place = re.match(r"error at (\d+):(\d+): (.*)", error.msg, re.DOTALL)
+        if not place:
+            raise InputError(f"{origin}: not valid SPARQL: {error.msg}") from None
+        hint = "a prefix is not declared" if "Prefix not found" in place[3] else "check syntax and prefixes"
+        raise InputError.at(origin, int(place[1]), f"not valid SPARQL near column {place[2]}; {hint}.") from None
+    except RuntimeError:
+        pass  # valid, but it calls a function that only its endpoint knows
