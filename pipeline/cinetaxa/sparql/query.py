@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from cinetaxa.bundled import QUERIES
 from cinetaxa.errors import InputError
 
 Row = tuple[str | None, ...]
@@ -13,10 +14,11 @@ Row = tuple[str | None, ...]
 MAX_BYTES = 1 << 20
 MAX_NESTING = 50
 
-# Strings, IRIs and comments, in which keywords and braces mean nothing.
+# Strings, IRIs, prefixed names and comments, in which keywords and braces mean nothing.
 OPAQUE = re.compile(
     r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|'''
-    r"""<[^<>"{}|^`\\\x00-\x20]*>|\\.|#[^\n]*""",
+    r"""<[^<>"{}|^`\\\x00-\x20]*>|"""
+    r"(?<![\w?$])(?P<prefix>[^\W\d_][\w.-]*+)?:(?P<local>(?:\.*+(?:[\w:%-]|\\.))++)|#[^\n]*",
     re.DOTALL,
 )
 _SHAPE = re.compile(
@@ -25,6 +27,7 @@ _SHAPE = re.compile(
 )
 _SLOT = re.compile(r"\bVALUES\s*[?$](\w+)\s*\{\s*\}", re.IGNORECASE)
 _KEY = re.compile(r"^[ \t]*#[ \t]*key:(.*)$", re.IGNORECASE | re.MULTILINE)
+_PREFIX = re.compile(r"\bPREFIX\s+([\w.-]*):\s*<([^<>]*)>", re.IGNORECASE)
 _VARIABLE = re.compile(r"[?$](\w+)")
 
 
@@ -70,15 +73,17 @@ class Query:
             raise InputError(f"{path}: cannot read the query: {error.strerror}.") from None
         except UnicodeDecodeError:
             raise InputError(f"{path}: the query is not UTF-8 text.") from None
-        return cls.parse(text, f"{path.resolve().parent.name}/{path.stem}", origin=str(path))
+        whole = path.resolve()
+        base = QUERIES.resolve() if whole.is_relative_to(QUERIES.resolve()) else whole.parent.parent
+        return cls.parse(text, whole.relative_to(base).with_suffix("").as_posix(), origin=str(path))
 
     @classmethod
     def parse(cls, text: str, name: str, *, origin: str | None = None) -> Self:
         """Check a query's text. Errors name `origin`."""
         origin = origin or name
-        code = OPAQUE.sub(lambda part: " " * len(part[0]) if part[0][0] == "#" else part[0], text)
+        code = _spelled_out(text, origin)
         bare = OPAQUE.sub(lambda part: "~" * len(part[0]), code)
-        _check_syntax(text, bare, origin)
+        _check_syntax(code, bare, origin)
         shape = _SHAPE.search(bare)
         if not shape or "{" in bare[: shape.start()] or _closes_early(shape["pattern"]):
             raise InputError(
@@ -105,6 +110,26 @@ class Query:
         return cls(name, text, columns, key, slot, code[: shape.start()].strip(), tuple(parts))
 
 
+def _spelled_out(text: str, origin: str) -> str:
+    """The query without comments, and with full IRIs.
+
+    Engines disagree on prefixed names: Oxigraph refuses `fb:film.film.genre`, Virtuoso any escape.
+    """
+    text = OPAQUE.sub(lambda part: "" if part[0][0] == "#" else part[0], text)
+    namespaces = dict(_PREFIX.findall(text))
+
+    def expand(part: re.Match[str]) -> str:
+        if not part["local"]:
+            return part[0]
+        prefix = part["prefix"] or ""
+        if prefix not in namespaces:
+            line = text.count("\n", 0, part.start()) + 1
+            raise InputError.at(origin, line, f"the prefix {prefix}: is not declared.")
+        return "<" + namespaces[prefix] + part["local"].replace("\\", "") + ">"
+
+    return OPAQUE.sub(expand, text)
+
+
 def _closes_early(pattern: str) -> bool:
     depth = 0
     for brace in re.findall(r"[{}]", pattern):
@@ -127,10 +152,9 @@ def _check_syntax(text: str, bare: str, origin: str) -> None:
     try:
         pyoxigraph.Store().query(text)
     except SyntaxError as error:
-        place = re.match(r"error at (\d+):(\d+): (.*)", error.msg, re.DOTALL)
+        place = re.match(r"error at (\d+):", error.msg)
         if not place:
             raise InputError(f"{origin}: not valid SPARQL: {error.msg}") from None
-        hint = "a prefix is not declared" if "Prefix not found" in place[3] else "check syntax and prefixes"
-        raise InputError.at(origin, int(place[1]), f"not valid SPARQL near column {place[2]}; {hint}.") from None
+        raise InputError.at(origin, int(place[1]), "not valid SPARQL, here or just before.") from None
     except RuntimeError:
         pass  # valid, but it calls a function that only its endpoint knows
