@@ -1,5 +1,6 @@
 """The interface that every model has."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -16,7 +17,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.ids import Ids, item_positions, user_ids, user_positions
+from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_ids, user_positions
 from cinetaxa.recommenders.ranking import top_k
 from cinetaxa.recommenders.storage import open_arrays, save_arrays
 from cinetaxa.settings import Settings
@@ -27,6 +28,11 @@ Arrays = Mapping[str, Any]
 S = TypeVar("S", bound=Settings)
 
 Top = tuple[NDArray[np.int64], NDArray[np.float32]]
+
+log = logging.getLogger(__name__)
+
+NEWCOMER = "new"
+"""The `user` of recommendations for someone who is not in the data."""
 
 _BLOCK_ROWS = 512
 _BLOCK_SCORES = 1 << 25
@@ -72,6 +78,14 @@ class Recommender(ABC, Generic[S]):
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         """Items × entries of a one-row history: what each rated film adds to each item's score."""
 
+    def likeness(self, item: int) -> NDArray[np.float32]:
+        """How like one film each film is: by default, what liking that film alone adds to its score."""
+        with_it, without = (
+            self.score(Histories.newcomer(self.dataset, np.array(liked, np.int64)))[0]
+            for liked in ([item], [])
+        )
+        return with_it - without
+
     def save(self, folder: Path) -> None:
         """Store the settings and the arrays, but not the dataset."""
         settings = self.settings.model_dump(mode="json")
@@ -92,7 +106,7 @@ class Recommender(ABC, Generic[S]):
     def blocks(self, histories: Histories) -> Iterator[Histories]:
         """The rows in order, in blocks whose scores fit in memory."""
         size = min(_BLOCK_ROWS, _BLOCK_SCORES // max(histories.n_items, 1))
-        return (histories.take(np.arange(span.start, span.stop)) for span in spans(len(histories), size))
+        return map(histories.take, spans(len(histories), size))
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
         """Rows × `n` positions and scores of the best unseen films, ties by position.
@@ -115,23 +129,45 @@ class Recommender(ABC, Generic[S]):
         if users is not None:
             rows = pd.unique(user_positions(self.dataset, users))
             histories, names = histories.take(rows), names[rows]
-        return self._table(histories, names, n, candidates)
+        return self._table("user", names, self.top(histories, *self._limits(n, candidates)))
 
-    def _table(self, histories: Histories, names: pd.Index, n: int, candidates: Ids | None) -> pd.DataFrame:
+    def recommend_liked(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
+        """The same table for a new user who likes these films, named by title or id. Nothing is refitted."""
+        liked = film_positions(self.dataset, films)
+        items, scores = self.top(Histories.newcomer(self.dataset, liked), *self._limits(n, candidates))
+        anyone = self.score(Histories.newcomer(self.dataset, liked[:0]))
+        if len(liked) and (items >= 0).any() and (anyone[0, items] == scores)[items >= 0].all():
+            log.warning("%s learns nothing from these films; it would give anyone this list.", self.name)
+        return self._table("user", pd.Index([NEWCOMER]), (items, scores))
+
+    def similar(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
+        """`film item rank score title`: up to `n` films that are like each film, named by title or id."""
+        asked = pd.unique(film_positions(self.dataset, films))
+        n, allowed = self._limits(n, candidates)
+        items, scores = np.empty((len(asked), n), np.int64), np.empty((len(asked), n), np.float32)
+        for row, film in enumerate(asked):
+            likeness = self.likeness(film)
+            wanted = likeness > 0 if allowed is None else allowed & (likeness > 0)
+            wanted[film] = False
+            items[row], scores[row] = top_k(np.where(wanted, likeness, -np.inf)[None], n)
+        return self._table("film", pd.Index(self.dataset.items["item"])[asked], (items, scores))
+
+    def _limits(self, n: int, candidates: Ids | None) -> tuple[int, NDArray[np.bool_] | None]:
         if n < 1:
             raise InputError(f"Cannot list {n} films; ask for at least 1.")
-        allowed = None
-        if candidates is not None:
-            allowed = np.zeros(histories.n_items, bool)
-            allowed[item_positions(self.dataset, candidates)] = True
-        items, scores = self.top(
-            histories, min(n, histories.n_items if allowed is None else int(allowed.sum())), allowed
-        )
+        if candidates is None:
+            return min(n, len(self.dataset.items)), None
+        allowed = np.zeros(len(self.dataset.items), bool)
+        allowed[item_positions(self.dataset, candidates)] = True
+        return min(n, int(allowed.sum())), allowed
+
+    def _table(self, key: str, names: pd.Index, top: Top) -> pd.DataFrame:
+        items, scores = top
         rows, ranks = np.nonzero(items >= 0)
         films = self.dataset.items
         return pd.DataFrame(
             {
-                "user": names[rows],
+                key: names[rows],
                 "item": films["item"].array[items[rows, ranks]],
                 "rank": ranks + 1,
                 "score": scores[rows, ranks],

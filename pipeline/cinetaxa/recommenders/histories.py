@@ -41,6 +41,14 @@ class Histories:
             len(dataset.items),
         )
 
+    @classmethod
+    def newcomer(cls, dataset: Dataset, liked: NDArray[np.int64]) -> Self:
+        """One new user, who gave these films the best rating, all at the time of the data's last rating."""
+        items = np.unique(liked).astype(np.int32)
+        ratings = np.full(len(items), dataset.scale.high, np.float32)
+        times = np.full(len(items), dataset.ratings["timestamp"].to_numpy().max(initial=0))
+        return cls(np.array([-1]), np.array([0, len(items)]), items, ratings, times, len(dataset.items))
+
     def __len__(self) -> int:
         return len(self.users)
 
@@ -49,14 +57,22 @@ class Histories:
         """The row of each entry."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.indptr))
 
-    def take(self, rows: NDArray[np.int64]) -> Self:
+    def take(self, rows: NDArray[np.int64] | slice) -> Self:
         """The given rows, in the given order."""
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self)))
         starts = self.indptr[rows]
         lengths = self.indptr[rows + 1] - starts
         indptr = np.append(0, np.cumsum(lengths))
         return self._entries(
             self.users[rows], indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)
         )
+
+    def holds(self, other: Self) -> bool:
+        """Whether each row of `other` is, unchanged, the row here of the user that it names."""
+        if (other.users < 0).any():
+            return False
+        return all(map(np.array_equal, vars(self.take(other.users)).values(), vars(other).values()))
 
     def where(self, keep: NDArray[np.bool_]) -> Self:
         """The same rows with only the entries marked in `keep`."""

@@ -28,8 +28,20 @@ def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
     return _positions(pd.Index(dataset.items["item"]), items, "item", "the catalogue")
 
 
+def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:
+    """The position of each film that a person named. Text is a title first, and a number is an id."""
+    from cinetaxa.datasets.titles import find_item
+
+    found = [find_item(dataset.items, film) if isinstance(film, str) else film for film in _listed(films)]
+    return item_positions(dataset, found)
+
+
+def _listed(ids: Ids) -> Iterable[str | int]:
+    return [ids] if isinstance(ids, str | int | np.integer) else ids
+
+
 def _positions(known: pd.Index, ids: Ids, kind: str, where: str) -> NDArray[np.int64]:
-    wanted = [str(one) for one in ([ids] if isinstance(ids, str | int | np.integer) else ids)]
+    wanted = [str(one) for one in _listed(ids)]
     positions = known.get_indexer(wanted).astype(np.int64)
     unknown = list(dict.fromkeys(wanted[at] for at in np.flatnonzero(positions < 0)))
     if unknown:

@@ -1,0 +1,72 @@
+"""Item-to-item filtering with the adjusted cosine, the baseline of the taxonomy paper."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from cinetaxa.features import Corpus
+from cinetaxa.parallel import spans
+from cinetaxa.recommenders.base import Arrays
+from cinetaxa.recommenders.histories import Histories
+from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
+from cinetaxa.recommenders.popular import tie_break
+from cinetaxa.recommenders.similarity import TILE, Vectors, as_matrix, dot, nearest, product
+
+
+class ItemKnnSettings(NeighbourSettings):
+    """`neighbours` is the number of similar films that are kept for each film."""
+
+    neighbours: int = Field(120, ge=1)
+
+
+class ItemKnn(NeighbourModel[ItemKnnSettings]):
+    """A user's ratings of a film's most similar films vote for it.
+
+    Films are vectors of ratings less each rater's mean. A vector's length is taken over all its raters,
+    so that two films with one rater in common do not count as identical. Only positive cosines vote.
+    """
+
+    name = "item-knn"
+    settings_class = ItemKnnSettings
+
+    @classmethod
+    def learn(cls, corpus: Corpus, settings: ItemKnnSettings) -> Arrays:
+        histories = Histories.of(corpus.dataset)
+        rows = histories.rows
+        deviations = histories.ratings - (np.bincount(rows, histories.ratings) / np.bincount(rows))[rows]
+        lengths = np.sqrt(np.bincount(histories.items, np.square(deviations), histories.n_items))
+        deviations /= np.where(lengths > 0, lengths, 1)[histories.items]
+        films = histories.matrix(deviations.astype(np.float32)).T.tocsr()
+        vectors = Vectors.of([films[span] for span in spans(histories.n_items, TILE)])
+        neighbours, similarities = nearest(dot, vectors, settings.neighbours, "Finding similar films")
+        neighbours[similarities <= 0] = -1
+        return {
+            "neighbours": neighbours,
+            "similarities": similarities,
+            "tie_break": tie_break(corpus.dataset),
+        }
+
+    def _nearest(self, items: slice | np.ndarray) -> csr_array:
+        """Items × films: the similarity of each item's neighbours."""
+        at = items, slice(self.settings.neighbours)
+        return as_matrix(
+            (self.arrays["neighbours"][at], self.arrays["similarities"][at]), len(self.dataset.items)
+        )
+
+    @cached_property
+    def _voters(self) -> csr_array:
+        return self._nearest(slice(None)).T.tocsr()
+
+    def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
+        values = [histories.ratings, None][: 1 + weighed]
+        return np.stack([product(histories.matrix(value), self._voters) for value in values])
+
+    def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
+        return self._nearest(items)[:, history.items].toarray() * history.ratings
+
+    def likeness(self, item: int) -> NDArray[np.float32]:
+        """The adjusted cosine, for the film's neighbours."""
+        return self._nearest(np.array([item])).toarray()[0]

@@ -1,0 +1,57 @@
+"""Users as time-decayed sums of their liked films' attribute weights (equation 4)."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from cinetaxa.features.attributes import filled
+from cinetaxa.recommenders.histories import Histories
+
+_FLOOR = 1e-150
+"""The least weight and the least decay. Their product is still a normal float64, so an attribute stays a
+member of the profile however old it is, and no arithmetic turns denormal."""
+
+_ZERO = 1e-25
+"""Stands for a member at the profile's mean. It is not 0 in float32, but its square is."""
+
+
+def decays(histories: Histories, middle: float, weights: csr_array, time_decay: float) -> NDArray[np.float64]:
+    """The factor with which each entry's film enters its profile, up to one scale a user; 0 if it does not.
+
+    Liked films with one timestamp are one step. A liked film without attributes is still a step.
+    """
+    entries = np.flatnonzero(histories.ratings > middle)
+    rows, times = histories.rows[entries], histories.timestamps[entries]
+    steps = np.cumsum(np.diff(times, prepend=times[:1]) != 0)
+    if time_decay < 1:
+        # Steps after the last film with attributes scale the whole profile, which Pearson ignores.
+        linked = np.diff(weights.indptr)[histories.items[entries]] > 0
+        entries, rows, steps = entries[linked], rows[linked], steps[linked]
+    newest = np.cumsum(np.bincount(rows))[rows] - 1
+    factors = np.zeros(len(histories.items))
+    factors[entries] = np.maximum((1 - time_decay) ** (steps[newest] - steps), _FLOOR)
+    return factors
+
+
+def profiles(histories: Histories, factors: NDArray[np.float64], weights: csr_array) -> csr_array:
+    """Rows × attributes in float64, with an entry for each member."""
+    liked = factors > 0
+    return histories.where(liked).matrix(factors[liked]) @ filled(weights, np.maximum(weights.data, _FLOOR))
+
+
+def centred(profiles: csr_array) -> csr_array:
+    """Each profile less its mean, in float32, at a scale that makes its largest deviation 1.
+
+    Subtracting before narrowing keeps float32's digits for what Pearson looks at.
+    """
+    sizes = np.diff(profiles.indptr)
+    starts, sizes = profiles.indptr[:-1][sizes > 0], sizes[sizes > 0]
+    means = np.add.reduceat(profiles.data, starts) / sizes
+    deviations = profiles.data - np.repeat(means, sizes)
+    distances = np.abs(deviations)
+    scales = np.maximum(np.maximum.reduceat(distances, starts), _FLOOR)
+    # Equal weights differ from their mean by rounding alone, which must not pass for variance.
+    noise = distances <= np.repeat(np.maximum(1e-12 * means, np.sqrt(_FLOOR)), sizes)
+    deviations /= np.repeat(scales, sizes)
+    deviations[noise] = _ZERO
+    return filled(profiles, deviations.astype(np.float32))

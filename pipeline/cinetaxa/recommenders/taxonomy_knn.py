@@ -1,0 +1,213 @@
+"""The time-aware taxonomy recommender of Harasic, Ahrendt, Todor and Paschke (CEUR-WS Vol-1417)."""
+
+import logging
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator, model_validator
+from scipy.sparse import csr_array
+
+from cinetaxa import progress
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus, attribute_weights
+from cinetaxa.parallel import map_blocks, spans
+from cinetaxa.recommenders.base import Arrays
+from cinetaxa.recommenders.histories import Histories
+from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
+from cinetaxa.recommenders.popular import tie_break
+from cinetaxa.recommenders.profiles import centred, decays, profiles
+from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders.similarity import (
+    TILE,
+    Shortlist,
+    Vectors,
+    against,
+    as_matrix,
+    nearest,
+    pearson,
+    product,
+)
+from cinetaxa.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_SIMILARITIES = 1 << 23
+"""How many similarities to all users are held at once."""
+
+
+class ProfileSettings(NeighbourSettings):
+    """What both variants have.
+
+    Attributes:
+        preset: `paper` replaces the defaults by the paper's values. A setting that is given still wins.
+        time_decay: α, the share of a profile that is forgotten at each later point in time.
+        neighbourhood: Whether the nearest users are picked once, or for each film among its raters.
+        taxonomies: Which ones describe the films; all by default.
+    """
+
+    paper: ClassVar[dict[str, float]]
+
+    preset: Literal["default", "paper"] = "default"
+    time_decay: float = Field(ge=0, le=1)
+    neighbourhood: Literal["per-user", "per-item"] = "per-user"
+    taxonomies: tuple[str, ...] | None = Field(None, min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, values: Any) -> Any:
+        return cls.paper | values if isinstance(values, dict) and values.get("preset") == "paper" else values
+
+    @field_validator("taxonomies", mode="before")
+    @classmethod
+    def _split_names(cls, names: Any) -> Any:
+        return names.replace(",", " ").replace("+", " ").split() if isinstance(names, str) else names
+
+
+class TaxonomyKnnSettings(ProfileSettings):
+    """`hierarchy_influence` is β, the share of a weight that passes to each next ancestor."""
+
+    paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.7, "hierarchy_influence": 0.6}
+
+    neighbours: int = Field(120, ge=1)
+    time_decay: float = Field(0.1, ge=0, le=1)
+    hierarchy_influence: float = Field(0.2, ge=0, le=1)
+
+
+class AttributeKnnSettings(ProfileSettings):
+    """There is no hierarchy to set."""
+
+    paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.1}
+    hierarchy_influence: ClassVar[float] = 0.0
+
+    neighbours: int = Field(120, ge=1)
+    time_decay: float = Field(0.1, ge=0, le=1)
+
+
+class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
+    """Users whose profiles correlate (equation 5) vote with their ratings (equations 6 and 7)."""
+
+    name = "taxonomy-knn"
+    settings_class: ClassVar[type[Settings]] = TaxonomyKnnSettings
+
+    @classmethod
+    def learn(cls, corpus: Corpus, settings: TaxonomyKnnSettings) -> Arrays:
+        weights = attribute_weights(
+            corpus, taxonomies=settings.taxonomies, hierarchy_influence=settings.hierarchy_influence
+        ).weights
+        if not weights.nnz:
+            raise InputError(
+                f"{cls.name} needs attributes, and no film has any. Link the films to a source with "
+                "`cinetaxa run`, or use item-knn."
+            )
+        vectors = _all_profiles(corpus, weights, settings.time_decay)
+        arrays = {"weights": weights, "tie_break": tie_break(corpus.dataset), **vars(vectors)}
+        if settings.neighbourhood == "per-user":
+            found = nearest(pearson, vectors, settings.neighbours, "Finding neighbours")
+            arrays["neighbours"], arrays["similarities"] = found
+            if alone := np.count_nonzero(~found[1].any(axis=1)):
+                log.info("%s: %d of the users correlate with nobody and get popular films.", cls.name, alone)
+        return arrays
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        return Vectors.stored(self.arrays)
+
+    @cached_property
+    def _ratings(self) -> csr_array:
+        return self.histories.matrix(self.histories.ratings)
+
+    def _decays(self, histories: Histories) -> NDArray[np.float64]:
+        return decays(histories, self.dataset.scale.middle, self.arrays["weights"], self.settings.time_decay)
+
+    def _nearest(self, histories: Histories) -> Shortlist:
+        """Each row's neighbours, best first: all other users, if they are to be picked for each film."""
+        per_user = self.settings.neighbourhood == "per-user"
+        k = min(self.settings.neighbours, len(self._vectors)) if per_user else len(self._vectors)
+        if per_user and self.histories.holds(histories):
+            return self.arrays["neighbours"][histories.users, :k], self.arrays["similarities"][
+                histories.users, :k
+            ]
+        own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
+        found = against(pearson, Vectors.of([own], self._vectors.frequent), self._vectors)
+        known = np.flatnonzero(histories.users >= 0)
+        found[known, histories.users[known]] = -np.inf
+        users, similarities = top_k(found, k)
+        return users.astype(np.int32), similarities
+
+    def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
+        votes = np.zeros((1 + weighed, len(histories), histories.n_items), np.float32)
+        for rows in spans(len(histories), _SIMILARITIES // max(len(self._vectors), 1)):
+            users, similarities = self._nearest(histories.take(rows))
+            if self.settings.neighbourhood == "per-item":
+                from cinetaxa.recommenders.kernels import add_first_raters, triple
+
+                sums = np.zeros((2, len(users), histories.n_items))
+                k = min(self.settings.neighbours, len(self._vectors))
+                add_first_raters(users, similarities, triple(self._ratings), k, sums)
+                votes[:, rows] = sums[: len(votes)]
+                continue
+            votes[0, rows] = product(as_matrix((users, similarities), len(self._vectors)), self._ratings)
+            if weighed:
+                votes[1, rows] = product(
+                    as_matrix((users, abs(similarities)), len(self._vectors)), self._rated
+                )
+        return votes
+
+    @cached_property
+    def _rated(self) -> csr_array:
+        return self.histories.matrix()
+
+    def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
+        """A similarity's numerator is linear in the profile, and so splits exactly over the liked films."""
+        users = self._nearest(history)[0][0]
+        users = users[users >= 0]
+        voters = self._ratings[users][:, items].tocsc()
+        voters.sort_indices()
+        places = np.arange(voters.nnz) - np.repeat(voters.indptr[:-1], np.diff(voters.indptr))
+        voters.data[places >= self.settings.neighbours] = 0
+        voters.eliminate_zeros()
+        heard = np.unique(voters.indices)
+
+        factors, weights = self._decays(history), self.arrays["weights"][history.items]
+        profile = profiles(history, factors, self.arrays["weights"])
+        if not profile.nnz:
+            return np.zeros((len(items), len(factors)))
+        own = centred(profile).data
+        theirs = self._vectors[users[heard]].dense(profile.indices)
+        lengths = np.sqrt((theirs != 0) @ np.square(own), dtype=np.float64) * np.linalg.norm(theirs, axis=1)
+        lengths *= np.abs(profile.data - profile.data.mean()).max()
+        # How much each item's vote gains from one more unit of each attribute in the centred profile.
+        gains = voters[heard].T @ (theirs / np.where(lengths > 0, lengths, np.inf)[:, None])
+        gains -= gains.mean(axis=1, keepdims=True)
+        return (weights[:, profile.indices] @ gains.T).T * factors
+
+    def likeness(self, item: int) -> NDArray[np.float32]:
+        """The cosine between films' attribute weights."""
+        weights = self.arrays["weights"]
+        lengths = np.sqrt(weights.power(2).sum(axis=1))
+        lengths[lengths == 0] = np.inf
+        return (weights @ weights[[item]].toarray()[0] / lengths / lengths[item]).astype(np.float32)
+
+
+class AttributeKnn(TaxonomyKnn):
+    """The same model on direct attributes alone."""
+
+    name = "attribute-knn"
+    settings_class = AttributeKnnSettings
+
+
+def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> Vectors:
+    histories = Histories.of(corpus.dataset)
+    shared = corpus.dataset.scale.middle, weights, time_decay
+    blocks = [csr_array((0, weights.shape[1]), dtype=np.float32)]
+    with progress.task("Building profiles", len(histories)) as advance:
+        for block in map_blocks(_profiles, shared, map(histories.take, spans(len(histories), TILE // 2))):
+            blocks.append(block)
+            advance(block.shape[0])
+    return Vectors.of(blocks)
+
+
+def _profiles(shared: tuple[float, csr_array, float], block: Histories) -> csr_array:
+    return centred(profiles(block, decays(block, *shared), shared[1]))
