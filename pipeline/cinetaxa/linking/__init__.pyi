@@ -1,0 +1,5 @@
+from .facts import film_facts as film_facts
+from .formats import item_iri as item_iri, write_links as write_links
+from .iris import canonical_iri as canonical_iri
+from .linker import link as link
+from .result import Linking as Linking

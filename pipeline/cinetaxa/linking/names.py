@@ -1,0 +1,53 @@
+"""A title in the forms in which it is compared."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cinetaxa.datasets.titles import title_key
+
+_QUALIFIER = re.compile(
+    r"(?i) \(((?:[^()]* )?(?:film|movie|serial|(?:mini)?series|documentary|special|short|video|OVA|anime"
+    r"|franchise|disambiguation|play|novel|musical|soundtrack|album|song|game|\d{4}))\)$"
+)
+_BREAK = re.compile(r": | [-–—] |[,;]? or[,:] |[,;] or |(?<=\w\w)(?:[!?]|\.\.\.) | ?\(")
+_CREDIT = re.compile(r"(?:\S+ ){1,3}?(?:\S+(?:['’]s|s['’])|[Pp]resents:?) (.+)|\S+['’]s (.+)")
+_NUMBERED = re.compile(r"(?i)(.+?),? (?:part |vol\.? |episode )?(?:\d{1,2}|[ivx]{1,4})")
+
+
+class Name(NamedTuple):
+    """`key` has spaces between its words; `solid` has none, since `Good Fellas` is `Goodfellas`."""
+
+    text: str
+    key: str
+    solid: str
+
+    @classmethod
+    def of(cls, text: str) -> "Name":
+        key = title_key(text)
+        return cls(text, key, key.replace(" ", ""))
+
+    @property
+    def numbers(self) -> frozenset[str]:
+        """What tells the films of a series apart. The first is seldom numbered."""
+        return frozenset(word for word in self.key.split() if word.isdigit()) - {"1"}
+
+
+def split_qualifier(label: str) -> tuple[str, str]:
+    """A page's title and what Wikipedia adds to tell namesakes apart: `Heat`, `1995 film`."""
+    found = _QUALIFIER.search(label) if label.endswith(")") else None
+    return (label[: found.start()], found[1]) if found else (label, "")
+
+
+def parts(text: str) -> Iterator[tuple[str, str]]:
+    """The shorter titles by which a film may go, each with its kind: `head` or `tail`."""
+    for found in list(_BREAK.finditer(text))[:3]:
+        head, tail = text[: found.start()], text[found.end() :]
+        if head and tail:
+            yield "head", head
+            if not found[0].endswith("("):
+                yield "tail", tail
+            if series := _NUMBERED.fullmatch(head):
+                yield "tail", f"{series[1]} {tail}"
+    if ("'" in text or "’" in text or "resents" in text) and (credited := _CREDIT.fullmatch(text)):
+        yield "tail", credited[1] or credited[2]

@@ -1,0 +1,100 @@
+"""What a source says about a candidate, and how years and other titles are read from it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from cinetaxa.linking.genres import genres_in
+from cinetaxa.linking.iris import name_of
+from cinetaxa.linking.names import Name, parts, split_qualifier
+
+_YEAR = re.compile(r"(?<!\d)(18[7-9]\d|19\d\d|20\d\d)(?![\ds])")
+_YEAR_CATEGORY = re.compile(r"(\d{4}) (?:[\w'-]+ ){0,4}(?:films|anime|television specials|OVAs)")
+_DEFINITION = re.compile(r" (?:is|was) (?:an?|the) ")
+_KIND = re.compile(r"\b(?:film|movie|documentary|directed|written|starring|based|about|set)\b")
+_RELEASE = re.compile(r"(?:released|premiered|aired|film from|film of)\b[^.]{0,40}?" + _YEAR.pattern)
+_OTHER_NAMES = re.compile(
+    r"[();]|,? (?:or|and) (?=[A-Z])|,? ?\b(?:also |originally |sometimes |later )?"
+    r"(?:known|released|titled|retitled|marketed|stylized|styled|called|re-released)\b.{0,40}?\bas\b"
+    r"|,? ?\b(?:also|originally) (?:titled|called)\b|,? ?\b(?:a\.k\.a\.|aka|lit\.|transl\.|translit\.)"
+    r"|,? ?\b(?:[A-Z][a-z]+(?: title)?|[Oo]riginal title|romanized|pinyin|title):"
+)
+_OPENING = 600
+
+
+@dataclass(eq=False)
+class Page:
+    """A candidate. The linker fills it in as it asks the source for more.
+
+    Attributes:
+        labels: Its own titles, with any qualifier.
+        aliases: Other names, such as those of its redirects.
+        ids: By scheme; a page may carry several.
+    """
+
+    iri: str
+    labels: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    ids: dict[str, set[str]] = field(default_factory=dict)
+    dates: set[int] = field(default_factory=set)
+    genres: set[str] = field(default_factory=set)
+    abstract_year: int | None = None
+    abstract_names: list[Name] = field(default_factory=list)
+
+    @cached_property
+    def titles(self) -> list[Name]:
+        """The labels without their qualifiers."""
+        return [Name.of(split_qualifier(label)[0]) for label in self.labels]
+
+    @cached_property
+    def other_titles(self) -> list[Name]:
+        """The aliases without their qualifiers."""
+        return [Name.of(split_qualifier(alias)[0]) for alias in self.aliases]
+
+    @cached_property
+    def parts(self) -> list[tuple[str, Name]]:
+        """The shorter forms of the titles."""
+        return [(kind, Name.of(text)) for title in self.titles for kind, text in parts(title.text)]
+
+    @cached_property
+    def qualifier(self) -> str:
+        """Such as `1995 film`."""
+        return split_qualifier(self.labels[0])[1] if self.labels else ""
+
+    @property
+    def years(self) -> set[int]:
+        """Every year in which the source says that the film came out."""
+        years = self.dates.union(map(int, _YEAR.findall(self.qualifier)))
+        return years | {self.abstract_year} if self.abstract_year else years
+
+    def read_date(self, text: str) -> None:
+        """Take in a date in any notation."""
+        self.dates.update(map(int, _YEAR.findall(text)[:1]))
+
+    def read_genre(self, text: str) -> None:
+        """Take in a genre's name or a category's IRI."""
+        year, genres = _category(text)
+        self.genres |= genres
+        if year:
+            self.dates.add(year)
+
+    def read_abstract(self, text: str) -> None:
+        """Take in the opening sentence: `Title (other titles) is a 1995 crime film`."""
+        opening = text[:_OPENING]
+        if not (verb := _DEFINITION.search(opening)):
+            return
+        subject, rest = opening[: verb.start()], opening[verb.end() :]
+        kind = _KIND.split(rest, 1)[0][:120]
+        self.genres |= genres_in(kind)
+        if year := _YEAR.search(kind) or _RELEASE.search(rest):
+            self.abstract_year = int(year[1])
+        names = (name.strip(" ,\"“”'") for name in _OTHER_NAMES.split(subject))
+        self.abstract_names = [Name.of(name) for name in names if len(name) > 2]
+
+
+@lru_cache(maxsize=1 << 16)
+def _category(text: str) -> tuple[int | None, frozenset[str]]:
+    name = name_of(text).removeprefix("Category:")
+    dated = _YEAR_CATEGORY.fullmatch(name)
+    # "Films set in…" and "Films about…" name subjects, not genres.
+    return int(dated[1]) if dated else None, genres_in("" if name.startswith("Film") else name)
