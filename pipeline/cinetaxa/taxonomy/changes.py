@@ -1,0 +1,54 @@
+"""What changed between two taxonomies, concept by concept."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cinetaxa.taxonomy.graph import Taxonomy
+
+
+class Move(NamedTuple):
+    """A concept's parents before and after."""
+
+    concept: str
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
+class Relabelling(NamedTuple):
+    """A concept's label before and after."""
+
+    concept: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Diff:
+    """Each part is sorted by IRI. A concept may be both moved and relabelled. False when empty."""
+
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    moved: tuple[Move, ...]
+    relabelled: tuple[Relabelling, ...]
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.moved or self.relabelled)
+
+
+def diff(old: Taxonomy, new: Taxonomy) -> Diff:
+    """Concepts added, removed, given other parents, or shown under another label."""
+    shared = sorted(old.parents.keys() & new.parents.keys())
+    return Diff(
+        added=tuple(sorted(new.parents.keys() - old.parents.keys())),
+        removed=tuple(sorted(old.parents.keys() - new.parents.keys())),
+        moved=tuple(
+            Move(concept, old.parents[concept], new.parents[concept])
+            for concept in shared
+            if old.parents[concept] != new.parents[concept]
+        ),
+        relabelled=tuple(
+            Relabelling(concept, old.label(concept), new.label(concept))
+            for concept in shared
+            if old.labels.get(concept) != new.labels.get(concept) and old.label(concept) != new.label(concept)
+        ),
+    )

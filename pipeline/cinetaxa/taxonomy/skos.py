@@ -1,0 +1,95 @@
+"""A taxonomy as SKOS, in the syntax that a file's extension names."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from cinetaxa.errors import InputError
+from cinetaxa.files import atomic_file
+
+if TYPE_CHECKING:
+    from cinetaxa.taxonomy.graph import Taxonomy
+
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_TERMS = "http://purl.org/dc/terms/"
+_OURS = "urn:cinetaxa:terms#"
+_TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
+PREFIXES = {"skos": _SKOS, "dct": _TERMS, "cinetaxa": _OURS}
+
+_EXTENSIONS = (".nt", ".ttl", ".rdf", ".xml", ".jsonld")
+_ILLEGAL = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f]|%(?![0-9A-Fa-f]{2})')
+
+
+def _iri(iri: str) -> str:
+    # Endpoints hold some IRIs that no RDF syntax allows.
+    return f"<{_ILLEGAL.sub(lambda found: quote(found[0]), iri)}>"
+
+
+def _literal(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
+    return f'"{escaped}"'
+
+
+def ntriples(taxonomy: "Taxonomy") -> Iterator[str]:
+    """N-Triples in a fixed order: the scheme's, then each concept's."""
+    scheme = f"<urn:cinetaxa:scheme:{quote(taxonomy.name)}>"
+    term = {concept: _iri(concept) for concept in taxonomy.parents}
+    language = f"@{taxonomy.language}" if taxonomy.language else ""
+    yield f"{scheme} {_TYPE} <{_SKOS}ConceptScheme> .\n"
+    yield f"{scheme} <{_TERMS}title> {_literal(taxonomy.name)} .\n"
+    if licence := taxonomy.licence:
+        yield f"{scheme} <{_TERMS}license> {_iri(licence) if '://' in licence else _literal(licence)} .\n"
+    if taxonomy.stopped:
+        yield f"{scheme} <{_OURS}stopped> {_literal(taxonomy.stopped)} .\n"
+    notes: dict[str, list[str]] = {}
+    for root in taxonomy.roots:
+        yield f"{scheme} <{_SKOS}hasTopConcept> {term[root]} .\n"
+        notes[root] = [f"<{_SKOS}topConceptOf> {scheme}"]
+    for name, edges in (("inferredParent", taxonomy.inferred), ("cutParent", taxonomy.cut)):
+        for child, parent in sorted(edges):
+            notes.setdefault(child, []).append(f"<{_OURS}{name}> {_iri(parent)}")
+    for concept in sorted(term):
+        subject = term[concept]
+        yield (
+            f"{subject} {_TYPE} <{_SKOS}Concept> .\n"
+            f"{subject} <{_SKOS}inScheme> {scheme} .\n"
+            f"{subject} <{_SKOS}prefLabel> {_literal(taxonomy.label(concept))}{language} .\n"
+        )
+        for parent in taxonomy.parents[concept]:
+            yield f"{subject} <{_SKOS}broader> {term[parent]} .\n"
+        for note in notes.get(concept, ()):
+            yield f"{subject} {note} .\n"
+
+
+def skos_syntax(path: Path) -> str:
+    """The extension that names the syntax, less any `.gz`. Call it early to refuse before a long walk."""
+    extension = Path(path.name.lower().removesuffix(".gz")).suffix
+    if extension not in _EXTENSIONS:
+        raise InputError(f"{path}: end the name in {', '.join(_EXTENSIONS)}, with or without .gz.")
+    return extension
+
+
+def write_skos(taxonomy: "Taxonomy", path: str | Path) -> None:
+    """Write N-Triples, Turtle, RDF/XML or JSON-LD, atomically. Equal taxonomies give equal bytes."""
+    path = Path(path)
+    extension = skos_syntax(path)
+    lines = ntriples(taxonomy)
+    blocks = iter(lambda: "".join(islice(lines, 10_000)).encode(), b"")
+    with atomic_file(path) as partial, ExitStack() as stack:
+        stream: IO[bytes] | Any = stack.enter_context(partial.open("wb"))
+        if path.suffix.lower() == ".gz":
+            # With no name and no time in its header, the archive is reproducible too.
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
+        if extension == ".nt":
+            stream.writelines(blocks)
+            return
+
+        from pyoxigraph import RdfFormat, parse, serialize
+
+        quads = (quad for block in blocks for quad in parse(block, RdfFormat.N_TRIPLES, lenient=True))
+        serialize(quads, stream, RdfFormat.from_extension(extension[1:]), prefixes=PREFIXES)
