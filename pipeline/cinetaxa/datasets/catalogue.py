@@ -1,0 +1,164 @@
+"""The list of films: from a table of any shape to `Dataset.items`."""
+
+import logging
+
+import pandas as pd
+
+from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural
+from cinetaxa.datasets.origin import Origin, shown
+from cinetaxa.datasets.titles import parse_title
+from cinetaxa.errors import InputError
+
+log = logging.getLogger(__name__)
+
+ITEM_HEADINGS = ("movie id", "item id", "film id", "id movie", "id film", "title id")
+LINK_COLUMNS = {
+    "item": (*ITEM_HEADINGS, "id"),
+    "imdb": ("imdb id", "tconst", "const", "imdb url", "imdb link"),
+    "tmdb": ("tmdb id",),
+}
+CATALOGUE_COLUMNS = {
+    **LINK_COLUMNS,
+    "title": (
+        *("movie title", "film title", "primary title", "title and year", "title year", "name"),
+        *("movie name", "film name", "movie", "film", "titel", "titre", "título", "titolo"),
+        *("original title", "titles", "movies", "films"),
+    ),
+    "year": (
+        *("release year", "year released", "year of release", "movie year", "film year", "start year"),
+        *("production year", "released", "release date", "jahr", "année", "año", "anno", "ano", "yr"),
+    ),
+    "genres": ("genre", "movie genres"),
+    "description": ("overview", "plot", "synopsis", "summary", "abstract"),
+}
+_ITEM_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
+_OUTSIDE_IDS = {
+    "imdb": ("IMDb", r"(?i)^(?:.*imdb\.com/(?:\w+/)?title/)?(?:tt)?0*([0-9]{1,10})(?:\.0+|[/?].*)?$"),
+    "tmdb": ("TMDb", r"(?i)^(?:.*themoviedb\.org/movie/)?0*([0-9]{1,10})(?:\.0+|[-/?].*)?$"),
+}
+
+
+def _optional(table: pd.DataFrame, column: str) -> pd.Series:
+    if column not in table:
+        return pd.Series("", table.index, dtype="str")
+    text = as_text(table[column])
+    return text.mask(text.str.lower().isin(NOTHING), "")
+
+
+def _outside_ids(table: pd.DataFrame, column: str, origin: Origin) -> pd.Series:
+    site, pattern = _OUTSIDE_IDS[column]
+    text = _optional(table, column)
+    origin.refuse(text, (text != "") & ~text.str.match(pattern), f"{{}} is not an id of {site}.")
+    digits = text.str.replace(pattern, r"\1", regex=True).replace("0", "")
+    return digits.mask(digits != "", "tt" + digits.str.zfill(7)) if column == "imdb" else digits
+
+
+def _stated_years(table: pd.DataFrame, origin: Origin) -> pd.Series:
+    """From a year, a span of years or a date, also after a spreadsheet has made 1,995.00 of it."""
+    text = _optional(table, "year").replace("0", "")
+    plain = text.str.replace(r"^([12])[,. '’\x{a0}\x{202f}]([0-9]{3})([.,]0+)?$", r"\1\2", regex=True)
+    years = plain.str.extract(r"(?<![0-9])(18[7-9][0-9]|19[0-9]{2}|20[0-9]{2})(?![0-9s])")[0]
+    origin.refuse(text, (text != "") & years.isna(), "{} is not a year. Write four digits, or nothing.")
+    return years.astype("Int64")
+
+
+def _genres(table: pd.DataFrame) -> pd.Series:
+    text = _optional(table, "genres").replace("(no genres listed)", "")
+    text = text.str.replace(r"""^\[['"]?|['"]?\]$""", "", regex=True)  # a Python or JSON list
+    return text.str.replace(r"""['"]?\s*[|,;]\s*['"]?""", "|", regex=True).str.strip("|")
+
+
+def _titles_and_years(table: pd.DataFrame, origin: Origin) -> tuple[pd.Series, pd.Series]:
+    titles = as_text(table["title"])
+    origin.refuse(
+        titles,
+        titles.str.contains(r"\n[^\n]*[,;\t]"),
+        "the title {} runs into the rows below it; close its quote.",
+    )
+    titles = titles.str.replace(r"\s*[\n\r\t]\s*", " ", regex=True).str.normalize("NFC")
+    stated = _stated_years(table, origin)
+    own = pd.Series([parse_title(title).year for title in titles.tolist()], titles.index, dtype="Int64")
+    differ = (own != stated).fillna(False)
+    origin.warn(titles, differ, "the year column disagrees with {}; the title's year is used.")
+    dated = titles + " (" + stated.astype("str") + ")"
+    return titles.mask(own.isna() & stated.notna() & (titles != ""), dated), own.fillna(stated)
+
+
+def _once_each(rows: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    repeats = rows.duplicated()
+    origin.skip(rows["item"], repeats, "the row repeats an earlier one")
+    rows = rows[~repeats]
+    clashes = rows["item"].duplicated()
+    if clashes.any():
+        earlier = rows.index[rows["item"] == rows["item"][clashes].iloc[0]][0]
+        origin.refuse(
+            rows["item"],
+            clashes,
+            f"{{}} is also on {origin.unit} {earlier}, with other details. Give each film an id of its own.",
+        )
+    return rows
+
+
+def _in_order(items: pd.DataFrame) -> pd.DataFrame:
+    order = pd.Index(items["item"]).get_indexer(natural(items["item"]))
+    return items[_ITEM_COLUMNS].iloc[order].reset_index(drop=True)
+
+
+def build_items(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    """`Dataset.items` from a table with `CATALOGUE_COLUMNS`. With no id column, a title is its own id."""
+    if table.empty:
+        raise InputError(f"{origin.name} lists no films.")
+    titles, years = _titles_and_years(table, origin)
+    if "item" not in table:
+        origin.refuse(titles, titles == "", "the title is empty.")
+        log.info("%s has no id column, so titles serve as ids, as in %s.", origin.name, shown(titles.iloc[0]))
+    items = pd.DataFrame(
+        {
+            "item": coded_ids(table.get("item", titles), "film", origin).astype("str"),
+            "title": titles,
+            "year": years,
+            "genres": _genres(table),
+            "imdb": _outside_ids(table, "imdb", origin),
+            "tmdb": _outside_ids(table, "tmdb", origin),
+            "description": _optional(table, "description"),
+        }
+    )
+    return _in_order(_once_each(items, origin))
+
+
+def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    """The films with the IMDb and TMDb ids of a table with `LINK_COLUMNS`."""
+    links = pd.DataFrame({column: _outside_ids(table, column, origin) for column in _OUTSIDE_IDS})
+    links = _once_each(links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin)
+    origin.skip(links["item"], ~links["item"].isin(items["item"]), "the film is not in the catalogue")
+    found = links.set_index("item").reindex(items["item"], fill_value="").set_axis(items.index)
+    return items.assign(**{name: found[name].where(found[name] != "", items[name]) for name in found})
+
+
+def _loosely(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    return ids.str.lower().str.replace(r"^0+|[.,]0+$|[\s,]", "", regex=True)
+
+
+def with_mentioned(items: pd.DataFrame, mentioned: pd.Series, origin: Origin) -> pd.DataFrame:
+    """The films, plus an untitled one for each id in `mentioned` (categorical) that they lack."""
+    ids = mentioned.cat.categories
+    unknown = ids[pd.Index(items["item"]).get_indexer(ids) < 0]
+    if unknown.empty:
+        return items
+    respelled = unknown[_loosely(unknown).isin(_loosely(items["item"]))]
+    origin.refuse(
+        mentioned,
+        mentioned.isin(respelled),
+        "the film id {} is spelled otherwise in the catalogue. Ids are text: 007, 7 and 7.0 all differ.",
+    )
+    rows = mentioned.isin(unknown)
+    if len(unknown) > len(ids) / 2:
+        origin.refuse(
+            mentioned,
+            rows,
+            f"the film {{}} is not in the catalogue, which lacks {len(unknown):,} of the {len(ids):,} "
+            "films named here. Do the two files belong together?",
+        )
+    origin.warn(mentioned, rows, "the film {} is not in the catalogue; kept as a film with no title.")
+    untitled = pd.DataFrame(dict.fromkeys(_ITEM_COLUMNS, "") | {"item": unknown, "year": None})
+    return _in_order(pd.concat([items, untitled.astype(items.dtypes)]))

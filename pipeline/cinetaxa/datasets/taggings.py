@@ -1,0 +1,33 @@
+"""From a table of tags to `Dataset.taggings`."""
+
+import pandas as pd
+
+from cinetaxa.datasets.cells import as_text, coded_ids
+from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.ratings import EVENT_COLUMNS
+from cinetaxa.datasets.times import DateOrder, read_times
+
+TAGGING_COLUMNS = {**EVENT_COLUMNS, "tag": ("tags", "tag name", "tag text", "keyword", "label")}
+
+
+def build_taggings(table: pd.DataFrame, origin: Origin, dates: DateOrder | None = None) -> pd.DataFrame:
+    """Checked taggings in the table's order, still indexed by line and with categorical ids."""
+    tags = as_text(table["tag"])
+    origin.refuse(
+        tags, tags.str.contains(r"\n[^\n]*[,;\t]"), "the tag {} runs into the rows below it; close its quote."
+    )
+    taggings = pd.DataFrame(
+        {
+            "user": coded_ids(table["user"], "user", origin),
+            "item": coded_ids(table["item"], "film", origin),
+            "tag": tags.str.replace(r"\s*[\n\r\t]\s*", " ", regex=True).str.normalize("NFC"),
+            "timestamp": read_times(table, origin, dates),
+        }
+    )
+    origin.skip(tags, tags == "", "the tag is empty")
+    return taggings[tags != ""]
+
+
+def as_strings(taggings: pd.DataFrame) -> pd.DataFrame:
+    """`Dataset.taggings`, from built taggings."""
+    return taggings.astype({"user": "str", "item": "str"}).reset_index(drop=True)
