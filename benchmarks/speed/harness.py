@@ -93,3 +93,13 @@ class Row:
     work: str
     ours: Command | Call
     peers: Sequence[Peer] = ()
+
+
+def own_python(folder: Path, *requirements: str) -> Path:
+    """The interpreter of a separate environment, for a peer whose requirements clash with ours."""
+    python = folder / "bin" / "python"
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        (folder / "ready").touch()
+    return python
