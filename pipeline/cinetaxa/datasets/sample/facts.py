@@ -1,0 +1,152 @@
+"""The sample's facts, read from their compact form in `taxonomies/sample/`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from cinetaxa.bundled import TAXONOMIES
+from cinetaxa.datasets.titles import parse_title
+
+FOLDER = TAXONOMIES / "sample"
+
+_COUNTRIES = {
+    "AU": "Australian",
+    "BR": "Brazilian",
+    "CA": "Canadian",
+    "DE": "German",
+    "ES": "Spanish",
+    "FR": "French",
+    "HK": "Hong Kong",
+    "IT": "Italian",
+    "JP": "Japanese",
+    "KR": "South Korean",
+    "MX": "Mexican",
+    "NZ": "New Zealand",
+    "SE": "Swedish",
+    "SU": "Soviet",
+    "TW": "Taiwanese",
+    "UK": "British",
+    "US": "American",
+}
+
+
+@dataclass(frozen=True)
+class Film:
+    """`title` is the catalogue's, `page` the sources' (None if they lack it). `themes` are categories."""
+
+    item: int
+    title: str
+    year: int
+    page: str | None
+    directors: Sequence[str]
+    countries: Sequence[str]
+    themes: Sequence[str]
+    description: str
+    imdb: str
+    famous: bool
+
+    @property
+    def filing(self) -> dict[str, str]:
+        """Its categories by year, country and director, each with its parent."""
+        return {
+            f"{self.year} films": f"{self.year // 10}0s films",
+            **{f"{country} films": "Films by country" for country in self.countries},
+            **{f"Films directed by {plain_name(name)}": "Films by director" for name in self.directors},
+        }
+
+
+@dataclass(frozen=True)
+class Category:
+    """`genre` is the MovieLens genre that it stands for, if any; `tags` is what users call its films."""
+
+    parents: Sequence[str]
+    genre: str
+    tags: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Genre:
+    """A Freebase-shaped genre, which the films in `categories` have."""
+
+    parents: Sequence[str]
+    categories: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that the sample states."""
+
+    films: Sequence[Film]
+    categories: Mapping[str, Category]
+    genres: Mapping[str, Genre]
+    redirects: Mapping[str, str]
+
+    def above(self, film: Film) -> list[str]:
+        """A film's themes and all their ancestors, nearest first."""
+        found = list(film.themes)
+        for name in found:
+            parents = self.categories[name].parents if name in self.categories else ()
+            found += [parent for parent in parents if parent not in found]
+        return [name for name in found if name in self.categories]
+
+    def genres_of(self, film: Film) -> list[str]:
+        """Its MovieLens genres."""
+        return sorted({self.categories[name].genre for name in self.above(film)} - {""})
+
+
+def plain_name(page: str) -> str:
+    """A page's name without the bracket that tells namesakes apart."""
+    return page.partition(" (")[0]
+
+
+def _rows(name: str, width: int) -> Iterator[list[str]]:
+    for line in (FOLDER / name).read_text("utf-8").splitlines():
+        if not line.startswith("#"):
+            cells = [cell.strip() for cell in line.split("|")]
+            yield cells + [""] * (width - len(cells))
+
+
+def _list(cell: str) -> list[str]:
+    return cell.split(", ") if cell else []
+
+
+def _category(name: str) -> str:
+    if name[0].isupper():
+        return name
+    return name[0].upper() + name[1:] + ("" if name.startswith("film ") else " films")
+
+
+def _categories(cell: str) -> list[str]:
+    return [_category(name) for name in _list(cell)]
+
+
+def _film(item: int, cells: Sequence[str]) -> Film:
+    marked, page, directors, countries, themes, description, imdb = cells
+    title = marked.removeprefix("*")
+    main, _, year = parse_title(title)
+    assert year, title
+    pages = {"": main, "F": f"{main} (film)", "Y": f"{main} ({year} film)", "-": None}
+    return Film(
+        item=item,
+        title=title,
+        year=year,
+        page=pages.get(page, page),
+        directors=_list(directors),
+        countries=[_COUNTRIES[code] for code in countries.split()],
+        themes=_categories(themes),
+        description=description,
+        imdb=imdb,
+        famous=marked != title,
+    )
+
+
+def read_facts() -> Facts:
+    """Parse the bundled files."""
+    return Facts(
+        [_film(item, cells) for item, cells in enumerate(_rows("films.txt", 7), 1)],
+        {
+            _category(name): Category(_categories(parents), genre, _list(tags))
+            for name, parents, genre, tags in _rows("categories.txt", 4)
+        },
+        {name: Genre(_list(parents), _categories(of)) for name, parents, of in _rows("genres.txt", 3)},
+        dict(_rows("redirects.txt", 2)),
+    )
