@@ -1,4 +1,5 @@
 from .base import RatingPredictor as RatingPredictor, Recommender as Recommender
+from .explanations import explain as explain
 from .histories import Histories as Histories
 from .registry import (
     DEFAULT_MODEL as DEFAULT_MODEL,

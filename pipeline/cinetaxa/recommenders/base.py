@@ -126,6 +126,8 @@ class Recommender(ABC, Generic[S]):
     ) -> pd.DataFrame:
         """`user item rank score title`: the `n` best unseen films for each user (all by default)."""
         histories, names = self.histories, user_ids(self.dataset)
+        if not len(names):
+            raise InputError("The data has no ratings, so there is no user to recommend to.")
         if users is not None:
             rows = pd.unique(user_positions(self.dataset, users))
             histories, names = histories.take(rows), names[rows]

@@ -49,7 +49,7 @@ def add_moments(left: Triple, right: Triple, out: np.ndarray) -> None:
 def add_first_raters(
     users: np.ndarray, similarities: np.ndarray, ratings: Triple, k: int, out: np.ndarray
 ) -> None:
-    """Add Σ sim · rating to `out[0]` and Σ |sim| to `out[1]`, over each film's first `k` raters in `users`."""
+    """Add Σ sim · rating to `out[0]` and Σ |sim| to `out[1]`, over each film's first `k` raters."""
     starts, films, stars = ratings
     for row in range(len(users)):
         sums, weights = out[0, row], out[1, row]

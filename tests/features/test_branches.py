@@ -1,0 +1,46 @@
+import pytest
+
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus, films_under
+from cinetaxa.features.branches import Paths
+from tests.recommenders.corpora import dataset_of, graph_of
+
+GENRES = graph_of(
+    "genres",
+    {
+        "Film": [],
+        "Science Fiction": ["Film"],
+        "Cyberpunk": ["Science Fiction"],
+        "Drama": ["Film"],
+        "Western": ["Film"],
+    },
+    {1: ["Cyberpunk", "Drama"], 2: ["Science Fiction", "Drama"], 3: ["Western"]}
+    | {item: ["Drama"] for item in range(4, 10)},
+)
+PLACES = graph_of("places", {"Place": [], "Western": ["Place"], "Utah": ["Western"]}, {10: ["Utah"]})
+CORPUS = Corpus(dataset_of([], 11), {"genres": GENRES, "places": PLACES})
+
+
+def test_a_branch_holds_the_films_of_its_descendants_in_every_taxonomy():
+    assert films_under(CORPUS, "science fiction") == ["1", "2"]
+    assert films_under(CORPUS, "Western") == ["3", "10"]
+    assert films_under(CORPUS, "http://example.org/places/Western") == ["10"]
+
+
+def test_an_unknown_branch_names_the_nearest():
+    with pytest.raises(InputError, match="Nearest: Cyberpunk"):
+        films_under(CORPUS, "Cyberpink")
+    with pytest.raises(InputError, match="no taxonomy"):
+        films_under(Corpus(CORPUS.dataset), "Drama")
+
+
+def test_a_rare_ancestor_tells_more_than_a_common_attribute():
+    paths = Paths(CORPUS)
+    assert paths.between(0, 1) == "Film 1 (1950) → Cyberpunk → Science Fiction ← Film 2 (1951)"
+    assert paths.between(1, 0) == "Film 2 (1951) → Science Fiction ← Cyberpunk ← Film 1 (1950)"
+    assert paths.between(0, 3) == "Film 1 (1950) → Drama ← Film 4 (1953)"
+
+
+@pytest.mark.parametrize("other", [2, 9, 10], ids=["only the root", "other taxonomy", "unlinked"])
+def test_films_that_share_nothing_have_no_path(other):
+    assert Paths(CORPUS).between(0, other) == ""

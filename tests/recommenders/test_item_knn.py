@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from cinetaxa.recommenders import fit, similarity
+from tests.recommenders import literal
+from tests.recommenders.corpora import random_corpus
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("k", [4, 500])
+def test_agrees_with_the_literal_equations(k, compiled, monkeypatch):
+    if compiled:
+        monkeypatch.setattr(similarity, "TILE", 7)
+        monkeypatch.setattr(similarity, "COMPILED_FROM", 0)
+    corpus = random_corpus(3, users=50, items=24)
+    ratings, items = literal.ratings_of(corpus.dataset), corpus.dataset.items["item"].tolist()
+    sums, weights = np.zeros((2, len(ratings), len(items)))
+    for column, item in enumerate(items):
+        cosines = {other: literal.adjusted_cosine(ratings, item, other) for other in items if other != item}
+        near = [other for other in sorted(cosines, key=cosines.get, reverse=True)[:k] if cosines[other] > 0]
+        for row, rated in enumerate(ratings.values()):
+            sums[row, column] = sum(cosines[other] * rated[other][0] for other in near if other in rated)
+            weights[row, column] = sum(cosines[other] for other in near if other in rated)
+
+    model = fit("item-knn", corpus, neighbours=k)
+    assert_allclose(model.score(model.histories), sums, atol=1e-5)
+    assert_allclose(model.estimate(model.histories), sums / np.where(weights, weights, np.nan), atol=1e-4)
+    shares = model.contributions(model.histories.take(np.array([5])), np.arange(24))
+    assert_allclose(shares.sum(axis=1), sums[5], atol=1e-5)
+
+
+def test_pairs_are_predicted_in_the_order_given_across_blocks(monkeypatch):
+    monkeypatch.setattr("cinetaxa.recommenders.base._BLOCK_ROWS", 3)
+    model = fit("item-knn", random_corpus())
+    rows, items = np.random.default_rng(0).integers(30, size=(2, 100))
+    found = model.predict(rows + 1, items + 1)["prediction"]
+    assert_allclose(found, model.estimate(model.histories)[rows, items])
+    assert model.predict([], []).empty
