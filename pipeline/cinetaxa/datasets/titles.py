@@ -48,6 +48,9 @@ _SHORT = "doctor:dr mister:mr saint:st versus:vs brothers:bros n:and et:and und:
 _SPELLINGS = {word: str(n) for row in _NUMERALS for n, word in enumerate(row.split(), 1)} | {
     pair.partition(":")[0]: pair.partition(":")[2] for pair in f"{_ORDINALS} {_ROUND} {_SHORT}".split()
 }
+_GLUED = re.compile(r"(?<=[A-Za-z])(?=[0-9])")
+_LARGE = frozenset(["hundred", "thousand", *map(str, range(20, 100, 10))])
+_COMPOUND = re.compile(r"\b(?:(?:\d\d? )?(?:hundred|thousand)(?: and \d\d?)?|[2-9]0 \d)\b")
 
 
 class Title(NamedTuple):
@@ -125,12 +128,27 @@ def title_key(text: str) -> str:
     words = title_words(text[2:] if text[:2].lower() in _ELIDED else text)
     if len(words) > 1 and words[0] in _LEADING:
         del words[0]
+    if _GLUED.search(text):
+        words = _GLUED.sub(" ", " ".join(words)).split()
     words = [_SPELLINGS.get(word, word) for word in words]
+    if not _LARGE.isdisjoint(words):
+        words = _COMPOUND.sub(_compound, " ".join(words)).split()
     if not _COUNTERS.isdisjoint(words):
         for position in range(len(words) - 2, 0, -1):
             if words[position] in _COUNTERS and (words[position + 1].isdigit() or words[position + 1] == "i"):
                 words[position : position + 2] = [words[position + 1].replace("i", "1")]
     return " ".join(words) or text[:LONGEST_TITLE].strip()
+
+
+def _compound(number: re.Match[str]) -> str:
+    """The value of a number in words, such as `1 hundred and 1`."""
+    total = 0
+    for word in number[0].split():
+        if word in ("hundred", "thousand"):
+            total = (total or 1) * (100 if word == "hundred" else 1000)
+        elif word != "and":
+            total += int(word)
+    return str(total)
 
 
 def find_item(items: "pd.DataFrame", text: str) -> str:

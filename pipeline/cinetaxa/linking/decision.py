@@ -12,6 +12,8 @@ from cinetaxa.linking.pages import Page
 
 LEAST_CONFIDENCE = 0.7
 """Below this the linker abstains."""
+CERTAIN = 30.0
+"""The score of a pair that the user chose."""
 _NEGLIGIBLE = -6.0
 _ROUNDS = 6
 
@@ -46,13 +48,30 @@ def twins(first: Page, second: Page) -> bool:
         return False
     if any(ids.isdisjoint(second.ids.get(scheme, ids)) for scheme, ids in first.ids.items()):
         return False
-    plain = all(page.qualifier.lstrip("0123456789 ") in ("", "film") for page in (first, second))
+    plain = all(page.qualifier.lower().lstrip("0123456789 ") in ("", "film") for page in (first, second))
     return plain and first.titles[0].solid == second.titles[0].solid and bool(first.years & second.years)
+
+
+def _without_wrong_ids(matches: Sequence[Match]) -> Sequence[Match]:
+    """An id is wrong if its page differs in title or time while another page has both right."""
+    plain = [match for match in matches if match.same_title and match.gap == 0 and match.score > 0]
+    if not plain or any(match.by_id for match in plain):
+        return matches
+    ceiling = max(match.score for match in plain) - 2.0
+    return [
+        match._replace(score=min(match.score, ceiling)) if match.by_id and _differs(match) else match
+        for match in matches
+    ]
+
+
+def _differs(match: Match) -> bool:
+    return bool(match.objection or (match.page.titles and not match.same_title)) and match.score < CERTAIN
 
 
 def _contenders(entry: Entry, matches: Sequence[Match]) -> list[Match]:
     """Best first, with one page for each film, and with ties broken by genre."""
     kept: list[Match] = []
+    matches = _without_wrong_ids(matches)
     for match in sorted(matches, key=lambda match: (-match.score, match.page.iri)):
         if (match.score > _NEGLIGIBLE or not kept) and not any(twins(match.page, k.page) for k in kept[:5]):
             kept.append(match)
@@ -102,13 +121,16 @@ def rank(entries: Sequence[Entry], matches: Sequence[Sequence[Match]]) -> list[l
         for column, match in enumerate(found):
             rival = max(rivals.get((row, column), ()), key=pull.__getitem__, default=None)
             lost = entries[rival[0]] if rival and pull[rival] > 1 else None
-            choices.append(Choice(match, left[row][column] / total * _trust(entry, match), lost))
+            choices.append(Choice(match, left[row][column] / total * _trust(entry, match, found), lost))
         ranked.append(sorted(choices, key=lambda choice: (-choice.confidence, choice.match.page.iri)))
     return ranked
 
 
-def _trust(entry: Entry, match: Match) -> float:
-    """A link that rests on owl:sameAs alone is no surer than the link that it came through."""
-    if match.by_id == "owl:sameAs":
-        return entry.known[canonical_iri(match.page.iri)]
+def _trust(entry: Entry, match: Match, contenders: Sequence[Match]) -> float:
+    """The chance that the doubts which no candidate stands for are unfounded."""
+    if match.by_id == "owl:sameAs":  # no surer than the link that it came through, unless all else agrees
+        return 1.0 if match.same_title and match.gap == 0 else entry.known[canonical_iri(match.page.iri)]
+    alone = sum(other.same_title and other.gap == match.gap for other in contenders) < 2
+    if match.page.has_contemporary and alone and not match.by_id:
+        return 0.85  # the namesake is not in the source, and may be the film
     return 1.0

@@ -54,13 +54,17 @@ def entry_of(item: str, title: str, year: int | None = None) -> Entry:
 def _read_title(title: str, year: int | None) -> tuple[tuple[Name, ...], int | None]:
     parsed = parse_title(title)
     texts = [parsed.main, *parsed.alternatives]
+    texts += [
+        text for other in parsed.alternatives if "/" in other for text in other.split("/") if len(text) > 4
+    ]
     # Brackets may be part of the title, and a closing number may be its year.
     texts += [f"{parsed.main} ({other})" for other in parsed.alternatives[:1] if "a.k.a" not in title]
     if parsed.year is None and (dated := trailing_year(title)) and year in (None, dated.year):
         texts.append(dated.main)
-    names = {name.solid: name for name in map(Name.of, reversed(texts))}
-    ordered = sorted(names.values(), key=lambda name: texts.index(name.text))
-    return tuple(name for name in ordered if name.solid), year or parsed.year
+    names: dict[str, Name] = {}
+    for name in map(Name.of, filter(None, texts)):
+        names.setdefault(name.solid, name)
+    return tuple(names.values()), year or parsed.year
 
 
 def read_entries(items: pd.DataFrame, known: Mapping[str, Collection[str]]) -> list[Entry]:

@@ -109,7 +109,7 @@ def _id_warning(choices: Sequence[Choice], linked: Choice | None) -> str:
         if match.by_id:
             fault = f", which {match.objection}" if match.objection else ""
             return f"its {match.by_id} leads to {match.page.iri}{fault}"
-    return "the page has another id" if linked and "another" in linked.match.evidence else ""
+    return "the page has another id" if linked and linked.match.evidence.startswith("another") else ""
 
 
 def _reason(choices: Sequence[Choice]) -> str:
@@ -120,7 +120,7 @@ def _reason(choices: Sequence[Choice]) -> str:
         return f"the page fits item {best.rival.item} too"
     if len(choices) > 1 and choices[1].confidence > 0.15:
         return "several pages fit"
-    if best.match.gap and best.match.gap > 1 and best.match.title.weight > -2.5:
+    if best.match.gap and best.match.gap > 1 and best.match.same_title:
         return "only a namesake of another year"
     return "too little evidence" if best.confidence > 0.1 else "no page has this title"
 

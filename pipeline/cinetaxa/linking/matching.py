@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from cinetaxa import progress
-from cinetaxa.linking.decision import Choice, rank
+from cinetaxa.linking.decision import CERTAIN, Choice, rank
 from cinetaxa.linking.entries import Entry
 from cinetaxa.linking.evidence import Match, compare
 from cinetaxa.linking.iris import canonical_iri
@@ -14,7 +13,6 @@ from cinetaxa.linking.pages import Page
 from cinetaxa.linking.reader import FilmReader
 
 _SETTLED = 0.98
-_CERTAIN = 30.0
 
 
 def find_pages(
@@ -25,16 +23,15 @@ def find_pages(
     The first round looks at ids and equal titles. Only the entries that it leaves in doubt get the second,
     with similar titles and abstracts.
     """
-    rarity = cache(reader.index.rarity)
 
     def weigh(entry: Entry, pages: set[Page]) -> list[Match]:
         ruling = ruled.get(entry.item, Ruling())
         if ruling.closed:
             return []
-        matches = [compare(entry, page, rarity) for page in pages - ruling.barred - {ruling.page}]
+        matches = [compare(entry, page, reader.index) for page in pages - ruling.barred - {ruling.page}]
         # The user's choice claims its page like any other, so that no other film gets it.
         return (
-            [*matches, compare(entry, ruling.page, rarity)._replace(score=_CERTAIN)]
+            [*matches, compare(entry, ruling.page, reader.index)._replace(score=CERTAIN)]
             if ruling.page
             else matches
         )
@@ -61,7 +58,10 @@ def find_pages(
         doubtful = [
             at
             for at, choices in enumerate(ranked)
-            if not choices or choices[0].confidence < _SETTLED or choices[0].match.objection
+            if not choices
+            or choices[0].confidence < _SETTLED
+            or choices[0].match.objection
+            or (choices[0].match.page.titles and not choices[0].match.same_title)
         ]
         shortlists = reader.index.near([entries[at] for at in doubtful])
         pages = reader.fetch(set().union(*shortlists))

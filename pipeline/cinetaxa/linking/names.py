@@ -11,7 +11,7 @@ _QUALIFIER = re.compile(
     r"|franchise|disambiguation|play|novel|musical|soundtrack|album|song|game|\d{4}))\)$"
 )
 _BREAK = re.compile(r": | [-–—] |[,;]? or[,:] |[,;] or |(?<=\w\w)(?:[!?]|\.\.\.) | ?\(")
-_CREDIT = re.compile(r"(?:\S+ ){1,3}?(?:\S+(?:['’]s|s['’])|[Pp]resents:?) (.+)|\S+['’]s (.+)")
+_CREDIT = re.compile(r"(?:(?:[A-Z]\S* ){1,3}?(?:[A-Z]\S*(?:['’]s|s['’])|[Pp]resents:?)|Disney's) (.+)")
 _NUMBERED = re.compile(r"(?i)(.+?),? (?:part |vol\.? |episode )?(?:\d{1,2}|[ivx]{1,4})")
 
 
@@ -40,7 +40,7 @@ def split_qualifier(label: str) -> tuple[str, str]:
 
 
 def parts(text: str) -> Iterator[tuple[str, str]]:
-    """The shorter titles by which a film may go, each with its kind: `head` or `tail`."""
+    """Shorter titles of a film, each with its kind: `head`, `tail` or `credit`."""
     for found in list(_BREAK.finditer(text))[:3]:
         head, tail = text[: found.start()], text[found.end() :]
         if head and tail:
@@ -50,4 +50,5 @@ def parts(text: str) -> Iterator[tuple[str, str]]:
             if series := _NUMBERED.fullmatch(head):
                 yield "tail", f"{series[1]} {tail}"
     if ("'" in text or "’" in text or "resents" in text) and (credited := _CREDIT.fullmatch(text)):
-        yield "tail", credited[1] or credited[2]
+        if not text.startswith(("The ", "A ")):
+            yield "credit", credited[1]

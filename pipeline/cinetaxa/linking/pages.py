@@ -62,6 +62,11 @@ class Page:
         return split_qualifier(self.labels[0])[1] if self.labels else ""
 
     @property
+    def has_contemporary(self) -> bool:
+        """Whether its name, as in `Heat (1995 American film)`, shows that a namesake came out that year."""
+        return re.fullmatch(r"\d{4} (?!TV)[A-Z].* film", self.qualifier) is not None
+
+    @property
     def years(self) -> set[int]:
         """Every year in which the source says that the film came out."""
         years = self.dates.union(map(int, _YEAR.findall(self.qualifier)))

@@ -52,7 +52,12 @@ class TitleIndex:
     def rarity(self, key: str) -> float:
         """How unlikely another film is to have these words by chance, in nats."""
         total = len(self._keys) + 50_000  # a small extract says little about what is rare
-        return sum(math.log(total / (self._words[word] + 5)) for word in set(key.split()))
+        return sum(math.log(total / (self._words[word] + 5)) for word in sorted(set(key.split())))
+
+    def distinctiveness(self, key: str) -> float:
+        """Log odds against a namesake: about -3 for "Home", 1 for a title that no other film would have."""
+        namesakes = len(set(self._pages.get(key.replace(" ", ""), ()))) or 1
+        return max(-1.0, min(1.0, (self.rarity(key) - 11) / 5)) - 0.7 * math.log(namesakes)
 
     def _with_part(self, solid: str) -> list[str]:
         pages = self._parts.get(solid, [])
