@@ -9,18 +9,37 @@ import typer
 from cinetaxa.errors import InputError
 
 DEFAULT_WORKSPACE = Path("cinetaxa-workspace")
+PROJECT_FILE = Path("cinetaxa.toml")
+
+
+def workspace_was_named(context: typer.Context) -> bool:
+    """Whether the user gave `-w`."""
+    source = context.get_parameter_source("workspace")
+    return source is not None and source.name != "DEFAULT"
+
+
+def _or_the_projects(context: typer.Context, workspace: Path) -> Path:
+    if workspace_was_named(context) or not PROJECT_FILE.is_file():
+        return workspace
+    from cinetaxa.workspace import Project
+
+    return Path(Project.read(PROJECT_FILE).workspace or workspace)
+
 
 WorkspaceDir = Annotated[
     Path,
-    typer.Option("--workspace", "-w", metavar="DIR", help="The folder for caches, snapshots and models."),
-]
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA",
-        help="A MovieLens folder, zip or edition name, or a folder of your own CSV files.",
+    typer.Option(
+        "--workspace",
+        "-w",
+        metavar="DIR",
+        callback=_or_the_projects,
+        help="The folder for caches, snapshots and models.",
     ),
 ]
+DATA = typer.Argument(
+    metavar="DATA", help="A MovieLens folder, zip or edition name, or a folder of your own CSV files."
+)
+Data = Annotated[str, DATA]
 Sources = Annotated[
     list[str] | None,
     typer.Option("--source", metavar="SRC", help="An endpoint URL, an RDF file or a folder. Repeatable."),
@@ -31,6 +50,13 @@ Output = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Send no request; replay cached answers.")]
 Refresh = Annotated[bool, typer.Option("--refresh", help="Ask endpoints again, whatever is cached.")]
+Force = Annotated[bool, typer.Option("--force", help="Promote a snapshot that fails a gate.")]
+MaxDepth = Annotated[int | None, typer.Option(min=1, metavar="N", help="Replace the recipe's depth limit.")]
+NoExclusions = Annotated[bool, typer.Option("--no-exclusions", help="Ignore the recipe's exclusions.")]
+Overrides = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Link overrides.  [default: the workspace's overrides.tsv]"),
+]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model. Repeatable.")
 ]

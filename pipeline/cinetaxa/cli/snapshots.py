@@ -1,0 +1,79 @@
+"""The `taxonomy` subcommands that work on the history of snapshots."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from cinetaxa.cli import options
+from cinetaxa.cli.output import emit, emit_json
+
+
+class Layout(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+Name = Annotated[str | None, typer.Argument(metavar="[NAME]", help="The taxonomy. Default: the run's first.")]
+Whole = Annotated[bool, typer.Option("--whole", help="The taxonomy from `extract`, not the one from `run`.")]
+
+
+def history(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One taxonomy. Default: all.")] = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """List the snapshots and what became of each."""
+    from cinetaxa.cli.output import emit_table
+    from cinetaxa.workspace import Workspace
+
+    emit_table(Workspace(workspace).history(name), output, as_json=as_json)
+
+
+def rollback(
+    name: Name = None,
+    to: Annotated[str | None, typer.Option(metavar="ID", help="A snapshot's id, or its start.")] = None,
+    whole: Whole = False,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Put the previous snapshot, or a named one, in service."""
+    from cinetaxa.workspace import Workspace
+
+    snapshot = Workspace(workspace).rollback(name, to=to, command="extract" if whole else None)
+    emit(
+        f"{snapshot.manifest['name']}: snapshot {snapshot.id}, made {snapshot.manifest['time']}, is in service."
+    )
+
+
+def diff(
+    name: Name = None,
+    old: Annotated[str | None, typer.Option("--from", metavar="ID", help="Default: the one before.")] = None,
+    new: Annotated[str | None, typer.Option("--to", metavar="ID", help="Default: the latest.")] = None,
+    whole: Whole = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model that gives the top tens.")
+    ] = None,
+    no_users: Annotated[bool, typer.Option("--no-users", help="Skip the top tens and their fit.")] = False,
+    layout: Annotated[Layout, typer.Option("--format")] = Layout.TEXT,
+    limit: Annotated[int, typer.Option(min=0, help="Lines a section; 0 for all. JSON always has all.")] = 20,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Show what a refresh changed, and for which films and users."""
+    from cinetaxa.workspace import Workspace
+
+    changes = Workspace(workspace).diff(
+        name, old=old, new=new, command="extract" if whole else None, model=model, users=not no_users
+    )
+    if as_json or layout is Layout.JSON:
+        emit_json(changes.to_dict(), output)
+    else:
+        emit(changes.to_markdown(limit) if layout is Layout.MARKDOWN else changes.to_text(limit), output)
+
+
+def register(group: typer.Typer) -> None:
+    for command in (history, rollback, diff):
+        group.command()(command)

@@ -1,0 +1,34 @@
+"""The workspace's JSON files. Each states the format version that it was written in."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from cinetaxa.errors import InputError
+from cinetaxa.files import to_json, write_text
+
+FORMAT = 1
+
+
+def now() -> str:
+    """The time as it is recorded: UTC, to the second."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def write_record(path: Path, record: Mapping[str, Any]) -> None:
+    """Write atomically."""
+    write_text(path, to_json({"format": FORMAT, **record}))
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Read a record, refusing one from a later release."""
+    try:
+        record = dict(json.loads(path.read_bytes()))
+        version = int(record.pop("format"))
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it, or use a new workspace.") from None
+    if version > FORMAT:
+        raise InputError(f"{path} has format {version}; this release reads {FORMAT}. Upgrade cinetaxa.")
+    return record

@@ -1,0 +1,305 @@
+"""The writing side of a workspace: runs the stages in order, and promotes what passes the gates."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cinetaxa import linking, recommenders, taxonomy
+from cinetaxa.errors import CheckError, InputError
+from cinetaxa.workspace.artefacts import Artefact
+from cinetaxa.workspace.gates import judge, same_catalogue
+from cinetaxa.workspace.records import now
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.stages import SKIPPED, Subject
+from cinetaxa.workspace.state import Command, Event, State
+from cinetaxa.workspace.summary import Summary
+
+if TYPE_CHECKING:
+    from cinetaxa.linking import Linking
+    from cinetaxa.taxonomy import Recipe
+    from cinetaxa.workspace.project import Project
+    from cinetaxa.workspace.snapshots import Snapshot
+    from cinetaxa.workspace.stages import Data
+
+    Locations = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+
+log = logging.getLogger(__name__)
+
+
+def _listed(locations: Locations) -> list[str]:
+    return [str(locations)] if isinstance(locations, str | PathLike) else list(map(str, locations or ()))
+
+
+class Workspace(Service):
+    """A folder of caches, snapshots and models.
+
+    `run`, `extract`, `link` and `rollback` change it, one process at a time. Whatever stops them, what
+    was in service stays in service.
+    """
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.info("Waiting for another process that is changing %s.", self.path)
+            lock.acquire()
+        try:
+            self.reload()
+            yield
+        finally:
+            lock.release()
+
+    def _commit(self, state: State) -> None:
+        if state != self.state:
+            state.write(self.path / "state.json")
+            self._serve(state)
+        in_use = {state.dataset or "", *(key for keys in state.links.values() for key in keys.values())}
+        self.artefacts.clean(in_use)
+
+    def _gated(
+        self, command: Command, made: Sequence[tuple[Recipe, Artefact]], options: dict[str, Any], force: bool
+    ) -> list[Event]:
+        """An event for each new snapshot. If one fails a gate, records that and raises CheckError."""
+        events = []
+        for recipe, artefact in made:
+            facts = artefact.facts
+            event = Event(now(), recipe.name, command, facts["snapshot"], options, facts["origin"])
+            events.append(judge(recipe, event, self.state, self.snapshots, force=force))
+        if rejected := [event for event in events if event.outcome == "rejected"]:
+            self._commit(self.state.with_events(rejected))
+            causes = "; ".join(f"{e.name} snapshot {e.snapshot}: {'; '.join(e.reasons)}" for e in rejected)
+            review = (
+                f"Review it with `cinetaxa taxonomy diff {rejected[0].name}`. "
+                if rejected[0].previous
+                else ""
+            )
+            raise CheckError(
+                f"A gate stopped {causes}. What is in service is unchanged. {review}--force accepts it."
+            )
+        return events
+
+    def _is_news(self, event: Event, artefact: Artefact) -> bool:
+        last = next(
+            (e for e in reversed(self.state.history) if (e.name, e.command) == (event.name, event.command)),
+            None,
+        )
+        same = last and (last.snapshot, last.options, last.origin) == (
+            event.snapshot,
+            event.options,
+            event.origin,
+        )
+        return artefact.built or event.outcome != "unchanged" or not same
+
+    def describe(self, event: Event) -> dict[str, Any]:
+        """An event's outcome and source, with its snapshot's counts."""
+        manifest = self.snapshots[event.snapshot].manifest
+        return {
+            "snapshot": event.snapshot,
+            "outcome": event.outcome,
+            **manifest["counts"],
+            "complete": manifest["complete"],
+            "stopped": manifest["stopped"],
+            "source": event.origin["source"],
+        }
+
+    def _overrides_file(self, named: str | PathLike[str] | None) -> Path | None:
+        if named and not Path(named).is_file():
+            raise InputError(f"{named}: no such overrides file.")
+        path = Path(named) if named else self.overrides
+        if not path.is_file() and self.state.overrides:
+            raise InputError(
+                f"{path}, the overrides file of the last run, is gone. Name one with --overrides."
+            )
+        return path.resolve() if path.is_file() else None
+
+    def run(
+        self, data: Data | None = None, *, project: Project | None = None, force: bool = False, **options: Any
+    ) -> Summary:
+        """Link the films, extract their taxonomies, fit a model, and put all of it in service at once.
+
+        Args:
+            data: A MovieLens folder, zip or edition name, a folder of your own files, or a `Dataset`.
+            project: Defaults for `data` and the options, such as `Project.read(path)`.
+            force: Promote snapshots that fail a gate.
+            options: The fields of `Project`: `dbpedia`, `freebase`, `wikidata`, `tags`, `model` and so on.
+        """
+        from cinetaxa.workspace.project import Project
+
+        project = (project or Project()).updated(options)
+        data = project.data if data is None else data
+        if data is None:
+            raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
+        access = self.access(offline=project.offline, refresh=project.refresh)
+        subjects = [Subject(recipe, locations, access) for recipe, locations in project.subjects()]
+        model: str | None = project.model or recommenders.DEFAULT_MODEL
+        # Mistakes that are quick to find are found before the long work.
+        if project.model or project.settings:
+            recommenders.model_settings(str(model), project.settings)
+        for subject in subjects:
+            subject.check()
+
+        with self._locked():
+            overrides = self._overrides_file(project.overrides)
+            dataset = self.stages.dataset(data, project.tags, offline=project.offline)
+            done = {"data": dataset}
+            links: list[Artefact] = []
+            graphs = []
+            for subject in subjects:
+                with subject.open() as source:
+                    links.append(
+                        self.stages.links(dataset, subject, source, overrides, [a.folder for a in links])
+                    )
+                    graphs.append(self.stages.graph(dataset, subject, source, links[-1]))
+                done |= {
+                    f"{subject.recipe.name} links": links[-1],
+                    f"{subject.recipe.name} taxonomy": graphs[-1],
+                }
+
+            made = [(subject.recipe, graph) for subject, graph in zip(subjects, graphs, strict=True)]
+            shape = {
+                "max_depth": project.max_depth,
+                "exclusions": project.exclusions,
+                "repair": project.repair,
+            }
+            events = self._gated("run", made, shape, force)
+            if model and dataset.facts["ratings"]:
+                snapshots = {event.name: event.snapshot for event in events}
+                done["model"] = self.stages.model(model, project.settings, dataset, snapshots)
+            else:
+                model = None
+            state = replace(
+                self.state.with_events(
+                    e for e, graph in zip(events, graphs, strict=True) if self._is_news(e, graph)
+                ),
+                dataset=dataset.key,
+                taxonomies=[event.name for event in events],
+                model=model,
+                settings=dict(project.settings),
+                overrides=str(overrides) if project.overrides else self.state.overrides,
+                links={},
+            )
+            self._commit(state)
+        counts = {key: value for key, value in dataset.facts.items() if key != "catalogue"}
+        if counts["skipped"]:
+            counts["skipped_file"] = str(dataset.folder / SKIPPED)
+        computed = [stage for stage, artefact in done.items() if artefact.built]
+        return Summary(counts, {event.name: self.describe(event) for event in events}, model, computed)
+
+    def extract(
+        self,
+        recipe: str | Path,
+        source: Locations = None,
+        *,
+        roots: Sequence[str] | None = None,
+        max_depth: int | None = None,
+        exclusions: bool = True,
+        offline: bool = False,
+        refresh: bool = False,
+        force: bool = False,
+    ) -> Event:
+        """Walk one whole taxonomy into a snapshot. `taxonomy(event.name, "extract")` then opens it."""
+        shape: dict[str, Any] = {
+            "roots": _listed(roots) or None,
+            "max_depth": max_depth,
+            "exclusions": exclusions,
+        }
+        loaded = taxonomy.load_recipe(recipe).with_options(**shape)
+        subject = Subject(loaded, _listed(source), self.access(offline=offline, refresh=refresh))
+        subject.check()
+        with self._locked():
+            with subject.open() as opened:
+                walk = self.stages.walk(subject, opened)
+            [event] = self._gated("extract", [(loaded, walk)], shape, force)
+            self._commit(self.state.with_events([event] if self._is_news(event, walk) else []))
+        return event
+
+    def link(
+        self,
+        data: Data,
+        to: str | Path,
+        source: Locations = None,
+        *,
+        overrides: str | PathLike[str] | None = None,
+        offline: bool = False,
+        refresh: bool = False,
+    ) -> Linking:
+        """Link a catalogue to one source. Models keep the links of the last `run`."""
+        subject = Subject(
+            taxonomy.load_recipe(to), _listed(source), self.access(offline=offline, refresh=refresh)
+        )
+        subject.check()
+        with self._locked():
+            fixed = self._overrides_file(overrides)
+            dataset = self.stages.dataset(data, None, offline=offline, ratings=False)
+            with subject.open() as opened:
+                links = self.stages.links(
+                    dataset, subject, opened, fixed, self._dbpedia_links(dataset, subject.recipe)
+                )
+            place = (
+                str(Path(data).resolve() if Path(data).exists() else data)
+                if isinstance(data, str | Path)
+                else ""
+            )
+            others = {name: keys for name, keys in self.state.links.items() if name != subject.recipe.name}
+            latest = {subject.recipe.name: {"data": place, "dataset": dataset.key, "links": links.key}}
+            self._commit(replace(self.state, links=others | latest))
+            return linking.Linking.open(links.folder)
+
+    def _dbpedia_links(self, dataset: Artefact, recipe: Recipe) -> list[Path]:
+        """This catalogue's latest links to DBpedia, whose owl:sameAs is evidence for other sources."""
+        if keys := self.state.links.get("dbpedia"):
+            key, folder = keys["dataset"], self._stored("links-dbpedia", keys["links"]).folder
+        elif "dbpedia" in self.served:
+            key, folder = str(self.state.dataset), self.snapshots[self.served["dbpedia"]].checked() / "links"
+        else:
+            return []
+        same = self._stored("datasets", key).facts["catalogue"] == dataset.facts["catalogue"]
+        return [folder] if same and recipe.name != "dbpedia" else []
+
+    def rollback(
+        self, name: str | None = None, *, to: str | None = None, command: Command | None = None
+    ) -> Snapshot:
+        """Put an earlier snapshot back in service: by default the one that the present one replaced.
+
+        `to` is the start of the id of any snapshot in the taxonomy's history.
+        """
+        self.line(name, command)  # fails before an empty workspace is created
+        with self._locked():
+            line = self.line(name, command)
+            served = [event for event in line if event.outcome != "rejected"]
+            target = self.find(line, to) if to else _before(served)
+            snapshot = self.snapshots[target.snapshot]
+            snapshot.checked()
+            if target.command == "run" and not same_catalogue(snapshot, self.dataset.items):
+                raise InputError(
+                    f"Snapshot {snapshot.id} describes another catalogue than the one in service."
+                )
+            previous = served[-1].snapshot if served else None
+            if previous != snapshot.id:
+                event = replace(target, time=now(), outcome="rollback", previous=previous, reasons=[])
+                self._commit(self.state.with_events([event]))
+        return snapshot
+
+
+def _before(served: Sequence[Event]) -> Event:
+    """Promotions stack up and rollbacks unwind them, so that two rollbacks go two steps back."""
+    stack: list[Event] = []
+    for event in served:
+        held = [earlier.snapshot for earlier in stack]
+        if event.snapshot in held and (event.outcome == "rollback" or held[-1] == event.snapshot):
+            del stack[len(held) - 1 - held[::-1].index(event.snapshot) :]
+        stack.append(event)
+    if len(stack) < 2:
+        raise InputError("There is no earlier snapshot to go back to; see `cinetaxa taxonomy history`.")
+    return stack[-2]
