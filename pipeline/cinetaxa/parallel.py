@@ -133,15 +133,21 @@ def _on_cluster(
 ) -> Iterator[Result]:
     from distributed import KilledWorker
 
-    def submit(task: Callable[..., Any], *arguments: Any) -> Any:
+    token = secrets.token_hex(16)
+
+    def submit(key: object, task: Callable[..., Any], *arguments: Any) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(task, *arguments, key=f"cinetaxa-{secrets.token_hex(8)}")
+            return client.submit(task, *arguments, key=key)
 
     try:
         # Scattered data dies with its worker. A task's result is made again from the scheduler's copy.
-        common = submit(partial(_itself, shared))
-        futures = (submit(_run_remotely, function, common, partial(_itself, block)) for block in blocks)
+        common = submit(f"shared-{token}", partial(_itself, shared))
+        # Keys of one group are dealt to all workers; others would crowd the one that holds `common`.
+        futures = (
+            submit((f"block-{token}", number), _run_remotely, function, common, partial(_itself, block))
+            for number, block in enumerate(blocks)
+        )
         for future in _ahead(futures, 4 * max(sum(client.nthreads().values()), 2)):
             yield _result(client, future)
     except (KilledWorker, CancelledError, ConnectionError) as error:

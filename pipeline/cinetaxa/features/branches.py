@@ -24,7 +24,8 @@ def films_under(corpus: Corpus, concept: str) -> list[str]:
     """The ids of the films that carry a concept or one below it, in each taxonomy that has the name."""
     films: set[str] = set()
     refusals = []
-    for name, graph in corpus.graphs.items():
+    by_iri = {name: graph for name, graph in corpus.graphs.items() if concept in graph.taxonomy.parents}
+    for name, graph in (by_iri or corpus.graphs).items():
         try:
             iri = graph.taxonomy.find(concept)
         except InputError as error:
