@@ -1,0 +1,184 @@
+"""`cinetaxa sweep`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cinetaxa.cli.commands.evaluate import (
+    Folds,
+    Length,
+    Metric,
+    Plot,
+    Protocol,
+    Relevant,
+    Validation,
+    check_plot,
+    show,
+)
+from cinetaxa.cli.options import DEFAULT_WORKSPACE, Assignments, Dask, Json, Output, WorkspaceDir, assignments
+from cinetaxa.cli.output import emit, emit_json, emit_table
+from cinetaxa.errors import InputError
+from cinetaxa.files import write_text
+
+if TYPE_CHECKING:
+    from cinetaxa.features import Corpus
+
+log = logging.getLogger(__name__)
+
+Taxonomies = Annotated[
+    list[str] | None,
+    typer.Option("--taxonomy", metavar="NAME", help="Use only this taxonomy. Repeatable. [default: all]"),
+]
+
+
+def _open(workspace: Path) -> tuple["Corpus", Path]:
+    """The corpus, and the folder of its cells: an artefact, so that other code starts a new one."""
+    from cinetaxa.workspace import Workspace
+
+    place = Workspace(workspace)
+    return place.corpus, place.artefact("sweeps", place.corpus_key, lambda _: None)
+
+
+def _grid(axes: list[str]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for axis in axes:
+        if "=" not in axis:
+            raise InputError(f"--vary {axis}: write KEY=VALUE,VALUE, such as neighbours=40,120.")
+        for key, values in assignments([axis]).items():
+            grid.setdefault(key, []).extend(filter(None, map(str.strip, values.split(","))))
+    return grid
+
+
+def grid(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model whose settings are varied.")],
+    vary: Annotated[
+        list[str], typer.Option(metavar="KEY=VALUE,VALUE...", help="A setting and its values. Repeatable.")
+    ],
+    settings: Assignments = None,
+    protocol: Protocol = "temporal",
+    n: Length = 10,
+    metric: Metric = "ndcg",
+    folds: Folds = None,
+    relevant: Relevant = None,
+    plot: Plot = None,
+    output: Output = None,
+    as_json: Json = False,
+    dask: Dask = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+) -> None:
+    """Try every combination of some settings on validation data, and list them best first."""
+    from cinetaxa import evaluation
+
+    check_plot(plot)
+    corpus, cache = _open(workspace)
+    result = evaluation.sweep(
+        corpus,
+        model,
+        _grid(vary),
+        settings=assignments(settings),
+        metric=metric,
+        cache=cache,
+        dask=dask,
+        protocol=protocol,
+        n=n,
+        folds=folds,
+        relevant=relevant,
+    )
+    if as_json:
+        emit_json({"metric": metric, "best": result.best, **result.evaluation.to_dict()}, output)
+    else:
+        emit_table(result.table, output)
+    if plot:
+        write_text(plot, evaluation.sweep_svg(result))
+
+
+def paper(
+    figures: Annotated[Path, typer.Option(metavar="DIR", help="Where the four SVG files go.")] = Path(
+        "figures"
+    ),
+    taxonomies: Taxonomies = None,
+    settings: Assignments = None,
+    folds: Folds = None,
+    relevant: Relevant = None,
+    output: Output = None,
+    as_json: Json = False,
+    dask: Dask = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+) -> None:
+    """Redraw the taxonomy paper's four figures: k, alpha, beta and the comparison."""
+    from cinetaxa import evaluation
+
+    if figures.is_file():
+        raise InputError(f"--figures {figures} is a file; name a folder.")
+    corpus, cache = _open(workspace)
+    study = evaluation.paper_study(
+        corpus,
+        taxonomies=taxonomies,
+        settings=assignments(settings),
+        cache=cache,
+        dask=dask,
+        folds=folds,
+        relevant=relevant,
+    )
+    for name, svg in evaluation.paper_svgs(study).items():
+        write_text(figures / name, svg)
+    log.info(f"The four figures are in {figures}.")
+    if as_json:
+        emit_json(study.to_dict(), output)
+    else:
+        emit(evaluation.paper_text(study), output)
+
+
+def ablation(
+    model: Annotated[str, typer.Argument(metavar="[MODEL]", help="The model to measure.")] = "taxonomy-knn",
+    taxonomies: Taxonomies = None,
+    shuffles: Annotated[int, typer.Option(metavar="N", help="How many shuffled hierarchies to try.")] = 3,
+    settings: Assignments = None,
+    protocol: Protocol = "temporal",
+    n: Length = 10,
+    metric: Metric = "ndcg",
+    validation: Validation = False,
+    folds: Folds = None,
+    relevant: Relevant = None,
+    plot: Plot = None,
+    output: Output = None,
+    as_json: Json = False,
+    dask: Dask = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+) -> None:
+    """Compare no attributes, flat ones, the hierarchy and shuffled hierarchies, on test ratings."""
+    from cinetaxa import evaluation
+    from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
+
+    check_metric(metric)
+    check_plot(plot)
+    corpus, cache = _open(workspace)
+    result = evaluation.ablation(
+        corpus,
+        model,
+        taxonomies=taxonomies,
+        settings=assignments(settings),
+        shuffles=shuffles,
+        cache=cache,
+        dask=dask,
+        protocol=protocol,
+        n=n,
+        validation=validation,
+        folds=folds,
+        relevant=relevant,
+        rmse=metric in OF_RATINGS,
+    )
+    show(result, metric, output, as_json, plot)
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(
+        no_args_is_help=True,
+        help="Tune settings, redraw the paper's figures, or run an ablation.\n\n"
+        "Finished cells are kept in the workspace, so a sweep that was stopped goes on where it was.",
+    )
+    for command in grid, paper, ablation:
+        group.command()(command)
+    app.add_typer(group, name="sweep")

@@ -1,0 +1,15 @@
+from .ablations import ablation as ablation
+from .comparison import evaluate as evaluate
+from .entrants import Entrant as Entrant
+from .metrics import METRICS as METRICS
+from .paper import PaperStudy as PaperStudy, paper_study as paper_study
+from .plots import evaluation_svg as evaluation_svg, paper_svgs as paper_svgs, sweep_svg as sweep_svg
+from .results import (
+    FOLDER as FOLDER,
+    Evaluation as Evaluation,
+    latest as latest,
+    store_latest as store_latest,
+)
+from .splits import PROTOCOLS as PROTOCOLS, Split as Split, departures as departures, split as split
+from .sweeps import Sweep as Sweep, sweep as sweep
+from .wording import evaluation_text as evaluation_text, paper_text as paper_text

@@ -1,0 +1,105 @@
+"""Measures of ranked lists. `lists` is users × n catalogue positions, best first, padded with -1."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from cinetaxa.datasets import Scale
+from cinetaxa.errors import InputError
+from cinetaxa.recommenders import Histories
+
+Values = NDArray[np.float64]
+
+OF_RATINGS = ("rmse", "predicted")
+METRICS = ("precision", "recall", "f1", "ndcg", "map", "coverage", "novelty", "diversity", *OF_RATINGS)
+
+
+def check_metric(metric: str) -> None:
+    """Refuse a name that is not in `METRICS`, before any work is done."""
+    if metric not in METRICS:
+        raise InputError(f"There is no metric {metric!r}. Choose from {', '.join(METRICS)}.")
+
+
+def metric_name(metric: str, n: int) -> str:
+    """As papers print it, such as nDCG@10."""
+    name = {"ndcg": "nDCG", "map": "MAP", "f1": "F1", "rmse": "RMSE"}.get(metric, metric)
+    return name if metric in OF_RATINGS else f"{name}@{n}"
+
+
+def relevant_rating(scale: Scale) -> float:
+    """The least rating that makes a film relevant: 4 of 5, and the top quarter of any other scale."""
+    return 4.0 if scale.low < scale.high == 5 else scale.low + 0.75 * (scale.high - scale.low)
+
+
+def accuracy(lists: np.ndarray, relevant: NDArray[np.bool_], n: int) -> dict[str, Values]:
+    """Each user's accuracy at `n`, as trec_eval defines it. `relevant` is users × films.
+
+    Precision is over `n` even for a shorter list. Recall, MAP and nDCG's ideal list count all of the
+    user's relevant films. A user who has none gets NaN.
+    """
+    hits = np.take_along_axis(relevant, lists, axis=1) & (lists >= 0)
+    found, wanted = hits.sum(axis=1), relevant.sum(axis=1)
+    total = np.where(wanted > 0, wanted, np.nan)
+    ranks = np.arange(1, lists.shape[1] + 1)
+    discounts = 1 / np.log2(ranks + 1)
+    ideal = np.append(np.nan, discounts.cumsum())[np.minimum(wanted, len(ranks))]
+    return {
+        "precision": np.where(wanted > 0, found / n, np.nan),
+        "recall": found / total,
+        "f1": 2 * found / (n + total),
+        "ndcg": (hits * discounts).sum(axis=1) / ideal,
+        "map": (hits * hits.cumsum(axis=1) / ranks).sum(axis=1) / total,
+    }
+
+
+def self_information(raters: np.ndarray, users: int) -> Values:
+    """Bits of surprise in each film. One rater is added, so that an unrated film has a finite value."""
+    return np.log2((users + 1) / (raters + 1))
+
+
+def novelty(lists: np.ndarray, information: Values) -> Values:
+    """The mean self-information of each list's films."""
+    listed = lists >= 0
+    return _ratio((information[lists] * listed).sum(axis=1), listed.sum(axis=1))
+
+
+def unit_rows(weights: csr_array) -> csr_array:
+    """Films' attribute weights at length 1. A film without any has no entries."""
+    weights = weights.astype(np.float64)
+    lengths = np.sqrt(weights.power(2).sum(axis=1))
+    vectors = csr_array(weights.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]))
+    vectors.eliminate_zeros()
+    return vectors
+
+
+def diversity(lists: np.ndarray, vectors: csr_array) -> Values:
+    """The mean cosine distance between a list's films, over those that have attributes.
+
+    `vectors` come from `unit_rows`. The pairs' cosines are read off the length of the vectors' sum.
+    """
+    described = (lists >= 0) & (np.diff(vectors.indptr) > 0)[lists]
+    counts = described.sum(axis=1)
+    chosen = csr_array(
+        (np.ones(counts.sum()), lists[described], np.append(0, counts.cumsum())),
+        shape=(len(lists), vectors.shape[0]),
+    )
+    cosines = (chosen @ vectors).power(2).sum(axis=1) - counts
+    return (1 - _ratio(cosines, counts * (counts - 1))).clip(0, 1)
+
+
+def rating_errors(future: Histories, predictions: np.ndarray, fallback: np.ndarray) -> dict[str, Values]:
+    """Each user's `rmse`, and the share of their ratings that the model `predicted`.
+
+    Where a prediction is NaN the user's `fallback` stands in, or a model would gain by keeping silent.
+    """
+    rows, counts = future.rows, np.diff(future.indptr)
+    made = ~np.isnan(predictions)
+    errors = np.where(made, predictions, fallback[rows]).astype(np.float64) - future.ratings
+    return {
+        "rmse": np.sqrt(_ratio(np.bincount(rows, errors**2, len(future)), counts)),
+        "predicted": _ratio(np.bincount(rows, made, len(future)), counts),
+    }
+
+
+def _ratio(sums: np.ndarray, counts: np.ndarray) -> Values:
+    return sums / np.where(counts > 0, counts, np.nan)

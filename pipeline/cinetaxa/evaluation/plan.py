@@ -1,0 +1,47 @@
+"""What is measured, and on which ratings."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from cinetaxa.evaluation.splits import FOLDS
+from cinetaxa.settings import Settings
+
+
+class Plan(Settings):
+    """The terms that all models of one comparison share.
+
+    Attributes:
+        validation: Measure on the split inside the training data, and leave the test ratings unread.
+        n: The length of each list.
+        folds: How many folds of `user-folds` to run; all by default.
+        relevant: The least rating that makes a film relevant; by default from the scale.
+        rmse: Also ask models that can for predicted ratings.
+        seed: Of the bootstrap. Splits have none.
+    """
+
+    protocol: Literal["temporal", "cold-items", "user-folds"] = "temporal"
+    validation: bool = False
+    n: int = Field(10, ge=1, le=1_000_000)
+    folds: int | None = Field(None, ge=1, le=FOLDS)
+    relevant: float | None = None
+    rmse: bool = True
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _only_users_have_folds(self) -> Self:
+        if self.folds not in (None, 1) and self.protocol != "user-folds":
+            raise ValueError(f"{self.protocol} is one split; only user-folds has folds")
+        return self
+
+    @property
+    def fold_numbers(self) -> range:
+        """The folds to run."""
+        return range(self.folds or FOLDS) if self.protocol == "user-folds" else range(1)
+
+    @property
+    def rankings(self) -> tuple[str, ...]:
+        """Which films are ranked for a user: `all` unseen ones, the `cold` ones, or their `held-out` ones."""
+        return {"temporal": ("all",), "cold-items": ("cold",), "user-folds": ("held-out", "all")}[
+            self.protocol
+        ]

@@ -1,0 +1,201 @@
+"""Results as SVG text, fit for a file or for a place inside HTML. Equal results give equal bytes."""
+
+import io
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cinetaxa.evaluation.metrics import metric_name
+from cinetaxa.evaluation.paper import AXES, METRIC, PaperStudy
+from cinetaxa.evaluation.results import Evaluation
+from cinetaxa.evaluation.sweeps import Sweep
+from cinetaxa.evaluation.wording import RANKED, heading
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "cinetaxa",
+    "text.parse_math": False,
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "figure.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+}
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+_GREY = "#666666"
+_WIDTH = 8.4
+_MOST_POINTS = 30
+
+_SYMBOLS = {"neighbours": "k", "time_decay": "α", "hierarchy_influence": "β"}
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+def _panels(
+    table: pd.DataFrame, title: str, height: float, sharey: bool = False
+) -> tuple[Figure, dict[str, Axes]]:
+    """A figure with one panel for each way of ranking."""
+    figure = Figure((_WIDTH, height))
+    figure.suptitle(title)
+    rankings = table["ranked"].unique()
+    panels = dict(
+        zip(rankings, figure.subplots(1, len(rankings), squeeze=False, sharey=sharey)[0], strict=True)
+    )
+    for ranking, axes in panels.items():
+        axes.set_title(f"Ranking {RANKED[ranking]}")
+    return figure, panels
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def _plain(label: object) -> str:
+    """Without control characters, which XML cannot hold, and in lines that leave room for the plot."""
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", str(label)).replace(",", ", ")
+    return textwrap.fill(" ".join(text.split()), 36, max_lines=3, placeholder="…")
+
+
+def _dots(axes: Axes, rows: pd.DataFrame, places: Any, colour: Any, label: str | None = None) -> None:
+    axes.hlines(places, rows["low"], rows["high"], colors=colour, linewidth=1.6)
+    axes.scatter(rows["value"], places, s=22, color=colour, label=label, zorder=3)
+    for place, value, end in zip(places, rows["value"], rows["high"].fillna(rows["value"]), strict=True):
+        axes.annotate(f"{value:.3f}", (end, place), (5, 0), textcoords="offset points", va="center", size=8)
+
+
+def _name_rows(axes: Axes, labels: list[str], measure: str) -> None:
+    axes.set_yticks(range(len(labels)), map(_plain, labels))
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.set_xlabel(measure)
+    axes.margins(x=0.18)
+    axes.locator_params("x", nbins=5)
+    axes.grid(axis="x")
+
+
+def _line(
+    axes: Axes, x: Any, rows: pd.DataFrame, colour: str, label: str | None, dashed: bool = False
+) -> None:
+    axes.plot(x, rows["value"], "--" if dashed else "-", marker="o", markersize=3, color=colour, label=label)
+    axes.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.12, linewidth=0)
+    axes.grid(True)
+
+
+def _legend(figure: Figure) -> None:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    if handles:
+        figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=min(len(handles), 5 if max(map(len, labels)) < 22 else 2),
+        )
+
+
+def _measure(metric: str, about: Mapping[str, Any]) -> str:
+    return metric_name(metric, about["n"]) + ("" if metric == "coverage" else ", 95% interval")
+
+
+def _comparison(rows: pd.DataFrame, metric: str, about: Mapping[str, Any]) -> str:
+    labels = rows["model"].unique().tolist()
+    lines = max(_plain(label).count("\n") + 1 for label in labels)
+    figure, panels = _panels(rows, heading(about), 1.2 + (0.16 + 0.14 * lines) * len(labels), sharey=True)
+    for ranking, axes in panels.items():
+        own = rows[rows["ranked"] == ranking]
+        colours = [_GREY if label == about["baseline"] else _COLOURS[0] for label in own["model"]]
+        _dots(axes, own, [labels.index(label) for label in own["model"]], colours)
+        _name_rows(axes, labels, _measure(metric, about))
+    return _svg(figure)
+
+
+@_style()
+def evaluation_svg(evaluation: Evaluation, metric: str = "ndcg") -> str:
+    """Each model's mean and interval, the baseline's in grey. It also draws an ablation."""
+    return _comparison(evaluation.of(metric), metric, evaluation.about)
+
+
+@_style()
+def sweep_svg(sweep: Sweep) -> str:
+    """The metric along the first varied setting, with a line for each combination of the others.
+
+    Where that would be more lines than there are colours, the best combinations as a list.
+    """
+    about, (first, *others) = sweep.evaluation.about, sweep.points.columns
+    rows = sweep.evaluation.of(sweep.metric).join(sweep.points.map(str), on="model")
+    rows["line"] = [", ".join(f"{key}={row[key]}" for key in others) for _, row in rows.iterrows()]
+    if rows["line"].nunique() > len(_COLOURS):
+        rows["model"] = first + "=" + rows[first] + ", " + rows["line"]
+        rows = rows.sort_values(["ranked", "value"], ascending=[True, sweep.metric == "rmse"], kind="stable")
+        return _comparison(rows[rows["model"].isin(rows["model"][:_MOST_POINTS])], sweep.metric, about)
+    numbers = pd.to_numeric(rows[first], errors="coerce")
+    rows["x"] = numbers if numbers.notna().all() else rows[first].map(_plain)
+    figure, panels = _panels(rows, heading(about), 3.6)
+    for ranking, axes in panels.items():
+        lines = rows[rows["ranked"] == ranking].groupby("line", sort=False)
+        for colour, (label, own) in zip(_COLOURS, lines, strict=False):
+            own = own.sort_values("x")
+            _line(axes, own["x"], own, colour, _plain(label) or None)
+        if numbers.notna().all() and 0 < 50 * numbers.min() <= numbers.max():
+            axes.set_xscale("log")
+            axes.set_xticks(numbers.unique(), [f"{number:g}" for number in numbers.unique()])
+            axes.minorticks_off()
+        axes.set(xlabel=first, ylabel=_measure(sweep.metric, about))
+    _legend(figure)
+    return _svg(figure)
+
+
+@_style()
+def paper_svgs(study: PaperStudy) -> dict[str, str]:
+    """The paper's four figures, by file name."""
+    figures = {
+        f"paper-{number}-{setting.replace('_', '-')}.svg": _curves(study, setting)
+        for number, setting in enumerate(AXES, 1)
+    }
+    return figures | {"paper-4-comparison.svg": _contest(study)}
+
+
+def _curves(study: PaperStudy, setting: str) -> str:
+    rows = study.curves[study.curves["setting"] == setting]
+    name = f"{setting} ({_SYMBOLS[setting]})"
+    figure, panels = _panels(rows, heading({**study.about, "validation": True}), 3.5)
+    colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(study.about["taxonomies"])}
+    for ranking, axes in panels.items():
+        for approach, own in rows[rows["ranked"] == ranking].groupby("approach", sort=False):
+            taxonomy, _, kind = approach.rpartition(" ")
+            _line(axes, own["at"], own, colours.get(taxonomy, _GREY), _plain(approach), kind == "attributes")
+        axes.set(xlabel=name, ylabel=_measure(METRIC, study.about))
+    _legend(figure)
+    return _svg(figure)
+
+
+def _contest(study: PaperStudy) -> str:
+    rows = study.comparison
+    labels = rows["approach"].unique().tolist()
+    figure, panels = _panels(rows, heading(study.about), 1.4 + 0.45 * len(labels), sharey=True)
+    kinds = ("paper", -0.18, "the paper's settings"), ("tuned", 0.18, "the best on validation data")
+    for ranking, axes in panels.items():
+        for colour, (chosen, shift, label) in zip(_COLOURS[2:], kinds, strict=False):
+            own = rows[(rows["ranked"] == ranking) & (rows["chosen"] == chosen)]
+            _dots(axes, own, [at + shift for at in range(len(own))], colour, label)
+        _name_rows(axes, labels, _measure(METRIC, study.about))
+    _legend(figure)
+    return _svg(figure)

@@ -1,0 +1,96 @@
+"""A model at every combination of some settings, on validation data."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cinetaxa.errors import InputError
+from cinetaxa.evaluation.comparison import measure
+from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
+from cinetaxa.evaluation.plan import Plan
+from cinetaxa.evaluation.results import Evaluation
+from cinetaxa.features import Corpus
+from cinetaxa.recommenders import RatingPredictor, model_class
+
+MAX_COMBINATIONS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The results of a grid.
+
+    Attributes:
+        evaluation: Every metric of every combination.
+        points: The varied settings, as they were given, by the combination's label in `evaluation`.
+        metric: The one that decides which is best.
+    """
+
+    evaluation: Evaluation
+    points: pd.DataFrame
+    metric: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`ranked`, the varied settings, `metric`, `value`, `low` and `high`; best first in each ranking."""
+        rows = self.evaluation.of(self.metric).join(self.points, on="model")
+        rows = rows.sort_values(["ranked", "value"], ascending=[True, self.metric == "rmse"], kind="stable")
+        return rows[["ranked", *self.points.columns, "metric", "value", "low", "high"]].reset_index(drop=True)
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """The varied settings of the best combination. Under `user-folds`, for ranking all films."""
+        return {key: self.table[key].iloc[0] for key in self.points.columns}
+
+
+def sweep(
+    corpus: Corpus,
+    model: str,
+    grid: Mapping[str, Sequence[Any]],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    metric: str = "ndcg",
+    cache: str | Path | None = None,
+    dask: str | None = None,
+    **terms: Any,
+) -> Sweep:
+    """Measure the model at each combination of the values in `grid`. The test ratings are never scored.
+
+    Args:
+        settings: Those that stay fixed.
+        cache: A folder for finished cells. A sweep that finds its cells there does not compute them.
+        dask: The address of a Dask scheduler, whose workers then take one fit each.
+        terms: `protocol`, `n`, `folds`, `relevant` and `seed`, as in `Plan`.
+    """
+    check_metric(metric)
+    settings = settings or {}
+    needs_ratings = metric in OF_RATINGS
+    plan = Plan.parse({**terms, "validation": True, "rmse": needs_ratings}, "sweep")
+    if needs_ratings and not issubclass(model_class(model), RatingPredictor):
+        raise InputError(f"{model} predicts no ratings, so it has no {metric}.")
+    _check_grid(grid, settings)
+    entrants, points = {}, {}
+    for values in itertools.product(*grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        entrant = Entrant.of(model, {**settings, **point})
+        entrants[entrant.label], points[entrant.label] = entrant, point
+    cells = list(entrants.values())
+    evaluation = measure(corpus, cells, plan, cache=cache, dask=dask).evaluation(cells)
+    return Sweep(evaluation, pd.DataFrame(list(points.values()), list(points), dtype=object), metric)
+
+
+def _check_grid(grid: Mapping[str, Sequence[Any]], settings: Mapping[str, Any]) -> None:
+    if not grid:
+        raise InputError("Name a setting to vary, with its values.")
+    for key, values in grid.items():
+        if key in settings:
+            raise InputError(f"{key} is both fixed and varied.")
+        if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+            raise InputError(f"Give {key} a list of values to try.")
+    if (size := math.prod(map(len, grid.values()))) > MAX_COMBINATIONS:
+        raise InputError(f"The grid has {size:,} combinations; the limit is {MAX_COMBINATIONS:,}.")

@@ -1,0 +1,74 @@
+"""A corpus with part of its taxonomies' knowledge taken away, for ablations."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus, FilmGraph
+from cinetaxa.taxonomy import Taxonomy
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a model sees of the graphs. People, abstracts and tags are never changed.
+
+    Attributes:
+        kind: `hierarchy` changes nothing. `flat` removes every edge. `shuffled` moves the films' concepts
+            to other places in the same hierarchy. With `none`, no two films share an attribute.
+        taxonomies: The graphs to keep; None for all.
+        seed: Of the shuffle.
+    """
+
+    kind: Literal["hierarchy", "flat", "shuffled", "none"] = "hierarchy"
+    taxonomies: tuple[str, ...] | None = None
+    seed: int = 0
+
+    def names(self, corpus: Corpus) -> list[str]:
+        """The graphs that are kept."""
+        for name in self.taxonomies or ():
+            if name not in corpus.graphs:
+                known = ", ".join(corpus.graphs) or "none"
+                raise InputError(f"The films are not linked to a taxonomy named {name!r} (linked: {known}).")
+        return [name for name in corpus.graphs if self.taxonomies is None or name in self.taxonomies]
+
+    def graphs(self, corpus: Corpus) -> dict[str, FilmGraph]:
+        """The corpus's graphs, changed."""
+        return {name: self._changed(corpus.graphs[name]) for name in self.names(corpus)}
+
+    def _changed(self, graph: FilmGraph) -> FilmGraph:
+        if self.kind == "hierarchy":
+            return graph
+        if self.kind == "shuffled":
+            return replace(graph, taxonomy=_shuffled(graph, self.seed))
+        attributes, taxonomy = graph.attributes, graph.taxonomy
+        if self.kind == "none":
+            # A model that compares users by attributes can then still compare them by films.
+            films = attributes[["item"]].drop_duplicates(ignore_index=True)
+            attributes = films.assign(concept="urn:cinetaxa:film:" + films["item"])
+        parents = dict.fromkeys(sorted({*taxonomy.roots, *attributes["concept"]}), ())
+        flat = Taxonomy(taxonomy.name, taxonomy.roots, parents, taxonomy.labels)
+        return replace(graph, taxonomy=flat, attributes=attributes)
+
+
+def _shuffled(graph: FilmGraph, seed: int) -> Taxonomy:
+    """The same graph under other names, in which every film keeps its direct attributes.
+
+    A carried concept trades places with one of its depth, a leaf with a leaf. So the films' ancestors
+    stay as far away and about as many, and only lose their bearing on the film.
+    """
+    taxonomy = graph.taxonomy
+    alike = defaultdict(list)
+    for concept in sorted(set(graph.attributes["concept"]) - set(taxonomy.roots)):
+        place = taxonomy.depths.get(concept), bool(taxonomy.parents[concept]), concept in taxonomy.children
+        alike[place].append(concept)
+    random = np.random.default_rng(seed)
+    name = {concept: concept for concept in taxonomy.parents}
+    for concepts in alike.values():
+        name.update(zip(concepts, (concepts[at] for at in random.permutation(len(concepts))), strict=True))
+    parents = {
+        name[child]: tuple(sorted(map(name.__getitem__, up))) for child, up in taxonomy.parents.items()
+    }
+    return Taxonomy(taxonomy.name, taxonomy.roots, dict(sorted(parents.items())), taxonomy.labels)

@@ -1,0 +1,76 @@
+"""Results as text for a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cinetaxa.evaluation.metrics import metric_name
+from cinetaxa.evaluation.paper import METRIC, PaperStudy
+from cinetaxa.evaluation.results import Evaluation
+
+RANKED = {"all": "all unseen films", "cold": "the cold films", "held-out": "each user's held-out films"}
+
+
+def heading(about: Mapping[str, Any]) -> str:
+    """Which data the results are from, such as `ml-1m, temporal, test ratings`."""
+    folds = f" ({about['folds']} of 5)" if about["protocol"] == "user-folds" else ""
+    part = "validation" if about["validation"] else "test"
+    return f"{about['edition']}, {about['protocol']}{folds}, {part} ratings"
+
+
+def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
+    """All means, then one metric with its intervals and tests."""
+    about = evaluation.about
+    parts = [f"{heading(about)}; relevant from {about['relevant']:g}"]
+    for ranking, rows in evaluation.of(metric).groupby("ranked", sort=False):
+        means = evaluation.means().loc[ranking].reindex(evaluation.table["model"].unique())
+        cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
+        parts += [
+            f"Ranking {RANKED[ranking]}, top {about['n']}, {rows['users'].max():,} users",
+            _aligned([["model", *means.columns], *cells]),
+            _tests(rows, "model", metric_name(metric, about["n"]), about["baseline"]),
+        ]
+    return "\n\n".join(parts)
+
+
+def paper_text(study: PaperStudy) -> str:
+    """Figure 4 as a table, with the values that each curve favoured."""
+    parts = [heading(study.about)]
+    for (ranking, chosen), rows in study.comparison.groupby(["ranked", "chosen"], sort=False):
+        how = "the paper's settings"
+        if chosen == "tuned":
+            how = "the best settings on validation data"
+            curves = study.curves[study.curves["ranked"] == ranking]
+            best = curves.loc[curves.groupby(["approach", "setting"], sort=False)["value"].idxmax()]
+            values = (best["setting"] + "=" + best["at"].map("{:g}".format)).groupby(best["approach"])
+            rows = rows.assign(approach=rows["approach"] + " " + rows["approach"].map(values.agg(",".join)))
+        parts += [
+            f"Ranking {RANKED[ranking]}, with {how}",
+            _tests(rows, "approach", metric_name(METRIC, study.about["n"]), "item-knn"),
+        ]
+    return "\n\n".join(parts)
+
+
+def _tests(rows: pd.DataFrame, label: str, measure: str, baseline: str | None) -> str:
+    lines = [[label, measure, "95% interval", f"against {baseline}", "95% interval", "p"]]
+    for row in rows.to_dict("records"):
+        mean = [row[label], _number(row["value"]), _interval(row["low"], row["high"])]
+        gain = _number(row["difference"], "+"), _interval(row["difference_low"], row["difference_high"], "+")
+        lines.append([*mean, *gain, "<0.0001" if row["p"] < 1e-4 else _number(row["p"])])
+    return _aligned([line if baseline else line[:3] for line in lines])
+
+
+def _number(value: float, sign: str = "") -> str:
+    return "" if pd.isna(value) else f"{value:{sign}.4f}"
+
+
+def _interval(low: float, high: float, sign: str = "") -> str:
+    return "" if pd.isna(low) else f"{_number(low, sign)} to {_number(high, sign)}"
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> str:
+    first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+    return "\n".join(
+        "  ".join([label.ljust(first), *map(str.rjust, cells, others)]).rstrip() for label, *cells in lines
+    )
