@@ -1,4 +1,5 @@
 from .changes import Diff as Diff, Move as Move, Relabelling as Relabelling, diff as diff
+from .checks import Finding as Finding, check as check, finding_lines as finding_lines
 from .films import film_taxonomy as film_taxonomy
 from .graph import Edge as Edge, Taxonomy as Taxonomy
 from .recipe import (
@@ -8,4 +9,12 @@ from .recipe import (
     load_recipe as load_recipe,
 )
 from .skos import skos_syntax as skos_syntax, write_skos as write_skos
+from .views import (
+    explain as explain,
+    film_counts as film_counts,
+    paths as paths,
+    summary as summary,
+    tree as tree,
+    tree_lines as tree_lines,
+)
 from .walk import extract as extract

@@ -43,6 +43,7 @@ class Taxonomy:
             the films' own categories that were dropped as maintenance or left without ancestors.
         language: The labels' language tag, if the recipe states one.
         licence: The source's licence, if the recipe states one.
+        topic: The recipe's pattern for labels that are on its topic, by which `check` finds drift.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Taxonomy:
     excluded: tuple[str, ...] = ()
     language: str = ""
     licence: str = ""
+    topic: str = ""
 
     def __repr__(self) -> str:
         return f"<Taxonomy {self.name}: {len(self.parents):,} concepts, {self.edge_count:,} edges>"
@@ -155,6 +157,7 @@ class Taxonomy:
             "stopped": self.stopped,
             "language": self.language,
             "licence": self.licence,
+            "topic": self.topic,
             "cut": self.cut,
             "inferred": sorted(self.inferred),
             "excluded": self.excluded,
@@ -188,6 +191,7 @@ class Taxonomy:
                 excluded=tuple(index["excluded"]),
                 language=index["language"],
                 licence=index["licence"],
+                topic=index["topic"],
             )
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error}); extract the taxonomy again.") from None

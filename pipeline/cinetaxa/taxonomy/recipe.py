@@ -12,6 +12,7 @@ from cinetaxa.bundled import QUERIES, TAXONOMIES
 from cinetaxa.errors import InputError
 from cinetaxa.files import digest, digest_file
 from cinetaxa.settings import Settings
+from cinetaxa.taxonomy.names import name_of
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Query
@@ -115,6 +116,7 @@ class Recipe(Settings):
     language: str = Field("", pattern=r"^([A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*)?$")
     roots: tuple[Iri, ...] = ()
     added_root: str | None = Field(None, min_length=1)
+    topic: Pattern | None = None
     max_depth: Count | None = None
     max_concepts: Count = 1_000_000
     queries: Queries
@@ -174,6 +176,9 @@ class Recipe(Settings):
         values = self.model_dump()
         if roots:
             values["roots"] = [roots] if isinstance(roots, str) else roots
+            # The topic describes the recipe's own roots, and perhaps those below them, but no others.
+            if self.topic and not any(re.search(self.topic, name_of(root), re.I) for root in values["roots"]):
+                values["topic"] = None
         if max_depth is not None:
             values["max_depth"] = max_depth
         values["exclusions"]["enabled"] &= exclusions is not False

@@ -108,4 +108,5 @@ def assemble(hops: Hops, edges: Adjacency, depths: Mapping[str, int], *, stopped
         stopped=f"the depth limit of {recipe.max_depth}" if stopped else "",
         language=recipe.language,
         licence=recipe.licence,
+        topic=recipe.topic or "",
     )
