@@ -18,9 +18,17 @@ _ARTICLES += " un une una uno o os as um uma az to ta"
 _MOVED = re.compile(
     rf"(.+?), ?({_ARTICLES.replace(' ', '|')})(?=$|: | - | ?\(|, or\b)", re.IGNORECASE | re.DOTALL
 )
+# Copies that were made to fit a CSV file have a space in place of each comma, or nothing.
+_LOST_COMMA = re.compile(
+    rf"(?<=[^\s,])(?:  (?=(?:{_ARTICLES.title().replace(' ', '|')})(?:$|[:)]| \())| (?=The(?:$|\)| \()))"
+)
 _YEAR = r"(18[7-9]\d|19\d\d|20\d\d)"
 _DATED = re.compile(rf"[(\[] ?{_YEAR}(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
-_BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
+_BARE  # Copies that were made to fit a CSV file have a space in place of each comma, or nothing.
+_LOST_COMMA = re.compile(
+    rf"(?<=[^\s,])(?:  (?=(?:{_ARTICLES.title().replace(' ', '|')})(?:$|[:)]| \())| (?=The(?:$|\)| \()))"
+)
+_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
 _MEDIUM = re.compile(r"(?i)v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release")
 _ALSO_KNOWN = re.compile(r"(?i)(?:^|,? )(?:a\.k\.a\.?:? ?|aka:? |also known as )")
 
@@ -67,7 +75,7 @@ def parse_title(text: str) -> Title:
     >>> parse_title("City of Lost Children, The (Cité des enfants perdus, La) (1995)")
     Title(main='The City of Lost Children', alternatives=('La Cité des enfants perdus',), year=1995)
     """
-    text = " ".join(html.unescape(text[:LONGEST_TITLE]).split())
+    text = " ".join(_LOST_COMMA.sub(", ", html.unescape(text[:LONGEST_TITLE])).split())
     year = None
     if dates := [date for date in _DATED.finditer(text) if date.start()]:
         year = int(dates[-1][1])

@@ -1,6 +1,7 @@
 """From the scores of pairs to the chance that each is right, and to at most one page for each entry."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,12 +11,13 @@ from cinetaxa.linking.evidence import Match
 from cinetaxa.linking.iris import canonical_iri
 from cinetaxa.linking.pages import Page
 
-LEAST_CONFIDENCE = 0.7
+LEAST_CONFIDENCE = 0.75
 """Below this the linker abstains."""
 CERTAIN = 30.0
 """The score of a pair that the user chose."""
 _NEGLIGIBLE = -6.0
 _ROUNDS = 6
+_ENGLISH = re.compile("American|Australian|British|Canadian|English|Irish|New Zealand")
 
 
 class Choice(NamedTuple):
@@ -132,5 +134,7 @@ def _trust(entry: Entry, match: Match, contenders: Sequence[Match]) -> float:
         return 1.0 if match.same_title and match.gap == 0 else entry.known[canonical_iri(match.page.iri)]
     alone = sum(other.same_title and other.gap == match.gap for other in contenders) < 2
     if match.page.has_contemporary and alone and not match.by_id:
-        return 0.85  # the namesake is not in the source, and may be the film
+        # The namesake is not in the source. A title without a translation speaks for a film in English.
+        english = _ENGLISH.search(match.page.qualifier) is not None
+        return 0.9 if english != (len(entry.names) > 1) else 0.5
     return 1.0

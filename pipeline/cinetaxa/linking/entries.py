@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
+from rapidfuzz.distance import OSA
 
 from cinetaxa.datasets.titles import parse_title, trailing_year
 from cinetaxa.errors import InputError
@@ -49,6 +50,20 @@ def plain_id(text: str) -> str:
 def entry_of(item: str, title: str, year: int | None = None) -> Entry:
     """A film of which only the title is known, and perhaps the year."""
     return Entry(item, title, *_read_title(title, year))
+
+
+def is_titled(entry: Entry, title: str) -> bool:
+    """Whether a title from another file names this film, allowing for the corrections between editions."""
+    if title == entry.title:
+        return True
+    other = entry_of("", title)
+    gap = abs(other.year - entry.year) if other.year and entry.year else 0
+    ours, theirs = ({name.solid for name in film.names} for film in (entry, other))
+    heads = ({part.solid for kind, part in film.parts if kind != "tail"} for film in (entry, other))
+    shortened = any(parts & names for parts, names in zip(heads, (theirs, ours), strict=True))
+    # Another edition or a bad decoding may have changed a letter or two.
+    respelled = any(OSA.distance(one, two) <= len(one) // 5 for one in ours for two in theirs)
+    return (gap <= 2 and bool(ours & theirs)) or (gap == 0 and (shortened or respelled))
 
 
 def _read_title(title: str, year: int | None) -> tuple[tuple[Name, ...], int | None]:

@@ -38,9 +38,14 @@ class Match(NamedTuple):
     evidence: str
 
     @property
+    def other_title(self) -> bool:
+        """Whether the titles have little or nothing in common."""
+        return self.title.weight < -8
+
+    @property
     def objection(self) -> str:
         """What plainly speaks against the pair; empty if nothing does."""
-        objections = ["has another title"] if self.title.weight < -8 else []
+        objections = ["has another title"] if self.other_title else []
         if self.gap is not None and self.gap > 2:
             objections.append(f"is a film of {min(self.page.years)}")
         return " and ".join(objections)

@@ -4,10 +4,13 @@ import re
 import unicodedata
 from urllib.parse import quote, unquote
 
+SOURCES = {"dbpedia.org": "dbpedia", "rdf.freebase.com": "freebase", "www.wikidata.org": "wikidata"}
+"""The bundled recipes, by the host of their IRIs."""
+
 _DBPEDIA = re.compile(r"https?://((?:[a-z-]+\.)?dbpedia\.org)/(?:resource|page)/(.+)", re.DOTALL)
 _WIKIPEDIA = re.compile(r"https?://en\.(?:m\.)?wikipedia\.org/wiki/(.+)", re.DOTALL)
 _WIKIDATA = re.compile(r"(?:(?:https?://(?:www\.)?wikidata\.org/(?:entity|wiki)/)|wd:)?(Q\d+)")
-_FREEBASE = re.compile(r"(?:https?://(?:rdf|www)\.freebase\.com(?:/ns)?/|/|fb:)([mg])[./]([0-9a-z_]+)")
+_FREEBASE = re.compile(r"(?:https?://(?:rdf|www)\.freebase\.com(?:/ns)?/|/|fb:|)([mg])[./]([0-9a-z_]+)")
 _ESCAPED = re.compile(r'["#%<>?\[\\\]^`{|}]')
 _IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*://[^\x00-\x20<>"{}|\\^`\x7f]+|urn:[^\x00-\x20<>"{}|\\^`\x7f]+')
 

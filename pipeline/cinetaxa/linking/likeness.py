@@ -65,7 +65,7 @@ def _partial(entry: Entry, page: Page, index: TitleIndex) -> Iterator[Clue]:
         if any(part.solid == other.solid for other in page.titles):
             # Pages are named in full, so one that is named like a subtitle is often another film.
             clue = _shortened(kind, part, index)
-            yield clue._replace(weight=clue.weight - 1.5 * (kind == "tail"))
+            yield clue._replace(weight=clue.weight - 1.5 * (kind == "tail") - 2.0 * page.has_contemporary)
         elif any(part.solid == other.solid for _, other in page.parts):
             # Two subtitles under one heading are most often two films of a series.
             weight = _shortened(kind, part, index).weight - (3.0 if kind == "head" else 1.0)

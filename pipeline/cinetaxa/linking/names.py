@@ -11,7 +11,9 @@ _QUALIFIER = re.compile(
     r"|franchise|disambiguation|play|novel|musical|soundtrack|album|song|game|\d{4}))\)$"
 )
 _BREAK = re.compile(r": | [-–—] |[,;]? or[,:] |[,;] or |(?<=\w\w)(?:[!?]|\.\.\.) | ?\(")
-_CREDIT = re.compile(r"(?:(?:[A-Z]\S* ){1,3}?(?:[A-Z]\S*(?:['’]s|s['’])|[Pp]resents:?)|Disney's) (.+)")
+_CREDIT = re.compile(
+    r"(?!The |A )(?:(?:[A-Z]\S* ){1,3}?(?:[A-Z]\S*(?:['’]s|s['’])|[Pp]resents:?)|Disney's) (.+)"
+)
 _NUMBERED = re.compile(r"(?i)(.+?),? (?:part |vol\.? |episode )?(?:\d{1,2}|[ivx]{1,4})")
 
 
@@ -50,5 +52,4 @@ def parts(text: str) -> Iterator[tuple[str, str]]:
             if series := _NUMBERED.fullmatch(head):
                 yield "tail", f"{series[1]} {tail}"
     if ("'" in text or "’" in text or "resents" in text) and (credited := _CREDIT.fullmatch(text)):
-        if not text.startswith(("The ", "A ")):
-            yield "credit", credited[1]
+        yield "credit", credited[1]

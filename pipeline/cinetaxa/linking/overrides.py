@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cinetaxa import datasets
+from cinetaxa.datasets import read_table
+from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
 from cinetaxa.errors import InputError
-from cinetaxa.linking.entries import Entry, entry_of
-from cinetaxa.linking.iris import canonical_iri, is_iri
+from cinetaxa.linking.entries import Entry, is_titled
+from cinetaxa.linking.iris import SOURCES, canonical_iri, host_of, is_iri
+from cinetaxa.linking.mappings import IRI_HEADINGS
 from cinetaxa.linking.pages import Page
 from cinetaxa.tsv import unmark
 
@@ -19,12 +21,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ITEM_HEADERS = ("item", "movieId", "itemId", "id", "subject_id")
-IRI_HEADERS = ("iri", "uri", "url", "page", "target", "link", "dbpedia", "object_id")
+NEVER_LINK = "override: never link"
 _COLUMNS = {
-    "item": ITEM_HEADERS,
+    "item": CATALOGUE_COLUMNS["item"],
     "action": ("action", "decision"),
-    "iri": IRI_HEADERS,
+    "iri": IRI_HEADINGS,
     "source": ("source", "to", "recipe"),
     "title": ("title",),
     "note": ("note", "comment"),
@@ -68,7 +69,7 @@ def read_overrides(path: Path) -> dict[int, Override]:
     """The overrides by line number. A file that does not exist holds none."""
     if not path.exists() or not path.stat().st_size:
         return {}
-    rows = datasets.read_table(path, _COLUMNS, required=["item"])
+    rows = read_table(path, _COLUMNS, required=["item"])
     if "iri" not in rows and "action" not in rows:
         raise InputError(f"{path} needs a column `iri` or `action` beside `item`.")
     rows = rows.reindex(columns=Override._fields, fill_value="").apply(unmark)
@@ -98,16 +99,53 @@ def checked(override: Override) -> Override:
     return override._replace(action=action, iri=iri, source=override.source.lower())
 
 
+def _scope(override: Override) -> str:
+    """The source that an override is for; empty if it is for all."""
+    host = host_of(override.iri)
+    return override.source or SOURCES.get(host, host)
+
+
+def set_override(path: Path, override: Override) -> None:
+    """Add an override to the file, in place of those that it contradicts.
+
+    The action `unset` only removes: the item's overrides in the given source, or in all.
+    """
+    unset = override.action == "unset"
+    new = override._replace(source=override.source.lower()) if unset else checked(override)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock")):
+        old = list(read_overrides(path).values())
+        if old and path.read_text("utf-8-sig").partition("\n")[0] != "\t".join(Override._fields):
+            raise InputError(f"{path} has a layout of its own, which rewriting would lose. Edit it by hand.")
+        kept = [other for other in old if not _replaces(new, other)]
+        if unset and len(kept) == len(old):
+            raise InputError(f"{path} has no such override for item {new.item!r}.")
+        rows = pd.DataFrame(kept if unset else [*kept, new], columns=Override._fields, dtype="str")
+        write_text(path, to_tsv(rows))
+
+
+def _replaces(new: Override, old: Override) -> bool:
+    if new.item != old.item or _scope(new) not in ("", _scope(old)):
+        return False
+    bars_a_page = [override.action == "never" and bool(override.iri) for override in (new, old)]
+    return new.iri == old.iri or not new.iri or not any(bars_a_page)
+
+
 def rulings(path: Path | None, entries: Sequence[Entry], reader: "FilmReader") -> dict[str, Ruling]:
     """The overrides that bear on this source, checked against it and against the catalogue, by item."""
     by_item = {entry.item: entry for entry in entries}
     lines: dict[str, dict[int, Override]] = defaultdict(dict)
     for line, override in (read_overrides(path) if path else {}).items():
-        if override.source not in ("", reader.name.lower()):
-            continue
-        if not override.source and override.iri and not reader.owns(override.iri):
-            continue
-        if override.item not in by_item:
+        if override.source:
+            ours = override.source == reader.name.lower()
+        else:
+            ours = not override.iri or reader.owns(override.iri)
+        if not ours:
+            if _scope(override) not in SOURCES.values():
+                log.warning(
+                    f"{path}, line {line}: not applied, as it is for {_scope(override)}, not {reader.name}."
+                )
+        elif override.item not in by_item:
             log.warning(f"{path}, line {line}: not applied, as the catalogue has no item {override.item!r}.")
         else:
             lines[override.item][line] = override._replace(iri=override.iri and reader.spelled(override.iri))
@@ -121,19 +159,20 @@ def rulings(path: Path | None, entries: Sequence[Entry], reader: "FilmReader") -
 
 def _rule(entry: Entry, lines: dict[int, Override], pages: dict[str, Page], path: str) -> Ruling:
     for line, override in lines.items():
-        if override.title and not _is_about(override.title, entry):
+        if override.title and not is_titled(entry, override.title):  # ids differ between editions
             return Ruling(
                 warning=f"the override on line {line} is for {override.title!r}, so it was not applied"
             )
-    barred = {override.iri for override in lines.values() if override.action == "never"}
     wanted = {override.iri: line for line, override in lines.items() if override.action == "link"}
+    # A link in one source is an exception to a "never" for all of them.
+    barred = {o.iri for o in lines.values() if o.action == "never" and (_scope(o) or not wanted)}
     if len(wanted) > 1 or (wanted and barred & {"", *wanted}):
         raise InputError(
             f"{path}, lines {', '.join(map(str, lines))}: the overrides of item {entry.item!r} "
             "contradict each other. Keep one."
         )
     if "" in barred:
-        return Ruling(reason="override: never link")
+        return Ruling(reason=NEVER_LINK)
     for iri, line in wanted.items():
         if (page := pages.get(iri)) is None:
             warning = f"the override on line {line} names {iri}, which is gone or is a disambiguation page"
@@ -141,10 +180,3 @@ def _rule(entry: Entry, lines: dict[int, Override], pages: dict[str, Page], path
         moved = f"the override on line {line} names {iri}, which now redirects to {page.iri}"
         return Ruling(page, warning="" if canonical_iri(page.iri) == canonical_iri(iri) else moved)
     return Ruling(barred=frozenset(pages[iri] for iri in barred if iri in pages))
-
-
-def _is_about(title: str, entry: Entry) -> bool:
-    """Ids differ between editions, so an override that names its film holds for that film alone."""
-    named = entry_of(entry.item, title)
-    gap = abs(named.year - entry.year) if named.year and entry.year else 0
-    return gap <= 2 and not {name.solid for name in named.names}.isdisjoint(n.solid for n in entry.names)

@@ -77,7 +77,7 @@ class FilmReader:
         self.queries = LinkQueries(recipe, source)
         self.pages: dict[str, Page] = {}
         """The candidates fetched so far."""
-        self.disambiguations: set[str] = set()
+        self._disambiguations: set[str] = set()
         self._labels: dict[str, list[str]] = defaultdict(list)
         self._aliases: dict[str, list[str]] = defaultdict(list)
         self._ids: dict[str, dict[str, set[str]]] = defaultdict(dict)
@@ -140,7 +140,7 @@ class FilmReader:
         return dict(found)
 
     def fetch(self, iris: Collection[str]) -> dict[str, Page]:
-        """The page that each IRI leads to, through any redirects. Absent and disambiguation pages have none."""
+        """The page that each IRI leads to, through any redirects, unless it is absent or only disambiguates."""
         self._describe(iris)
         targets = {iri: target for iri in iris if (target := self._target(iri))}
         new = {
@@ -175,7 +175,7 @@ class FilmReader:
                 if row.get("redirect", iri) != iri:
                     self._redirects.setdefault(iri, row["redirect"])
                 if "meaning" in row or row.get("title", "").endswith("(disambiguation)"):
-                    self.disambiguations.add(iri)
+                    self._disambiguations.add(iri)
             if not (iris := [row["redirect"] for row in rows if "redirect" in row]):
                 break
 
@@ -190,5 +190,10 @@ class FilmReader:
 
     def _target(self, iri: str) -> str | None:
         end = self.follow(iri)
-        ambiguous = end in self.disambiguations or end.endswith("(disambiguation)")
-        return self.spelled(canonical_iri(end)) if self._exists.get(end) and not ambiguous else None
+        if not self._exists.get(end) or self.is_disambiguation(end):
+            return None
+        return self.spelled(canonical_iri(end)) if end in self._listed else end
+
+    def is_disambiguation(self, iri: str) -> bool:
+        """Whether a fetched page only lists namesakes."""
+        return iri in self._disambiguations or name_of(iri).endswith("(disambiguation)")

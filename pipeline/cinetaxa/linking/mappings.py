@@ -1,0 +1,75 @@
+"""Someone else's mapping file: a table with or without a header, or SSSOM."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
+from cinetaxa.datasets.headers import HEAD, Layout, find_header, fixed_layout
+from cinetaxa.datasets.tables import read_rows
+from cinetaxa.datasets.text import text_lines
+from cinetaxa.errors import InputError
+from cinetaxa.linking.iris import canonical_iri, is_iri
+from cinetaxa.tsv import unmark
+
+IRI_HEADINGS = ("uri", "url", "dbpedia uri", "dbpedia iri", "dbpedia url", "dbpedia", "page", "target")
+_COLUMNS = {
+    "item": (*CATALOGUE_COLUMNS["item"], "subject id"),
+    "title": (*CATALOGUE_COLUMNS["title"], "subject label"),
+    "year": CATALOGUE_COLUMNS["year"],
+    "iri": (*IRI_HEADINGS, "object id", "resource", "entity", "link", "wikidata", "freebase", "mid"),
+    "predicate modifier": (),
+}
+_PREFIX = re.compile(r"""#\s+([\w.-]+):\s+["']?([^\s"']+)""")
+_NO_TARGET = ("", "-", "na", "n/a", "nan", "none", "null", "sssom:notermfound")
+
+
+class Claim(NamedTuple):
+    """One row of a mapping. Either `item` or `title` may be empty."""
+
+    line: int
+    item: str
+    title: str
+    iri: str
+
+
+def read_mapping(path: Path) -> list[Claim]:
+    """The rows that claim a link. Without a header the columns are id, title and IRI, or id and IRI."""
+    lines = list(text_lines(path))
+    layout = _layout(lines[:HEAD], str(path))
+    rows = read_rows(lines, layout, str(path)).apply(unmark).reindex(columns=list(_COLUMNS), fill_value="")
+    sssom = "subject_id" in layout.header
+    prefixes = dict(found.groups() for line in lines[: layout.start] if (found := _PREFIX.match(line)))
+    claims = []
+    for line, item, title, year, iri, modifier in rows.itertuples():
+        if iri.lower() in _NO_TARGET or modifier == "Not":
+            continue
+        if sssom:
+            prefix, _, name = iri.partition(":")
+            item, iri = unquote(item.rpartition(":")[2]), prefixes.get(prefix, f"{prefix}:") + name
+        if not is_iri(canonical_iri(iri)):
+            raise InputError.at(path, line, f"{iri!r} is not an IRI.")
+        if not item and not title:
+            raise InputError.at(path, line, "the row has neither an id nor a title.")
+        claims.append(
+            Claim(line, item, f"{title} ({year[:4]})" if title and year else title, canonical_iri(iri))
+        )
+    if not claims:
+        raise InputError(f"{path} holds no links.")
+    return claims
+
+
+def _layout(head: list[str], name: str) -> Layout:
+    try:
+        layout = find_header(head, _COLUMNS, ["iri"], name)
+    except InputError:
+        first = next((line for line in head if line.strip()), "")
+        last_cell = re.split(r"::|\t|[,;|](?=\"?<?http|[/mgQ])", first.strip())[-1].strip('"')
+        if not is_iri(canonical_iri(last_cell)):
+            raise
+        width = fixed_layout(head, ["item", "title", "iri"], 2, name).width
+        return fixed_layout(head, ["item", "title", "iri"] if width > 2 else ["item", "iri"], 2, name)
+    if layout.positions.keys().isdisjoint(["item", "title"]):
+        raise InputError.at(name, layout.start, "the header has neither an item column nor a title column.")
+    return layout
