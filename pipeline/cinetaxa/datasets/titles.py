@@ -24,11 +24,7 @@ _LOST_COMMA = re.compile(
 )
 _YEAR = r"(18[7-9]\d|19\d\d|20\d\d)"
 _DATED = re.compile(rf"[(\[] ?{_YEAR}(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
-_BARE  # Copies that were made to fit a CSV file have a space in place of each comma, or nothing.
-_LOST_COMMA = re.compile(
-    rf"(?<=[^\s,])(?:  (?=(?:{_ARTICLES.title().replace(' ', '|')})(?:$|[:)]| \())| (?=The(?:$|\)| \()))"
-)
-_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
+_BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
 _MEDIUM = re.compile(r"(?i)v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release")
 _ALSO_KNOWN = re.compile(r"(?i)(?:^|,? )(?:a\.k\.a\.?:? ?|aka:? |also known as )")
 

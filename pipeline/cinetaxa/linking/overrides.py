@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import pandas as pd
+from filelock import FileLock
+
 from cinetaxa.datasets import read_table
 from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
 from cinetaxa.errors import InputError
+from cinetaxa.files import write_text
 from cinetaxa.linking.entries import Entry, is_titled
 from cinetaxa.linking.iris import SOURCES, canonical_iri, host_of, is_iri
 from cinetaxa.linking.mappings import IRI_HEADINGS
 from cinetaxa.linking.pages import Page
-from cinetaxa.tsv import unmark
+from cinetaxa.tsv import to_tsv, unmark
 
 if TYPE_CHECKING:
     from cinetaxa.linking.reader import FilmReader

@@ -140,7 +140,7 @@ class FilmReader:
         return dict(found)
 
     def fetch(self, iris: Collection[str]) -> dict[str, Page]:
-        """The page that each IRI leads to, through any redirects, unless it is absent or only disambiguates."""
+        """The page that each IRI leads to through any redirects, unless it is absent or disambiguates."""
         self._describe(iris)
         targets = {iri: target for iri in iris if (target := self._target(iri))}
         new = {
