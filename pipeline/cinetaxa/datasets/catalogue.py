@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural
+from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural, one_line
 from cinetaxa.datasets.origin import Origin, shown
 from cinetaxa.datasets.titles import parse_title
 from cinetaxa.errors import InputError
@@ -48,6 +48,8 @@ def _optional(table: pd.DataFrame, column: str) -> pd.Series:
 def _outside_ids(table: pd.DataFrame, column: str, origin: Origin) -> pd.Series:
     site, pattern = _OUTSIDE_IDS[column]
     text = _optional(table, column)
+    if column not in table:
+        return text
     origin.refuse(text, (text != "") & ~text.str.match(pattern), f"{{}} is not an id of {site}.")
     digits = text.str.replace(pattern, r"\1", regex=True).replace("0", "")
     return digits.mask(digits != "", "tt" + digits.str.zfill(7)) if column == "imdb" else digits
@@ -68,16 +70,20 @@ def _genres(table: pd.DataFrame) -> pd.Series:
     return text.str.replace(r"""['"]?\s*[|,;]\s*['"]?""", "|", regex=True).str.strip("|")
 
 
+def _own_years(titles: pd.Series) -> pd.Series:
+    """Nearly every title ends in a plain `(1995)`, so only the others are parsed one by one."""
+    plain = titles.str.contains(r". \((?:19|20)[0-9]{2}\)$")
+    years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64")
+    years[~plain] = pd.array([parse_title(title).year for title in titles[~plain].tolist()], "Int64")
+    return years
+
+
 def _titles_and_years(table: pd.DataFrame, origin: Origin) -> tuple[pd.Series, pd.Series]:
-    titles = as_text(table["title"])
-    origin.refuse(
-        titles,
-        titles.str.contains(r"\n[^\n]*[,;\t]"),
-        "the title {} runs into the rows below it; close its quote.",
-    )
-    titles = titles.str.replace(r"\s*[\n\r\t]\s*", " ", regex=True).str.normalize("NFC")
+    titles = one_line(table["title"], "title", origin)
+    own = _own_years(titles)
+    if "year" not in table:
+        return titles, own
     stated = _stated_years(table, origin)
-    own = pd.Series([parse_title(title).year for title in titles.tolist()], titles.index, dtype="Int64")
     differ = (own != stated).fillna(False)
     origin.warn(titles, differ, "the year column disagrees with {}; the title's year is used.")
     dated = titles + " (" + stated.astype("str") + ")"

@@ -16,10 +16,41 @@ def as_text(cells: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(cells.dtype) else text
 
 
+def one_line(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
+    """A title or a tag, without line breaks, no-break spaces and a terminal's colour codes."""
+    text = as_text(cells)
+    origin.refuse(
+        text,
+        text.str.contains(r"\n[^\n]*[,;\t]"),
+        f"the {what} {{}} runs into the rows below it; close its quote.",
+    )
+    text = text.str.replace(r"\x1b\[[0-9;]*m", "", regex=True)
+    text = text.str.replace(r"[\n\r\t\xa0]+", " ", regex=True)
+    composable = ~text.str.isascii()
+    return text.mask(composable, text[composable].str.normalize("NFC"))
+
+
+def without_unused(cells: pd.Series) -> pd.Series:
+    """`cat.remove_unused_categories`, without its sort."""
+    categories = cells.cat.categories
+    used = np.zeros(len(categories), bool)
+    used[cells.array.codes] = True
+    return cells if used.all() else cells.cat.set_categories(categories[used])
+
+
 def distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Codes and texts such that `texts[codes]` is `as_text(cells)`. Long columns repeat few values."""
     if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
+        cells = without_unused(cells)
         return cells.array.codes, as_text(pd.Series(cells.cat.categories))
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i" and len(cells):
+        numbers = cells.to_numpy()
+        if numbers.min() >= 0 and (highest := int(numbers.max())) < len(numbers):  # a table beats hashing
+            used = np.zeros(highest + 1, bool)
+            used[numbers] = True
+            return (np.cumsum(used, dtype=np.int32) - 1).take(numbers), as_text(
+                pd.Series(np.flatnonzero(used))
+            )
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     return codes, as_text(
         pd.Series(np.asarray(values) if isinstance(values, pd.CategoricalIndex) else values)
@@ -29,40 +60,58 @@ def distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
 def natural(ids: pd.Series | pd.Index) -> pd.Index:
     """The distinct ids: whole numbers by value, then the others by code point."""
     unique = pd.Series(ids.unique(), dtype="str")
+    if unique.str.fullmatch("0|[1-9][0-9]{0,17}").all():
+        return pd.Index(unique.array.take(np.argsort(unique.astype("int64[pyarrow]").to_numpy())))
     digits = unique.str.lstrip("0").where(unique.str.fullmatch("[0-9]+"))
     keys = pd.DataFrame({"length": digits.str.len(), "digits": digits, "id": unique})
     return pd.Index(keys.sort_values(["length", "digits", "id"])["id"].array)
 
 
-def coded_ids(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
-    """A column of ids as a categorical of those that occur, in natural order."""
-    codes, texts = distinct(cells)
-    used = np.zeros(len(texts), bool)
-    used[codes] = True
-    ids = natural(texts[used])
-    places = ids.get_indexer(texts)
-    # A spreadsheet shows a long number as 1.23457E+11 and saves it so, which merges different ids.
+def _checked_ids(
+    cells: pd.Series, codes: np.ndarray, texts: pd.Series, what: str, origin: Origin
+) -> pd.Series:
+    """Ids that are not all plain numbers can have been damaged in several ways."""
     for fault, cause in (
         (texts == "", f"the {what} id is empty."),
+        # A spreadsheet shows a long number as 1.23457E+11 and saves it so, which merges different ids.
         (texts.str.fullmatch(r"\d[.,]\d+E\+\d\d"), f"the {what} id {{}} was rounded by a spreadsheet."),
         (texts.str.contains("[\n\r]"), f"the {what} id {{}} runs over several lines; close its quote."),
     ):
-        if fault[used].any():
+        if fault.any():
             origin.refuse(cells, fault.to_numpy()[codes], cause)
-    narrow = pd.Categorical.from_codes(places, ids).codes
-    return pd.Series(pd.Categorical.from_codes(narrow[codes], ids, validate=False), cells.index, copy=False)
+    if texts.str.fullmatch(r"[0-9]+[.,]0+").all():  # whole numbers that passed through a column of floats
+        return texts.str.replace(r"[.,]0+$", "", regex=True)
+    alike = texts.str.normalize("NFKC").str.lower().str.rstrip(".").duplicated() & ~texts.duplicated()
+    origin.warn(cells, alike.to_numpy()[codes], f"the {what} id {{}} looks like another; they count as two.")
+    return texts
+
+
+def coded_ids(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
+    """A column of ids as a categorical of those that occur, in natural order."""
+    codes, texts = distinct(cells)
+    if not texts.str.isdecimal().all():
+        texts = _checked_ids(cells, codes, texts, what, origin)
+    ids = natural(texts)
+    places = pd.Categorical.from_codes(ids.get_indexer(texts), ids, validate=False)
+    return pd.Series(
+        pd.Categorical.from_codes(places.codes.take(codes), dtype=places.dtype, validate=False),
+        cells.index,
+        copy=False,
+    )
 
 
 def read_numbers(cells: pd.Series, what: str, origin: Origin) -> NDArray[np.float32]:
     """Finite numbers, with a decimal point or a decimal comma. An error names the cell that is neither."""
+    if cells.dtype == np.float32 and np.isfinite(cells.to_numpy()).all():
+        return cells.to_numpy()
     if pd.api.types.is_bool_dtype(cells.dtype):
         cells = cells.astype("Int8")
     codes, texts = distinct(cells)
-    plain = texts.str.replace(",", ".").str.replace("−", "-")
+    plain = texts.str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
     plain = plain.where(plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"))
     values = plain.astype("float64").to_numpy()
     bad = ~(np.abs(values) < 1e30)
     if bad.any():
         origin.refuse(cells, (texts == "").to_numpy()[codes], f"the {what} is empty.")
         origin.refuse(cells, bad[codes], f"the {what} {{}} is not a number.")
-    return np.where(bad, 0, values).astype(np.float32)[codes]
+    return values.astype(np.float32).take(codes)

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from cinetaxa.datasets.cells import without_unused
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS
 from cinetaxa.datasets.origin import no_skips
 from cinetaxa.datasets.scales import Scale
@@ -65,7 +66,8 @@ class Dataset:
 
         The scale is `scale`, else the edition's, else the usual scale that the ratings fit.
         """
-        from cinetaxa.datasets.assemble import assemble, frame_parts
+        from cinetaxa.datasets.assemble import assemble
+        from cinetaxa.datasets.parts import frame_parts
 
         if scale is None and edition in EDITIONS:
             scale = EDITIONS[edition].scale
@@ -78,11 +80,7 @@ class Dataset:
         rated, tagged = self.ratings, self.taggings
         if ratings is not None:
             rated = _rows(rated, ratings)
-            users = rated["user"].array
-            used = np.zeros(len(users.categories), bool)
-            used[users.codes] = True
-            if not used.all():
-                rated = rated.assign(user=users.set_categories(users.categories[used]))
+            rated = rated.assign(user=without_unused(rated["user"]))
         if taggings is not None:
             tagged = _rows(tagged, taggings)
         return replace(self, ratings=rated, taggings=tagged)

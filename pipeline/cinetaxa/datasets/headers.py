@@ -1,12 +1,16 @@
 """Finding a table's header, separator and columns in its first lines."""
 
 import csv
+import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cinetaxa.datasets.origin import shown
 from cinetaxa.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Columns = Mapping[str, Sequence[str]]
 """Canonical column -> the other spellings of its heading, best first."""
@@ -14,7 +18,7 @@ Columns = Mapping[str, Sequence[str]]
 HEAD = 50
 """The header is looked for in this many lines."""
 
-_SEPARATORS = (",", "\t", ";", "::", "|")
+SEPARATORS = (",", "\t", ";", "::", "|")
 
 
 @dataclass(frozen=True)
@@ -37,24 +41,36 @@ class Layout:
     quoted: bool = True
 
     @property
+    def named(self) -> int:
+        """Number of cells up to the last heading. A value beyond was pushed there by a stray separator."""
+        return max((at + 1 for at, heading in enumerate(self.header) if heading), default=self.width)
+
+    @property
     def ignored(self) -> list[str]:
         """Headings that match no column."""
         used = set(self.positions.values())
         return [name for at, name in enumerate(self.header) if name and at not in used]
 
 
+@lru_cache(maxsize=1024)
 def _key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def match_headings(headings: Sequence[str], columns: Columns, where: str) -> dict[str, int]:
-    """Place of each column among `headings`, whatever their case, spaces and bracketed remarks."""
-    plain = [_key(heading) for heading in headings]
-    bare = [_key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading)) for heading in headings]
+def _readings(heading: str) -> tuple[str, str]:
+    """A heading's key, and its key without a remark in brackets, as in `Rating (1-5)`."""
+    return _key(heading), _key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
+
+
+def _spellings(columns: Columns) -> dict[str, list[str]]:
+    return {column: [*filter(None, map(_key, (column, *others)))] for column, others in columns.items()}
+
+
+def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str, int]:
+    readings = list(zip(*map(_readings, headings), strict=True))
     positions: dict[str, int] = {}
-    for column, spellings in columns.items():
-        wanted = [_key(spelling) for spelling in (column, *spellings)]
-        for keys, key in ((keys, key) for keys in (plain, bare) for key in wanted if key):
+    for column, wanted in spellings.items():
+        for keys, key in ((keys, key) for keys in readings for key in wanted if key in keys):
             places = [at for at, found in enumerate(keys) if found == key and at not in positions.values()]
             if len(places) > 1:
                 raise InputError(f"{where}: two columns are headed {shown(headings[places[0]])}; rename one.")
@@ -64,7 +80,13 @@ def match_headings(headings: Sequence[str], columns: Columns, where: str) -> dic
     return positions
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def match_headings(headings: Sequence[str], columns: Columns, where: str) -> dict[str, int]:
+    """Place of each column among `headings`, whatever their case, spaces and bracketed remarks."""
+    return _match(headings, _spellings(columns), where)
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The trimmed cells of one line."""
     try:
         cells = (
             line.split("::")
@@ -76,12 +98,12 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _header_at(head: Sequence[str], number: int, columns: Columns, name: str) -> Layout:
+def _header_at(line: str, number: int, spellings: Columns, name: str) -> Layout:
     """The reading of one line as a header that finds the most columns."""
     layouts = []
-    for separator in _SEPARATORS:
-        cells = _cells(head[number - 1], separator)
-        positions = match_headings(cells, columns, f"{name}, line {number}")
+    for separator in [separator for separator in SEPARATORS if separator in line] or [","]:
+        cells = split_line(line, separator)
+        positions = _match(cells, spellings, f"{name}, line {number}")
         layouts.append(Layout(separator, number, cells, len(cells), positions, separator != "::"))
     best = max(layouts, key=lambda layout: (len(layout.positions), layout.width))
     if best.width == 1:  # nothing separates the cells of a single column, least of all a title's comma
@@ -91,20 +113,34 @@ def _header_at(head: Sequence[str], number: int, columns: Columns, name: str) ->
 
 def find_header(head: Sequence[str], columns: Columns, required: Collection[str], name: str) -> Layout:
     """The layout of a table whose header is in `head`, perhaps below a title or notes."""
-    layouts = [_header_at(head, number, columns, name) for number in range(1, len(head) + 1)]
-    filled = [layout for layout in layouts if any(layout.header)]
+    spellings = _spellings(columns)
+    filled: list[Layout] = []
+    for number, line in enumerate(head, 1):
+        layout = _header_at(line, number, spellings, name)
+        if any(layout.header):
+            filled.append(layout)
+        if len(layout.positions) > 1 and set(required) <= set(layout.positions):
+            break
     if not filled:
         raise InputError(f"{name} is empty.")
-    # A caption such as "Films" can pass for a header, so the line that names most columns wins.
-    best = max(filled, key=lambda layout: (set(required) <= set(layout.positions), len(layout.positions)))
+
+    def merit(layout: Layout) -> tuple[bool, int, int]:
+        """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
+        exact = sum(_key(layout.header[at]) == _key(column) for column, at in layout.positions.items())
+        return set(required) <= set(layout.positions), len(layout.positions), exact
+
+    best = max(filled, key=merit)
     missing = [column for column in required if column not in best.positions]
     if missing or not best.positions:
         column = missing[0] if missing else next(iter(columns))
-        spellings = ", ".join(list(dict.fromkeys((column, *columns[column])))[:5])
+        others = ", ".join([other for other in columns[column] if other != column][:4])
+        wanted = f"{column} (or {others})" if others else column
         found = ", ".join(map(shown, best.header[:8]))
         raise InputError.at(
-            name, best.start, f"the header has no {column} column (one of: {spellings}). Found: {found}."
+            name, best.start, f"expected a header with a column named {wanted}; found {found}."
         )
+    if best is not filled[0]:
+        log.info("%s: the header is on line %d; the text above it is not read.", name, best.start)
     return best
 
 
@@ -117,7 +153,7 @@ def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: st
     found = re.search(r"::|[\t|;,]", line) or re.search(" ", line.strip())
     separator = found[0] if found else "::"
     quoted = separator in (",", ";")
-    width = len(_cells(line, separator) if quoted else line.strip().split(separator))
+    width = len(split_line(line, separator) if quoted else line.strip().split(separator))
     if width < least:
         raise InputError.at(
             name, number, f"expected {', '.join(names[:least])}; found {shown(line.strip())}."

@@ -1,5 +1,6 @@
 """From what a user names as DATA to the files that hold it. Imports nothing heavy."""
 
+import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from cinetaxa.datasets.editions import EDITIONS
 from cinetaxa.errors import InputError, SourceError
+
+log = logging.getLogger(__name__)
 
 File = Path | zipfile.Path
 
@@ -107,7 +110,13 @@ def _opened(path: Path) -> Iterator[dict[str, File]]:
 @contextmanager
 def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> Iterator[dict[str, File]]:
     """The files of DATA by role: `catalogue`, and any of the others in `_ROLES`."""
-    with _opened(_resolve(data, downloads, offline)) as files:
+    path = _resolve(data, downloads, offline)
+    with _opened(path) as files:
+        if files["catalogue"] is not path:
+            read = {file.name for file in files.values()}
+            for file in sorted(files["catalogue"].parent.iterdir(), key=str):
+                if file.name not in read and file.name.lower().startswith(("ratings", "tags.", "movies.")):
+                    log.warning("%s is not read. Read: %s.", file, ", ".join(sorted(read)))
         yield files
 
 

@@ -1,5 +1,7 @@
 """From a table of ratings to `Dataset.ratings`."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -27,6 +29,9 @@ RATING_COLUMNS = {
 }
 
 
+_BLOCK = 6000
+
+
 def _latest(pairs: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Marks the last rating of each pair: by time, then by place in the file."""
     order = np.lexsort((times, pairs))
@@ -36,8 +41,9 @@ def _latest(pairs: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _pairs(ratings: pd.DataFrame) -> np.ndarray:
-    pairs = ratings["user"].array.codes.astype(np.int64)
-    pairs *= len(ratings["item"].cat.categories)
+    n_users, n_items = (len(ratings[name].cat.categories) for name in ("user", "item"))
+    pairs = ratings["user"].array.codes.astype(np.int32 if n_users * n_items < 2**31 else np.int64)
+    pairs *= n_items
     pairs += ratings["item"].array.codes
     return pairs
 
@@ -52,20 +58,28 @@ def _without_repeats(ratings: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     return ratings[keep]
 
 
-def _order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
+def _by_time(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
     """What `np.lexsort((items, times, users))` gives, by sorting one packed key a rating."""
-    start, n_items = int(times.min()), int(items.max()) + 1
-    per_user = (int(times.max()) - start + 1) * n_items
+    fields = [users - users.min(), times - times.min(), items, np.arange(len(users))]
+    widths = [int(field.max()).bit_length() for field in fields]
+    if sum(widths) > 64:
+        return np.lexsort((items, times, users))
+    keys = np.zeros(len(users), np.int64)
+    for field, width in zip(fields, widths, strict=True):
+        keys <<= width
+        keys |= field
+    keys.view(np.uint64).sort()
+    return keys & ((1 << widths[-1]) - 1)
+
+
+def _order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The rows by user, time and film. Short blocks of whole users keep keys narrow and in the cache."""
     order = np.argsort(users, kind="stable")
-    grouped = users[order]
-    # A block's keys must fit in 63 bits, and short blocks sort in the processor's cache.
-    step = min(256, (2**63 - 1) // per_user)
-    firsts = np.arange(0, int(grouped[-1]) + 1, step, dtype=users.dtype)
-    cuts = np.append(np.searchsorted(grouped, firsts), len(users))
-    for first, begin, end in zip(firsts, cuts, cuts[1:], strict=False):
+    grouped = users.take(order)
+    cuts = [*np.unique(np.searchsorted(grouped, grouped[::_BLOCK])), len(users)]
+    for begin, end in pairwise(cuts):
         rows = order[begin:end]
-        keys = (grouped[begin:end] - first) * np.int64(per_user) + (times[rows] - start) * n_items
-        order[begin:end] = rows[np.argsort(keys + items[rows])]
+        order[begin:end] = rows.take(_by_time(grouped[begin:end], times.take(rows), items.take(rows)))
     return order
 
 
@@ -99,9 +113,9 @@ def in_order(ratings: pd.DataFrame, items: pd.Series) -> pd.DataFrame:
         return ratings
     order = _order(ratings["user"].array.codes, ratings["timestamp"].to_numpy(), ratings["item"].array.codes)
     columns = {
-        name: pd.Categorical.from_codes(column.array.codes[order], dtype=column.dtype, validate=False)
+        name: pd.Categorical.from_codes(column.array.codes.take(order), dtype=column.dtype, validate=False)
         if name in ("user", "item")
-        else column.to_numpy()[order]
+        else column.to_numpy().take(order)
         for name, column in ratings.items()
     }
     return pd.DataFrame(columns, copy=False)

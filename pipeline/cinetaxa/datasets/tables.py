@@ -48,15 +48,13 @@ def _split_rows(lines: Iterable[str], layout: Layout) -> _Rows:
 
 
 def _checked(rows: _Rows, layout: Layout, name: str) -> _Rows:
-    width, header = layout.width, list(layout.header)
-    # Under no heading, at the end of a row, a value can only have been pushed there by a stray separator.
-    named = max(at for at, heading in enumerate(header) if heading) + 1 if header else width
+    named, header = layout.named, list(layout.header)
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells == header:
+        if not any(cells) or cells == header or (len(cells) == 1 and cells[0].startswith("```")):
             continue
         if len(cells) != named:
-            if any(cells[named:]) or (len(cells) < width and not header):
+            if any(cells[named:]) or (len(cells) < named and not header):
                 hint = " Put quotes around a value that holds the separator." * (len(cells) > named)
                 found = shown(layout.separator.join(cells))
                 raise InputError.at(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cinetaxa.datasets.cells import as_text, coded_ids
+from cinetaxa.datasets.cells import coded_ids, one_line
 from cinetaxa.datasets.origin import Origin
 from cinetaxa.datasets.ratings import EVENT_COLUMNS
 from cinetaxa.datasets.times import DateOrder, read_times
@@ -12,15 +12,12 @@ TAGGING_COLUMNS = {**EVENT_COLUMNS, "tag": ("tags", "tag name", "tag text", "key
 
 def build_taggings(table: pd.DataFrame, origin: Origin, dates: DateOrder | None = None) -> pd.DataFrame:
     """Checked taggings in the table's order, still indexed by line and with categorical ids."""
-    tags = as_text(table["tag"])
-    origin.refuse(
-        tags, tags.str.contains(r"\n[^\n]*[,;\t]"), "the tag {} runs into the rows below it; close its quote."
-    )
+    tags = one_line(table["tag"], "tag", origin)
     taggings = pd.DataFrame(
         {
             "user": coded_ids(table["user"], "user", origin),
             "item": coded_ids(table["item"], "film", origin),
-            "tag": tags.str.replace(r"\s*[\n\r\t]\s*", " ", regex=True).str.normalize("NFC"),
+            "tag": tags,
             "timestamp": read_times(table, origin, dates),
         }
     )
