@@ -17,6 +17,32 @@ def sparse(
     return csr_array((np.asarray(weights, np.float64), cells), shape=shape)
 
 
+def scaled(clouds: csr_array, factors: np.ndarray) -> csr_array:
+    """Each cloud times its factor."""
+    result = clouds.copy()
+    result.data *= np.repeat(factors, np.diff(clouds.indptr))
+    result.eliminate_zeros()
+    return result
+
+
+def unit(clouds: csr_array) -> csr_array:
+    """The clouds at length 1. Empty ones stay empty."""
+    if not clouds.nnz:
+        return clouds
+    tiny = np.finfo(clouds.dtype).tiny
+    # First down to at most 1, so that no square overflows.
+    clouds = scaled(clouds, 1 / np.maximum(clouds.max(axis=1).toarray(), tiny))
+    return scaled(clouds, 1 / np.maximum(np.sqrt(clouds.power(2).sum(axis=1)), tiny))
+
+
+def heaviest(clouds: csr_array, n: int | None = None) -> pd.DataFrame:
+    """`row`, `tag` (positions) and `weight`: each cloud's `n` heaviest tags, heaviest first."""
+    cells = clouds.tocoo()
+    order = np.lexsort((cells.col, -cells.data, cells.row))
+    table = pd.DataFrame({"row": cells.row[order], "tag": cells.col[order], "weight": cells.data[order]})
+    return table if n is None else table.groupby("row").head(n).reset_index(drop=True)
+
+
 def applications(taggings: pd.DataFrame, items: pd.Index, tags: np.ndarray) -> pd.DataFrame:
     """`user`, and the positions of `item` and `tag`, for the taggings of `items`.
 

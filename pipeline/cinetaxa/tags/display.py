@@ -1,0 +1,156 @@
+"""The cloud of one film or one user, as a table, for a terminal and as SVG."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+
+import numpy as np
+import pandas as pd
+from rich.cells import cell_len, set_cell_size
+from scipy.sparse import csr_array
+
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus
+from cinetaxa.tags.clouds import applications, collaborative_clouds, heaviest, sparse, unit
+from cinetaxa.tags.folding import Folding
+from cinetaxa.tags.ranking import Viewer
+from cinetaxa.tags.vocabulary import Vocabulary, blend
+from cinetaxa.taxonomy.names import one_line
+
+_LONGEST = 44
+_WIDTH, _MARGIN = 720, 16
+_SMALLEST, _LARGEST = 13, 38
+_COLOURS = ("#52606d", "#1f6f8b", "#0b3c5d")
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Tags with their weights, heaviest first. `source` says in words what they were made from."""
+
+    title: str
+    source: str
+    weights: dict[str, float]
+
+    def to_frame(self) -> pd.DataFrame:
+        """`tag weight`."""
+        return pd.DataFrame(self.weights.items(), columns=["tag", "weight"])
+
+
+class Clouds:
+    """The clouds of a corpus. People's tags come first; attributes stand in where there are none."""
+
+    def __init__(self, corpus: Corpus, folding: Folding = Folding.SPELLING) -> None:
+        self._corpus, self._items = corpus, pd.Index(corpus.dataset.items["item"])
+        self._vocabulary = Vocabulary([corpus.dataset.taggings["tag"]], corpus, folding)
+        self._applied = applications(corpus.dataset.taggings, self._items, self._vocabulary.codes[0])
+        self._tags = collaborative_clouds(self._applied, (len(self._items), len(self._vocabulary)))
+
+    @cached_property
+    def _attributes(self) -> csr_array:
+        return self._vocabulary.attribute_clouds()
+
+    def _cloud(self, title: str, source: str, row: csr_array, n: int | None) -> Cloud:
+        found = heaviest(row, n)
+        names = [self._vocabulary.names[tag] for tag in found["tag"]]
+        return Cloud(title, source, dict(zip(names, found["weight"].tolist(), strict=True)))
+
+    def film(self, item: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
+        """Everyone's tags on a film, counted, or else (and on request) its attributes."""
+        if str(item) not in self._items:
+            raise InputError(f"The catalogue has no film with the id {item}.")
+        row = self._items.get_loc(str(item))
+        title = self._corpus.dataset.items["title"].iloc[row]
+        if self._tags[[row]].nnz and not attributes:
+            return self._cloud(title, "everyone's tags", self._tags[[row]], n)
+        return self._cloud(title, "its attributes and their ancestors", self._attributes[[row]], n)
+
+    def user(self, user: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
+        """A user's own tags, counted, or else the mean cloud of the films that they liked."""
+        title = f"User {user}"
+        own = self._applied.loc[self._applied["user"] == str(user), "tag"].to_numpy()
+        if len(own) and not attributes:
+            counts = sparse(np.zeros(len(own)), own, (1, len(self._vocabulary)))
+            return self._cloud(title, "their own tags", counts, n)
+        films = self._items.get_indexer(Viewer.of(user, self._corpus).history)
+        clouds = self._attributes[films]
+        if not attributes:
+            clouds = blend(self._tags[films], clouds, 0)
+        source = f"the {'attributes' if attributes else 'clouds'} of {len(films):,} films in their history"
+        return self._cloud(title, source, csr_array(unit(clouds).mean(axis=0)[None]), n)
+
+    def to_frame(self) -> pd.DataFrame:
+        """`item tag weight source` for every film. `source` is `tags` or `attributes`."""
+        tables = [
+            heaviest(clouds).assign(source=source)
+            for source, clouds in (("tags", self._tags), ("attributes", self._attributes))
+        ]
+        table = pd.concat(tables).sort_values("row", kind="stable", ignore_index=True)
+        names = pd.array(self._vocabulary.names, dtype="str")
+        table.insert(0, "item", self._items[table.pop("row")])
+        return table.assign(tag=names[table["tag"].to_numpy()])
+
+
+def _short(text: str, cells: int = _LONGEST) -> str:
+    text = one_line(text)
+    return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
+
+
+def cloud_text(cloud: Cloud) -> str:
+    """A heading, then a line with a bar for each tag."""
+    tags = [_short(tag) for tag in cloud.weights]
+    width, most = max(map(cell_len, tags), default=0), max(cloud.weights.values(), default=1)
+    lines = [
+        f"{set_cell_size(tag, width)}  {weight:>6{'.0f' if weight == int(weight) else '.3f'}}  "
+        + "█" * math.ceil(24 * weight / most)
+        for tag, weight in zip(tags, cloud.weights.values(), strict=True)
+    ]
+    return "\n".join([one_line(f"{cloud.title}, from {cloud.source}"), *(lines or ["(empty)"])])
+
+
+def _em_width(text: str) -> float:
+    """A sans-serif text's width in font sizes, roughly. The drawing holds each text to this width."""
+    return sum(
+        0.3 if letter in "iljtfr .,'!:-()/" else 0.85 if letter in "mw" else 0.56 * cell_len(letter)
+        for letter in text
+    )
+
+
+def cloud_svg(cloud: Cloud) -> str:
+    """A picture with the heaviest tags largest and in the middle. It needs no script, font or style sheet."""
+    most, room = max(cloud.weights.values(), default=1), _WIDTH - 2 * _MARGIN
+    lines: list[list[tuple[str, float, float, float]]] = [[]]
+    for tag, weight in cloud.weights.items():
+        ems = max(_em_width(_short(tag)), 0.3)
+        size = min(_SMALLEST + (_LARGEST - _SMALLEST) * weight / most, room / ems)
+        if lines[-1] and sum(word[3] + word[2] for word in lines[-1]) + ems * size > room:
+            lines.append([])
+        lines[-1].append((tag, weight, size, ems * size))
+
+    texts, y = [], 2.0 * _MARGIN + 8
+    for line in lines[1::2][::-1] + lines[::2]:
+        gap = max((word[2] for word in line), default=0)
+        gap = min(gap, (room - sum(word[3] for word in line)) / max(len(line) - 1, 1))
+        x = (_WIDTH - sum(word[3] + gap for word in line) + gap) / 2
+        y += 1.35 * max((word[2] for word in line), default=0)
+        for tag, weight, size, width in line[1::2][::-1] + line[::2]:
+            colour = _COLOURS[min(int(3 * weight / most), 2)]
+            texts.append(
+                f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size:.1f}" fill="{colour}" '
+                f'textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs">{escape(_short(tag))}'
+                f"<title>{escape(one_line(tag))}: {weight:.4g}</title></text>"
+            )
+            x += width + gap
+    heading, height = f"{cloud.title}, from {cloud.source}", round(y) + 2 * _MARGIN
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}" width="{_WIDTH}" '
+            f'height="{height}" role="img" font-family="Helvetica, Arial, sans-serif">',
+            f"<title>{escape(one_line(heading))}</title>",
+            '<rect width="100%" height="100%" fill="#fff"/>',
+            f'<text x="{_WIDTH // 2}" y="{_MARGIN + 10}" font-size="13" text-anchor="middle" fill="#323f4b">'
+            f"{escape(_short(heading, 95))}</text>",
+            *texts,
+            "</svg>\n",
+        ]
+    )

@@ -1,0 +1,73 @@
+"""Predicted tags for the films of a catalogue."""
+
+import logging
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus
+from cinetaxa.tags.clouds import heaviest
+from cinetaxa.tags.descriptions import film_descriptions
+from cinetaxa.tags.folding import Folding
+from cinetaxa.tags.predictor import TagPredictor
+
+log = logging.getLogger(__name__)
+
+# Tagged films that are asked for lose their tags, but never more than this share of them at once.
+_MOST_HIDDEN = 0.25
+
+
+def predict_tags(
+    corpus: Corpus, items: Iterable[object] | None = None, *, n: int = 5, folding: Folding = Folding.CONCEPTS
+) -> pd.DataFrame:
+    """`item tag weight`: the `n` likeliest tags of each film, by default of those that nobody has tagged.
+
+    A film's own tags never feed its prediction: it is made by a predictor that has not seen them.
+    """
+    if n < 1:
+        raise InputError(f"Cannot list {n} tags; ask for at least 1.")
+    taggings = corpus.dataset.taggings
+    if taggings.empty:
+        raise InputError(
+            "The data has no tags to learn from. Join another edition's with `cinetaxa run DATA --tags DATA`."
+        )
+    described = film_descriptions(corpus)
+    tagged = described.index.isin(taggings["item"].unique())
+    if items is None:
+        asked = np.flatnonzero(~tagged)
+        if not len(asked):
+            log.info("Every film has tags already. Name the films to predict for with --items.")
+    else:
+        ids = pd.Index(list(dict.fromkeys(map(str, items))), dtype="str")
+        asked = described.index.get_indexer(ids)
+        if len(unknown := ids[asked < 0]):
+            raise InputError(f"The catalogue has no film with the id {', '.join(unknown[:5])}.")
+
+    hidden = np.sort(asked[tagged[asked]])
+    if len(hidden) == tagged.sum() == 1:
+        raise InputError("The only tagged film is among those asked for, so there is nothing to learn from.")
+    rounds = min(len(hidden), math.ceil(len(hidden) / (_MOST_HIDDEN * tagged.sum()))) or 1
+    groups = [hidden[start::rounds] for start in range(rounds)]
+    groups[0] = np.append(groups[0], asked[~tagged[asked]])
+    if len(hidden):
+        log.info(f"{len(hidden):,} of these films have tags, which were hidden from their own predictions.")
+
+    tables = []
+    for group in groups:
+        films = described.iloc[group]
+        predictor = TagPredictor(described, taggings[~taggings["item"].isin(films.index)], folding)
+        found = heaviest(predictor.predict(films, n, fill=True))
+        names = pd.array(predictor.names, dtype="str")
+        tables.append(found.assign(row=group[found["row"]], tag=names[found["tag"].to_numpy()]))
+    table = pd.concat(tables)
+    table = table.iloc[np.argsort(pd.Index(asked).get_indexer(table["row"]), kind="stable")]
+    return pd.DataFrame(
+        {
+            "item": described.index[table["row"]],
+            "tag": table["tag"].array,
+            "weight": table["weight"].to_numpy(),
+        }
+    )

@@ -1,0 +1,141 @@
+"""Learning which tags go with which descriptions."""
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array, hstack, vstack
+from sklearn.utils.extmath import safe_sparse_dot
+
+from cinetaxa import progress
+from cinetaxa.tags.clouds import applications, collaborative_clouds, scaled, sparse, unit
+from cinetaxa.tags.folding import Folding, fold, lower, spelling_key, topic
+from cinetaxa.tags.words import features, mention_finder
+
+MOST_EXAMPLES = 5000
+"""The regression is cubic in its examples, so it learns from this many of the best-tagged items."""
+
+# Chosen on a validation part of the training films: see benchmarks/tags.py.
+_IMPORTANCE = {
+    "words": 2.0,
+    "pairs": 1.0,
+    "attributes": 1.5,
+    "attribute words": 0.5,
+    "ancestors": 0.3,
+    "people": 0.6,
+    "genres": 0.2,
+    "year": 0.2,
+}
+_RIDGE = 2.5
+_MENTION_WEIGHT = 0.45
+_WELL_TAGGED = 10
+_PRIOR_MENTIONS = 3
+# Least users and items that make a tag worth predicting. Small collections get the later, milder rules.
+_COMMON = ((3, 4), (2, 3), (1, 2))
+_ENOUGH_TAGS = 100
+_BLOCK = 512
+
+
+def _common(applied: pd.DataFrame) -> np.ndarray:
+    use = applied.groupby("tag").nunique()
+    for users, items in _COMMON:
+        kept = use.index[(use["user"] >= users) & (use["item"] >= items)]
+        if len(kept) >= _ENOUGH_TAGS:
+            return kept.to_numpy()
+    return use.index.to_numpy()
+
+
+def _places(described: pd.DataFrame) -> list[pd.Series]:
+    """Where a tag may be spelled out. A name in the credits is much better evidence than a word."""
+    about = described["title"].str.cat(described[["text", "genres", "attributes"]], sep="\n")
+    return [about, described["people"]]
+
+
+class TagPredictor:
+    """Kernel ridge regression from descriptions to clouds, plus the tags that a description spells out.
+
+    Attributes:
+        names: The tags that it can predict.
+        popularity: The share of the examples that have each of them.
+    """
+
+    def __init__(self, described: pd.DataFrame, taggings: pd.DataFrame, folding: Folding) -> None:
+        """Learn from the taggings of described items. There must be at least one."""
+        codes, names = fold(taggings["tag"], folding)
+        applied = applications(taggings, described.index, codes)
+        common = _common(applied)
+        self.names = [names[tag] for tag in common]
+        counts = collaborative_clouds(applied, (len(described), len(names)))[:, common]
+        sizes = np.diff(counts.indptr)
+        examples = np.sort(np.argsort(-sizes, kind="stable")[: min(MOST_EXAMPLES, np.count_nonzero(sizes))])
+        described, counts, sizes = described.iloc[examples], counts[examples], sizes[examples]
+        self.popularity = counts.sign().mean(axis=0)
+        # On an item with few tags, a missing tag says little: nobody may have looked.
+        trust = np.minimum(sizes / _WELL_TAGGED, 1)
+        # Without the division, the few items that everyone tags would lend their tags to all others.
+        self._targets = scaled(counts.sqrt(), np.minimum(np.sqrt(5 / sizes), 1)).astype(np.float32)
+
+        counted = features(described)
+        self._rarity = {
+            kind: 1 + np.log((len(examples) + 1) / (found.count_nonzero(axis=0) + 1), dtype=np.float32)
+            for kind, found in counted.items()
+        }
+        vectors = self._vectors(counted)
+        self._examples = vectors.T.tocsr()
+        kernel = safe_sparse_dot(vectors, self._examples, dense_output=True)
+        kernel[np.diag_indices_from(kernel)] += _RIDGE / trust
+        self._factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
+
+        column = pd.Index(common).get_indexer(codes)
+        spellings = pd.DataFrame({"tag": taggings["tag"].array, "column": column}).drop_duplicates()
+        self._mentions = mention_finder(_keys(spellings[spellings["column"] >= 0], folding), len(common))
+        self._precision = [
+            _precision(scaled(self._mentions(texts), trust), counts) for texts in _places(described)
+        ]
+
+    def _vectors(self, counted: dict[str, csr_array]) -> csr_array:
+        parts = []
+        for kind, found in counted.items():
+            found.data = (1 + np.log(found.data)) * self._rarity[kind][found.indices]
+            parts.append(unit(found) * _IMPORTANCE[kind] ** 0.5)
+        return hstack(parts, format="csr")
+
+    def predict(self, described: pd.DataFrame, n: int, *, fill: bool = False) -> csr_array:
+        """Items × tags: at most `n` positive weights each. With `fill`, popular tags make up the `n`."""
+        n = min(n, len(self.names))
+        clouds = [csr_array((0, len(self.names)))]
+        with progress.task("Predicting tags", len(described)) as advance:
+            for start in range(0, len(described), _BLOCK):
+                weights = self._weights(described.iloc[start : start + _BLOCK])
+                if fill:
+                    weights += 1e-3 * self.popularity
+                best = np.argpartition(-weights, n - 1, axis=1)[:, :n].ravel()
+                rows = np.arange(len(weights)).repeat(n)
+                clouds.append(sparse(rows, best, weights.shape, weights[rows, best]))
+                advance(len(weights))
+        result = vstack(clouds, format="csr")
+        result.eliminate_zeros()
+        return result
+
+    def _weights(self, described: pd.DataFrame) -> np.ndarray:
+        alike = safe_sparse_dot(self._vectors(features(described)), self._examples, dense_output=True)
+        weights = (self._targets.T @ cho_solve(self._factor, alike.T, check_finite=False)).T.clip(min=0)
+        for texts, precision in zip(_places(described), self._precision, strict=True):
+            rows, tags = self._mentions(texts).nonzero()
+            weights[rows, tags] += _MENTION_WEIGHT * precision[tags]
+        return weights
+
+
+def _keys(spellings: pd.DataFrame, folding: Folding) -> dict[str, int]:
+    """The spelling keys by which a text may mention each tag. A tag's own spelling comes first."""
+    written = sorted((lower(tag), column) for tag, column in spellings.itertuples(index=False))
+    own = {spelling_key(tag): column for tag, column in written}
+    topics = {spelling_key(topic(tag)): column for tag, column in written}
+    plurals = {f"{key}s": column for key, column in own.items() if len(key) > 2}
+    return (plurals if folding >= Folding.LEMMAS else {}) | topics | own
+
+
+def _precision(mentions: csr_array, counts: csr_array) -> np.ndarray:
+    """For each tag, how often an item that mentions it has it, drawn towards the average of all tags."""
+    right, made = mentions.multiply(counts.sign()).sum(axis=0), mentions.sum(axis=0)
+    average = (right.sum() + 1) / (made.sum() + 2)
+    return (right + _PRIOR_MENTIONS * average) / (made + _PRIOR_MENTIONS)

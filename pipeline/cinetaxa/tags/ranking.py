@@ -1,0 +1,183 @@
+"""Ranking candidates for one user, with the neighbours and the tags behind each score."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.sparse import csr_array, vstack
+
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus
+from cinetaxa.settings import Settings
+from cinetaxa.tags.clouds import applications, collaborative_clouds, heaviest, personal_weights, sparse
+from cinetaxa.tags.folding import Folding
+from cinetaxa.tags.similarity import Standardised, neighbours, shares
+from cinetaxa.tags.vocabulary import Vocabulary, blend
+from cinetaxa.taxonomy import Taxonomy
+
+log = logging.getLogger(__name__)
+
+_TAGS_SHOWN = 5
+
+
+class RankSettings(Settings):
+    """How candidates are scored."""
+
+    mode: Literal["personalized", "collaborative", "combined"] = "combined"
+    neighbours: int = Field(3, ge=1, description="The profile's nearest clouds that make a score (k).")
+    personal_share: float = Field(0.5, ge=0, le=1, description="The personalized part of a combined score.")
+    vocabulary_size: int | None = Field(None, ge=1, le=10**15, description="By default, the tags in use.")
+    folding: Folding = Folding.CONCEPTS
+
+
+@dataclass(frozen=True, eq=False)
+class Viewer:
+    """A user, and what their profile is made of.
+
+    Attributes:
+        history: The items that the user tagged or liked.
+        taggings: Everyone's: `user`, `item`, `tag`.
+        corpus: Given when the items are its films, whose attributes then stand in for missing tags.
+        taxonomies: More taxonomies to match tags to.
+    """
+
+    user: str
+    history: pd.Index
+    taggings: pd.DataFrame
+    corpus: Corpus | None = None
+    taxonomies: tuple[Taxonomy, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        user: str | int,
+        source: pd.DataFrame | Corpus,
+        *,
+        watched: Iterable[str] = (),
+        taxonomies: Iterable[Taxonomy] = (),
+    ) -> Self:
+        """A user of some taggings, or of a corpus. `watched` adds items to the history."""
+        user, corpus = str(user), source if isinstance(source, Corpus) else None
+        taggings = corpus.dataset.taggings if corpus else source[["user", "item", "tag"]].astype("str")
+        history = {*taggings.loc[taggings["user"] == user, "item"], *map(str, watched)}
+        if corpus:
+            rated = corpus.dataset.ratings[corpus.dataset.ratings["user"] == user]
+            liked = rated[rated["rating"] > corpus.dataset.scale.middle]
+            disliked = set(rated["item"]) - set(liked["item"])
+            history = (history | set(liked["item"])) - disliked or disliked
+        if not history:
+            others = ", ".join(map(repr, taggings["user"].unique()[:5]))
+            raise InputError(
+                f"The user {user!r} has no taggings{' and no ratings' if corpus else ''}. "
+                + (f"Users with taggings include {others}. " if others else "")
+                + "List what they watched with --history."
+            )
+        return cls(user, pd.Index(sorted(history), dtype="str"), taggings, corpus, tuple(taxonomies))
+
+    @property
+    def names(self) -> np.ndarray:
+        """What to call each item of the history: a film's title, or else the item's id."""
+        titles = dict(self.corpus.dataset.items[["item", "title"]].to_numpy()) if self.corpus else {}
+        return np.array([titles.get(item) or item for item in self.history], object)
+
+
+def profile_clouds(viewer: Viewer, vocabulary: Vocabulary) -> dict[str, csr_array]:
+    """History × tags, personalized and collaborative. The vocabulary's first tags are the taggings'."""
+    shape = len(viewer.history), len(vocabulary)
+    everything = viewer.history.append(pd.Index(viewer.taggings["item"].unique())).unique()
+    applied = applications(viewer.taggings, everything, vocabulary.codes[0])
+    own = applied[applied["user"] == viewer.user]
+    own = own.assign(weight=personal_weights(own))[own["item"] < len(viewer.history)]
+    personal = sparse(own["item"].to_numpy(), own["tag"].to_numpy(), shape, own["weight"].to_numpy())
+    everyones = vocabulary.broadened(collaborative_clouds(applied[applied["item"] < shape[0]], shape))
+    if viewer.corpus:
+        films = pd.Index(viewer.corpus.dataset.items["item"]).get_indexer(viewer.history)
+        known = np.flatnonzero(films >= 0)
+        chosen = sparse(known, films[known], (shape[0], len(viewer.corpus.dataset.items)))
+        everyones = blend(everyones, chosen @ vocabulary.attribute_clouds(), 0)
+    return {"personalized": vocabulary.broadened(personal), "collaborative": everyones}
+
+
+def _shares(viewer: Viewer, profiles: dict[str, csr_array], settings: RankSettings) -> dict[str, float]:
+    """The profiles to use, each with its part of the score."""
+    if not profiles["collaborative"].nnz:
+        raise InputError(
+            f"Nobody has tagged anything in the history of {viewer.user!r}, so it has no clouds."
+        )
+    if settings.mode != "collaborative" and not profiles["personalized"].nnz:
+        source = "other people's tags" + (", or else their attributes" if viewer.corpus else "")
+        log.info(
+            f"{viewer.user!r} has no tags of their own in a history of {len(viewer.history):,} items, "
+            f"so the ranking is collaborative: it uses those items' clouds from {source}."
+        )
+        return {"collaborative": 1}
+    if settings.mode == "combined":
+        return {"personalized": settings.personal_share, "collaborative": 1 - settings.personal_share}
+    return {settings.mode: 1}
+
+
+def _vocabulary_size(vocabulary: Vocabulary, clouds: list[csr_array], stated: int | None) -> int:
+    compared = np.unique(vstack(clouds, format="csr").indices)
+    if stated is None:
+        return len(np.union1d(compared, np.concatenate(vocabulary.codes)))
+    if stated < len(compared):
+        raise InputError(
+            f"A vocabulary of {stated:,} tags cannot hold the {len(compared):,} that the clouds have. "
+            "Give a larger size, or none."
+        )
+    return stated
+
+
+def _shared_tags(ones: csr_array, others: csr_array, names: list[str]) -> list[str]:
+    """Row by row, the tags that add most to the correlation."""
+    found: list[list[str]] = [[] for _ in range(ones.shape[0])]
+    for row, tag, _ in heaviest(ones.multiply(others), _TAGS_SHOWN).itertuples(index=False):
+        found[row].append(names[tag])
+    return [", ".join(tags) for tags in found]
+
+
+def rank_clouds(
+    viewer: Viewer, clouds: pd.DataFrame, items: pd.Index, settings: RankSettings
+) -> pd.DataFrame:
+    """`score` and its reasons for each of `items`, in their order. `clouds` has `item`, `tag`, `weight`."""
+    tags = [viewer.taggings["tag"], clouds["tag"]]
+    vocabulary = Vocabulary(tags, viewer.corpus, settings.folding, taxonomies=viewer.taxonomies)
+    rows, weights = items.get_indexer(clouds["item"]), clouds["weight"].to_numpy()
+    offered = vocabulary.broadened(sparse(rows, vocabulary.codes[1], (len(items), len(vocabulary)), weights))
+    profiles = profile_clouds(viewer, vocabulary)
+    used = _shares(viewer, profiles, settings)
+    size = _vocabulary_size(vocabulary, [offered, *profiles.values()], settings.vocabulary_size)
+    candidates = Standardised.of(offered, size)
+
+    columns: dict[str, object] = {}
+    total = np.zeros(len(items))
+    for mode, share in used.items():
+        held = np.flatnonzero(np.diff(profiles[mode].indptr))
+        profile, names = Standardised.of(profiles[mode][held], size), viewer.names[held]
+        nearest, similarities = neighbours(profile, candidates, settings.neighbours)
+        score = shares(similarities).sum(axis=0)
+        total += share * score
+        prefix = f"{mode}_" if len(used) > 1 else ""
+        if prefix:
+            columns[f"{prefix}score"] = score
+        for rank, (found, values) in enumerate(zip(nearest, similarities, strict=True), 1):
+            columns[f"{prefix}neighbour_{rank}"] = names[found]
+            columns[f"{prefix}similarity_{rank}"] = values
+            columns[f"{prefix}tags_{rank}"] = _shared_tags(
+                candidates.weights, profile.weights[found], vocabulary.names
+            )
+    return pd.DataFrame({"score": total, **columns})
+
+
+def rank(viewer: Viewer, candidates: pd.DataFrame, settings: RankSettings | None = None) -> pd.DataFrame:
+    """`item`, `score`, then the neighbours, best first. `candidates` has `item`, `tag` and `weight`."""
+    if candidates.empty:
+        raise InputError("There are no candidates to rank.")
+    items = pd.Index(candidates["item"].unique()).sort_values()
+    table = rank_clouds(viewer, candidates, items, settings or RankSettings())
+    table.insert(0, "item", items)
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

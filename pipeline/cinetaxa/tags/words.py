@@ -1,0 +1,86 @@
+"""Reading descriptions: their features, their keywords, and the tags that they spell out."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from cinetaxa.tags.clouds import sparse
+from cinetaxa.tags.folding import WORD, lower, spelling_key
+
+_GERMAN = """aber alle als am an auch auf aus bei beim bis da damit dann das dass dem den der des die diese
+diesem diesen dieser doch durch ein eine einem einen einer eines er es für gegen haben hat ihm ihn ihr ihre
+ihrem ihren ihrer im ins ist kann mit muss nach nicht noch nun nur oder ohne sein seine seinem seinen seiner
+sich sie sind soll über um und unter vom von vor wenn werden wie wieder wird zu zum zur"""
+STOP_WORDS = ENGLISH_STOP_WORDS | frozenset(_GERMAN.split())
+
+_PHRASE_END = re.compile(r"[\n,;:()]")
+_word_key = lru_cache(maxsize=1 << 18)(spelling_key)
+
+
+def words(text: str) -> list[str]:
+    """The words in lower case, without possessive endings."""
+    return [word.removesuffix("'s") for word in WORD.findall(lower(text))]
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say something."""
+    return [word for word in words(text) if len(word) > 1 and word not in STOP_WORDS]
+
+
+def _periods(year: str) -> list[str]:
+    """Overlapping spans of years, so that the closer two films are the more of them they share."""
+    spans = [(length, shift) for length in (4, 10, 24) for shift in (0, length // 2)]
+    return [f"{length} {shift} {(int(year) + shift) // length}" for length, shift in spans] if year else []
+
+
+def _names(lines: str) -> set[str]:
+    return set(filter(None, lines.lower().splitlines()))
+
+
+def features(described: pd.DataFrame) -> dict[str, csr_array]:
+    """Items × hashed features for each kind of feature, counted.
+
+    Hashing gives a word that no tagged item has a column too, so it still dilutes the words beside it.
+    """
+    prose = [content_words(text) for text in described["title"] + "\n" + described["text"]]
+    tokens: dict[str, Iterable[Iterable[str]]] = {
+        "words": prose,
+        "pairs": (map(" ".join, pairwise(found)) for found in prose),
+        "attribute words": (set(content_words(names)) for names in described["attributes"]),
+        "year": map(_periods, described["year"]),
+        **{name: map(_names, described[name]) for name in ("genres", "attributes", "ancestors", "people")},
+    }
+    hasher = FeatureHasher(1 << 20, input_type="string", alternate_sign=False, dtype=np.float32)
+    return {kind: csr_array(hasher.transform(found)) for kind, found in tokens.items()}
+
+
+def mention_finder(columns: Mapping[str, int], width: int) -> Callable[[Iterable[str]], csr_array]:
+    """A function from texts to texts × tags: 1 where a run of whole words has a tag's spelling key."""
+    beginnings = {key[:end] for key in columns for end in range(1, min(len(key), 80) + 1)}
+
+    def in_text(text: str) -> set[int]:
+        found = set()
+        for phrase in _PHRASE_END.split(text):
+            keys = list(map(_word_key, words(phrase)))
+            for end, run in enumerate(keys, 1):
+                while run in beginnings:
+                    if run in columns:
+                        found.add(columns[run])
+                    if end == len(keys):
+                        break
+                    run, end = run + keys[end], end + 1
+        return found
+
+    def in_texts(texts: Iterable[str]) -> csr_array:
+        found = [in_text(text) for text in texts]
+        rows = np.repeat(np.arange(len(found)), [len(tags) for tags in found])
+        return sparse(rows, np.array([tag for tags in found for tag in tags]), (len(found), width))
+
+    return in_texts
