@@ -1,32 +1,128 @@
 """RDF files, asked through an embedded Oxigraph store."""
-import gzip, bz2
-import pyoxigraph as ox
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode, QuerySolutions, RdfFormat, Store
+
+from cinetaxa import progress
 from cinetaxa.errors import InputError
 from cinetaxa.files import digest_file
+from cinetaxa.sparql import templates
 from cinetaxa.sparql.locations import syntax
-from cinetaxa.sparql.terms import Found
+from cinetaxa.sparql.query import Query
+from cinetaxa.sparql.reading import text_size, unpacked
+from cinetaxa.sparql.terms import Found, lexical
+
+log = logging.getLogger(__name__)
+
+IN_MEMORY_BYTES = 128 << 20
+"""Up to this much text, loading into memory and asking there beats asking a store that is already on disk."""
+MAX_BYTES = 4 << 30
+
+# Turtle includes N-Triples, and also reads Freebase's bare numbers.
+_FORMATS = {
+    "nt": RdfFormat.TURTLE,
+    "ttl": RdfFormat.TURTLE,
+    "rdf": RdfFormat.RDF_XML,
+    "jsonld": RdfFormat.JSON_LD,
+}
+_POSITION = re.compile(r"^Parser error (at|between) line .*?: ")
 
 
 class Embedded:
-    def __init__(self, files, cache):
-        self.files, self.store = files, None
+    """Several files as one graph, loaded at the first query."""
 
-    def describe(self):
-        return {"files": [{"name": f.name, "sha256": digest_file(f)} for f in self.files]}
+    def __init__(self, files: Sequence[Path], stores: Path):
+        self._files = files
+        self._stores = stores
+        self._store: Store | None = None
 
-    def close(self):
-        self.store = None
+    def close(self) -> None:
+        self._store = None
 
-    def select(self, query, iris, found: Found):
-        if self.store is None:
-            self.store = ox.Store()
-            for f in self.files:
-                opener = {".gz": gzip.open, ".bz2": bz2.open}.get(f.suffix, open)
-                try:
-                    with opener(f, "rb") as s:
-                        self.store.load(s, ox.RdfFormat.from_extension(syntax(f).replace("nt", "ttl")))
-                except SyntaxError as e:
-                    raise InputError.at(f, e.lineno, e.msg) from None
-        values = "" if iris is None else f"VALUES ?{query.slot} {{ {' '.join(f'<{i}>' for i in iris)} }}"
-        text = f"{query.prologue} SELECT {' '.join('?' + c for c in query.columns)} {{ {query.pattern(values)} }}"
-        found.rows.update(tuple(t and t.value for t in s) for s in self.store.query(text))
+    @cached_property
+    def _hashes(self) -> list[str]:
+        return [digest_file(file) for file in self._files]
+
+    def describe(self) -> list[dict[str, str]]:
+        return [
+            {"name": file.name, "sha256": sha} for file, sha in zip(self._files, self._hashes, strict=True)
+        ]
+
+    def select(self, query: Query, iris: Sequence[str] | None, found: Found) -> None:
+        """Add all of a query's rows to `found`."""
+        if self._store is None:
+            self._store = self._open()
+        # Files with an illegal IRI are refused, so such an IRI matches nothing.
+        legal = list(filter(templates.is_legal, iris or ()))
+        try:
+            solutions = self._store.query(templates.whole(query, legal))
+        except RuntimeError as error:
+            raise InputError(f"The query {query.name} cannot run on files: {error}") from None
+        assert isinstance(solutions, QuerySolutions)
+        in_key = [name in query.key for name in query.columns]
+        for solution in solutions:
+            cells: list[str | None] = []
+            for term, is_key in zip(solution, in_key, strict=True):
+                if type(term) is NamedNode:
+                    cells.append(term.value)
+                elif is_key:
+                    found.keyless += 1
+                    break
+                elif type(term) is Literal:
+                    cells.append(term.value if term.language else lexical(term.value, term.datatype.value))
+                else:
+                    found.blanks += term is not None
+                    cells.append(None)
+            else:
+                found.rows.add(tuple(cells))
+
+    def _open(self) -> Store:
+        sizes = {file: text_size(file) for file in self._files}
+        total = sum(sizes.values())
+        if total > MAX_BYTES:
+            largest = max(sizes, key=sizes.__getitem__)
+            raise InputError(
+                f"This source holds about {total / 2**30:,.0f} GiB of text, and the limit is {MAX_BYTES >> 30}. "
+                f"Cut it down first: cinetaxa slice {largest} --for RECIPE --output slice.nt.gz"
+            )
+        # Hashed before they are read, so that a manifest cannot name a later version than was loaded.
+        contents = sorted(zip(self._hashes, map(syntax, self._files), strict=True))
+        if total <= IN_MEMORY_BYTES:
+            store = Store()
+            self._load(store.bulk_load)
+            return store
+
+        def fill(store: Store) -> None:
+            log.info(
+                f"Loading about {total >> 20:,} MiB of RDF into a store that later runs reuse. "
+                "If this is a whole dump, `cinetaxa slice` is much quicker."
+            )
+            self._load(store.bulk_load)
+            if self._hashes != [digest_file(file) for file in self._files]:
+                raise InputError("A source file changed while it was being loaded. Run the command again.")
+
+        from cinetaxa.sparql.stores import kept_store
+
+        return kept_store(self._stores, contents, fill)
+
+    def _load(self, load: Callable[..., None]) -> None:
+        with progress.task("Loading RDF", len(self._files)) as advance:
+            for file in self._files:
+                with file.open("rb") as raw, unpacked(raw, file) as stream:
+                    try:
+                        load(stream, _FORMATS[syntax(file) or ""])
+                    except SyntaxError as error:
+                        raise _malformed(file, error) from None
+                advance(1)
+
+
+def _malformed(file: Path, error: SyntaxError) -> InputError:
+    cause = "".join(filter(str.isprintable, _POSITION.sub("", error.msg)))[:300].rstrip(".") + "."
+    if syntax(file) in ("nt", "ttl"):
+        cause += " Correct it, or if this is a dump, use `cinetaxa slice`, which mends or skips bad lines."
+    return InputError.at(file, error.lineno, cause) if error.lineno else InputError(f"{file}: {cause}")

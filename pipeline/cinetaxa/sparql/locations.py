@@ -8,7 +8,6 @@ from cinetaxa.errors import InputError
 SYNTAXES = {".nt": "nt", ".ttl": "ttl", ".rdf": "rdf", ".owl": "rdf", ".xml": "rdf", ".jsonld": "jsonld"}
 COMPRESSIONS = (".gz", ".bz2", ".bzip2")
 _ACCEPTED = f"{', '.join(SYNTAXES)}, plain, .gz or .bz2"
-_URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+.-]+://)?(?:.*@)?(?P<place>[^?#]*)", re.IGNORECASE | re.DOTALL)
 
 
 def is_endpoint(location: str | Path) -> bool:
@@ -21,9 +20,10 @@ def without_secrets(location: str | Path) -> str:
     text = str(location)
     if "://" not in text:
         return text
-    parts = _URL.match(text)
-    assert parts
-    return f"{parts['scheme'] or ''}{parts['place']}"
+    scheme, _, rest = text.partition("://")
+    # A password may hold a raw / ? or #, so the last @ ends the login unless a valid host comes first.
+    place = re.match(r"(?:[^/?#]*@)?((?:\[[^]@]*\]|[^/?#:@]*)(?::\d+)?(?:/[^?#@]*)?)(?:[?#]|$)", rest)
+    return f"{scheme}://{place[1] if place else re.split('[?#]', rest.rpartition('@')[2])[0]}"
 
 
 def syntax(path: Path) -> str | None:

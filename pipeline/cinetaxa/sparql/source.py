@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa.errors import InputError
+from cinetaxa.errors import CheckError, CinetaxaError, InputError
 from cinetaxa.sparql.access import ANSWER_LIFETIME, Access
 from cinetaxa.sparql.locations import entries, is_endpoint, rdf_files, without_secrets
 from cinetaxa.sparql.query import Query, Row
@@ -29,6 +29,7 @@ class Source:
         """The digest of each query that was run, by name."""
         self._embedded = embedded
         self._endpoints = endpoints
+        self._interrupted = False
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
         """All rows, distinct and sorted, as text in the order of the SELECT; unbound cells are None.
@@ -36,7 +37,9 @@ class Source:
         `iris` fill the query's empty VALUES block. Raises SourceError rather than return part of the answer.
         """
         if iris is not None and query.slot is None:
-            raise InputError(f"The query {query.name} needs an empty block, such as `VALUES ?x {{ }}`, to fill.")
+            raise InputError(
+                f"The query {query.name} needs an empty block, such as `VALUES ?x {{ }}`, to fill."
+            )
         if iris is None and query.slot is not None:
             raise InputError(f"The query {query.name} has an empty VALUES block, but nothing fills it.")
         self.queries[query.name] = query.digest
@@ -44,22 +47,24 @@ class Source:
         if asked == []:
             return []
         found = Found()
+        earlier, self._interrupted = self._interrupted, True
         for engine in filter(None, [self._embedded, *self._endpoints]):
             engine.select(query, asked, found)
+        self._interrupted = earlier
         if found.keyless:
             key = " ".join(f"?{name}" for name in query.key)
             log.warning(
-                f"{query.name}: left out {found.keyless:,} or more rows whose key ({key}) "
+                f"{query.name}: left out the rows whose key ({key}) "
                 "is a blank node, a literal or unbound. Only IRIs can be followed."
             )
         if found.blanks:
-            log.warning(f"{query.name}: {found.blanks:,} blank nodes were read as missing values.")
+            log.warning(f"{query.name}: blank nodes were read as missing values.")
         return in_order(found.rows)
 
     @property
     def requests(self) -> int:
         """HTTP requests sent so far, with retries and redirects."""
-        return sum(endpoint.requests for endpoint in self._endpoints)
+        return sum(endpoint.transport.requests for endpoint in self._endpoints)
 
     @property
     def expires(self) -> float | None:
@@ -74,6 +79,14 @@ class Source:
             "files": self._embedded.describe() if self._embedded else [],
             "endpoints": [endpoint.describe() for endpoint in self._endpoints],
         }
+
+    def _finish(self, *, useful: bool) -> None:
+        """Unless a query was interrupted, there is nothing to resume: the next refresh asks for everything."""
+        for endpoint in () if self._interrupted else self._endpoints:
+            if useful:
+                endpoint.answers.accept()
+            else:
+                endpoint.answers.reject()
 
 
 @contextmanager
@@ -93,13 +106,22 @@ def open_source(
         if files:
             from cinetaxa.sparql.embedded import Embedded
 
-            embedded = Embedded(files, access.cache / "stores")
-            stack.callback(embedded.close)
+            embedded = stack.enter_context(closing(Embedded(files, access.cache / "stores")))
         for url in filter(is_endpoint, names):
             from cinetaxa.sparql.endpoint import Endpoint
 
-            endpoints.append(stack.enter_context(Endpoint(url, access, default_graph)))
-        yield Source([without_secrets(name) for name in names], embedded, endpoints)
+            endpoints.append(stack.enter_context(closing(Endpoint(url, access, default_graph))))
+        if len(endpoints) + bool(files) > 1:
+            log.info(
+                "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
+            )
+        source = Source([without_secrets(name) for name in names], embedded, endpoints)
+        try:
+            yield source
+        except CinetaxaError as error:
+            source._finish(useful=isinstance(error, CheckError))
+            raise
+        source._finish(useful=True)
 
 
 def _files(location: str) -> list[Path]:

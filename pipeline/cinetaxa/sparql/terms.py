@@ -1,9 +1,20 @@
 """From RDF terms to the plain text of a row, alike for every engine."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from cinetaxa.sparql.query import Row
+
+_XSD = "http://www.w3.org/2001/XMLSchema#"
+_NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
+_MOMENT = re.compile(
+    r"(?P<sign>-?)(?P<year>\d{3,})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?"
+    r"(?:T(?P<minute>\d\d:\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?)?(?P<zone>Z|[+-]\d\d:\d\d)?"
+)
+_FIRST: dict[str | None, str | None] = {None: "", "": "\0"}
 
 
 @dataclass
@@ -17,6 +28,49 @@ class Found:
     """Blank nodes in other columns, which read as unbound."""
 
 
-def in_order(rows: Iterable[Row]) -> list[Row]:
+def in_order(rows: Collection[Row]) -> list[Row]:
     """Rows by code point, with unbound cells first."""
-    return sorted(rows, key=lambda row: ["" if cell is None else " " + cell for cell in row] if None in row else [" " + cell for cell in row])
+    with suppress(TypeError):  # most answers never set None against text, and sort faster without a key
+        return sorted(rows)
+    return sorted(rows, key=lambda row: tuple(map(_FIRST.get, row, row)))
+
+
+def _number(value: str) -> str:
+    if not _NUMBER.fullmatch(value):
+        return value
+    text = format(Decimal(value), "f")
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _moment(value: str, *, date: bool = False, time: bool = False) -> str:
+    parts = _MOMENT.fullmatch(value)
+    if not parts:
+        return value
+    text = parts["sign"] + parts["year"].zfill(4)
+    for name in ("month", "day"):
+        if parts[name] or date:
+            text += f"-{parts[name] or '01'}"
+    if parts["minute"] or time:
+        fraction = (parts["fraction"] or "").rstrip("0").rstrip(".")
+        text += f"T{parts['minute'] or '00:00'}:{parts['second'] or '00'}{fraction}"
+    return text + ("Z" if parts["zone"] in ("+00:00", "-00:00") else parts["zone"] or "")
+
+
+_NUMERIC = (
+    "integer decimal double float long int short byte unsignedLong unsignedInt unsignedShort unsignedByte "
+    "positiveInteger negativeInteger nonPositiveInteger nonNegativeInteger"
+)
+_SPELLINGS: dict[str, Callable[[str], str]] = {
+    **{_XSD + name: _number for name in _NUMERIC.split()},
+    _XSD + "boolean": lambda value: {"1": "true", "0": "false"}.get(value, value),
+    _XSD + "gYear": _moment,
+    _XSD + "gYearMonth": _moment,
+    _XSD + "date": lambda value: _moment(value, date=True),
+    _XSD + "dateTime": lambda value: _moment(value, date=True, time=True),
+}
+
+
+def lexical(value: str, datatype: str) -> str:
+    """One spelling of a typed literal. Engines store values, and each prints them in its own way."""
+    spell = _SPELLINGS.get(datatype)
+    return spell(value) if spell else value

@@ -1,0 +1,118 @@
+"""The text that is sent to an engine: a query's pattern inside a template from `queries/paging`."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from string import Template
+
+from pyoxigraph import NamedNode
+
+from cinetaxa.bundled import QUERIES
+from cinetaxa.sparql.query import Query
+
+END = "cinetaxa_end"
+"""The variable that is bound only in the row that closes an answer."""
+
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where a page starts: at `key`, just past it, or `offset` rows into that key's own rows.
+
+    An empty key that is passed stands for the rows whose key is not made of IRIs.
+    """
+
+    key: tuple[str, ...] = ()
+    passed: bool = False
+    offset: int | None = None
+
+
+@cache
+def _templates() -> dict[str, Template]:
+    folder = QUERIES / "paging"
+    texts = tomllib.loads((folder / "fragments.toml").read_text(encoding="utf-8"))
+    for file in folder.glob("*.rq"):
+        lines = file.read_text(encoding="utf-8").splitlines()
+        texts[file.stem] = "\n".join(line for line in lines if not line.startswith("#"))
+    return {name: Template(text) for name, text in texts.items()}
+
+
+def _fill(template: str, **values: object) -> str:
+    return _templates()[template].substitute(values)
+
+
+def is_legal(iri: str) -> bool:
+    """Whether every engine accepts this text between angle brackets."""
+    try:
+        NamedNode(iri)
+    except ValueError:
+        return False
+    return True
+
+
+def _string(text: str) -> str:
+    return f'"{text.translate(_ESCAPES)}"'
+
+
+def _pattern(query: Query, iris: Sequence[str]) -> str:
+    variable = f"?{query.slot}"
+    if iris and not is_legal(iris[0]):
+        return query.pattern(_fill("odd_values", variable=variable, texts=" ".join(map(_string, iris))))
+    return query.pattern(_fill("values", variable=variable, iris=" ".join([f"<{iri}>" for iri in iris])))
+
+
+def _columns(query: Query) -> str:
+    return " ".join(f"?{name}" for name in query.columns)
+
+
+def _all(conditions: Sequence[str]) -> str:
+    return reduce(lambda first, second: _fill("both", first=first, second=second), conditions)
+
+
+def _filter(query: Query, cursor: Cursor) -> str:
+    if cursor == Cursor():
+        return ""
+    conditions = [_fill("is_iri", variable=f"?{name}") for name in query.key]
+    if cursor.key:
+        pairs = [
+            {
+                "variable": f"?{name}",
+                "iri": f"<{iri}>" if is_legal(iri) else _fill("odd_iri", text=_string(iri)),
+            }
+            for name, iri in zip(query.key, cursor.key, strict=True)
+        ]
+        if cursor.offset is not None:
+            conditions += [_fill("same", **pair) for pair in pairs]
+        else:
+            later = _fill("after" if cursor.passed else "from", **pairs[-1])
+            for pair in reversed(pairs[:-1]):
+                tie = _all([_fill("from", **pair), later])
+                later = _fill("either", first=_fill("after", **pair), second=tie)
+            conditions.append(later)
+    return _fill("filter", condition=_all(conditions))
+
+
+def whole(query: Query, iris: Sequence[str]) -> str:
+    """The query about these legal IRIs, unpaged."""
+    return query.prologue + "\n" + _fill("whole", columns=_columns(query), pattern=_pattern(query, iris))
+
+
+def page(query: Query, iris: Sequence[str], cursor: Cursor, limit: int) -> str:
+    """One page of the query about these IRIs, which are either all legal or all illegal."""
+    if cursor.offset is None:
+        template, order = "page", [_fill("by_key", variable=f"?{name}") for name in query.key]
+    else:
+        others = [name for name in query.columns if name not in query.key]
+        template, order = "one_key", [_fill("by_value", variable=f"?{name}") for name in others]
+    body = _fill(
+        template,
+        columns=_columns(query),
+        pattern=_pattern(query, iris),
+        filter=_filter(query, cursor),
+        order=" ".join(order),
+        offset=cursor.offset,
+        limit=limit,
+    )
+    return f"{query.prologue}\n{body}"
