@@ -28,7 +28,7 @@ def metric_name(metric: str, n: int) -> str:
 
 def relevant_rating(scale: Scale) -> float:
     """The least rating that makes a film relevant: 4 of 5, and the top quarter of any other scale."""
-    return 4.0 if scale.low < scale.high == 5 else scale.low + 0.75 * (scale.high - scale.low)
+    return 4.0 if scale.high == 5 else scale.low + 0.75 * (scale.high - scale.low)
 
 
 def accuracy(lists: np.ndarray, relevant: NDArray[np.bool_], n: int) -> dict[str, Values]:
