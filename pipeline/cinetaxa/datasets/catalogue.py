@@ -73,7 +73,7 @@ def _genres(table: pd.DataFrame) -> pd.Series:
 def _own_years(titles: pd.Series) -> pd.Series:
     """Nearly every title ends in a plain `(1995)`, so only the others are parsed one by one."""
     plain = titles.str.contains(r". \((?:19|20)[0-9]{2}\)$")
-    years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64")
+    years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64").copy()
     years[~plain] = pd.array([parse_title(title).year for title in titles[~plain].tolist()], "Int64")
     return years
 
