@@ -19,7 +19,7 @@ from cinetaxa.recommenders.similarity import TILE, Vectors, as_matrix, dot, near
 class ItemKnnSettings(NeighbourSettings):
     """`neighbours` is the number of similar films that are kept for each film."""
 
-    neighbours: int = Field(120, ge=1)
+    neighbours: int = Field(60, ge=1)
 
 
 class ItemKnn(NeighbourModel[ItemKnnSettings]):

@@ -3,8 +3,12 @@
 Matrices come as CSR triples with unsigned indices, which spares a sign check on each look-up.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 from scipy.sparse import csr_array
 
 Triple = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -29,20 +33,43 @@ def add_product(left: Triple, right: Triple, out: np.ndarray) -> None:
                 sums[columns[other]] += factor * values[other]
 
 
+@intrinsic
+def _add_terms(_typing: Any, sums: Any, row: Any, x: Any, y: Any) -> Any:
+    """`sums[row] += xy, x², y², 0` with one load and one store. numba would spend three of each."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, index, *factors = arguments
+        four, lane = ir.VectorType(ir.FloatType(), 4), ir.IntType(32)
+        pair = ir.Constant(four, [0.0] * 4)
+        for place, factor in enumerate(factors):
+            pair = builder.insert_element(pair, factor, lane(place))
+        first, second = (
+            builder.shuffle_vector(pair, pair, ir.Constant(ir.VectorType(lane, 4), places))
+            for places in ([0, 0, 1, 2], [1, 0, 1, 2])
+        )
+        data = context.make_array(signature.args[0])(context, builder, array).data
+        cell = builder.gep(builder.bitcast(data, four.as_pointer()), [index])
+        builder.store(builder.fadd(builder.load(cell, align=4), builder.fmul(first, second)), cell, align=4)
+        return context.get_dummy_value()
+
+    return types.void(types.float32[:, ::1], types.uint64, types.float32, types.float32), generate
+
+
 @njit(cache=True, nogil=True)
 def add_moments(left: Triple, right: Triple, out: np.ndarray) -> None:
     """Add Σxy, Σx² and Σy² to `out[0]`, `out[1]` and `out[2]`, over the terms of `left @ right`."""
     starts, middles, factors = left
     right_starts, columns, values = right
+    sums = np.zeros((out.shape[2], 4), np.float32)
     for row in range(out.shape[1]):
-        products, own, others = out[0, row], out[1, row], out[2, row]
         for entry in range(starts[row], starts[row + 1]):
             middle, x = middles[entry], factors[entry]
             for other in range(right_starts[middle], right_starts[middle + 1]):
-                column, y = columns[other], values[other]
-                products[column] += x * y
-                own[column] += x * x
-                others[column] += y * y
+                _add_terms(sums, columns[other], x, values[other])
+        for moment in range(3):
+            for column in range(len(sums)):
+                out[moment, row, column] += sums[column, moment]
+                sums[column, moment] = 0
 
 
 @njit(cache=True, nogil=True)

@@ -14,7 +14,7 @@ from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.ranking import best_columns, top_k
 
 TILE = 1024
-FREQUENT = 0.2
+FREQUENT = 0.3
 """The share of vectors that must hold a column for BLAS to beat the sparse loop on it."""
 
 COMPILED_FROM = 5e7

@@ -50,7 +50,8 @@ class ProfileSettings(NeighbourSettings):
     paper: ClassVar[dict[str, float]]
 
     preset: Literal["default", "paper"] = "default"
-    time_decay: float = Field(ge=0, le=1)
+    neighbours: int = Field(120, ge=1)
+    time_decay: float = Field(0.01, ge=0, le=1)
     neighbourhood: Literal["per-user", "per-item"] = "per-user"
     taxonomies: tuple[str, ...] | None = Field(None, min_length=1)
 
@@ -70,9 +71,7 @@ class TaxonomyKnnSettings(ProfileSettings):
 
     paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.7, "hierarchy_influence": 0.6}
 
-    neighbours: int = Field(120, ge=1)
-    time_decay: float = Field(0.1, ge=0, le=1)
-    hierarchy_influence: float = Field(0.2, ge=0, le=1)
+    hierarchy_influence: float = Field(0.1, ge=0, le=1)
 
 
 class AttributeKnnSettings(ProfileSettings):
@@ -80,9 +79,6 @@ class AttributeKnnSettings(ProfileSettings):
 
     paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.1}
     hierarchy_influence: ClassVar[float] = 0.0
-
-    neighbours: int = Field(120, ge=1)
-    time_decay: float = Field(0.1, ge=0, le=1)
 
 
 class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
