@@ -1,5 +1,6 @@
 """From a table of ratings to `Dataset.ratings`."""
 
+import logging
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,8 @@ from cinetaxa.datasets.cells import coded_ids, read_numbers
 from cinetaxa.datasets.origin import Origin
 from cinetaxa.datasets.scales import BINARY, Scale, check_scale, infer_scale
 from cinetaxa.datasets.times import DateOrder, read_times
+
+log = logging.getLogger(__name__)
 
 EVENT_COLUMNS = {
     "user": (
@@ -96,6 +99,8 @@ def build_ratings(
         values = read_numbers(table["rating"], "rating", origin)
         if scale:
             check_scale(table["rating"], values, scale, origin)
+            if values.max() <= scale.middle:
+                log.warning("%s: on a scale of %s, no rating here counts as liked.", origin.name, scale)
         else:
             scale = infer_scale(table["rating"], values, origin)
     else:

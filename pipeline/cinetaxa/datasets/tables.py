@@ -108,8 +108,10 @@ _ID_HEADINGS = {"item": ("movie id", "item id", "film id", "user id", "id", "ids
 def read_ids(path: str | Path) -> list[str]:
     """Ids, one a line or in the id column of a table; each once, in the file's order."""
     lines = list(text_lines(Path(path)))
+    # Only the first line can be a header: further down, "id" is an id.
+    first = next((number for number, line in enumerate(lines, 1) if line.strip()), 0)
     try:
-        layout = find_header(lines[:HEAD], _ID_HEADINGS, ["item"], str(path))
+        layout = find_header(lines[:first], _ID_HEADINGS, ["item"], str(path))
     except InputError:
         layout = Layout("\t", 0, (), 1, {"item": 0})
     ids = read_rows(lines, layout, str(path))["item"]

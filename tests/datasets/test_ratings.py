@@ -1,0 +1,164 @@
+import os
+
+import pytest
+
+from cinetaxa.datasets import Scale, read_taggings
+from cinetaxa.errors import InputError
+from tests.datasets.folders import load, rows, write
+
+HEADER = "userId,movieId,rating,timestamp\n"
+
+
+def rated(tmp_path, values, **files):
+    lines = "".join(f"{user};1;{value}\n" for user, value in enumerate(values))
+    return load(tmp_path, ratings_csv="user;item;rating\n" + lines, **files)
+
+
+def times(tmp_path, values, **files):
+    lines = "".join(f"{user};1;4;{value}\n" for user, value in enumerate(values))
+    return (
+        load(tmp_path, ratings_csv="user;item;rating;date\n" + lines, **files).ratings["timestamp"].tolist()
+    )
+
+
+def test_ids_stay_text_and_rows_are_sorted(tmp_path):
+    dataset = load(tmp_path, ratings_csv=HEADER + "NA,1,4,9\n7,3,2,8\n007,2,5,7\n7,2,1,8\n7,1,3,9\n")
+    assert rows(dataset.ratings) == [
+        ("007", "2", 5, 7),
+        ("7", "2", 1, 8),
+        ("7", "3", 2, 8),
+        ("7", "1", 3, 9),
+        ("NA", "1", 4, 9),
+    ]
+
+
+def test_the_latest_of_repeated_ratings_counts(tmp_path, caplog):
+    dataset = load(tmp_path, ratings_csv=HEADER + "1,1,5,20\n\n1,1,2,10\n1,2,3,10\n1,2,4,10\n")
+    assert rows(dataset.ratings) == [("1", "2", 4, 10), ("1", "1", 5, 20)]
+    assert dataset.skipped["line"].tolist() == [4, 5]
+    assert "line 4 (2 lines in all)" in caplog.text
+
+
+def test_a_film_missing_from_the_catalogue_keeps_its_ratings(tmp_path, caplog):
+    dataset = load(tmp_path, ratings_csv=HEADER + "1,1,5,1\n1,0,2,2\n1,2,3,3\n")
+    assert rows(dataset.items[["item", "title"]])[:2] == [("0", ""), ("1", "Alien (1979)")]
+    assert dataset.ratings["item"].tolist() == ["1", "0", "2"]
+    assert "line 3: the film '0' is not in the catalogue" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("values", "scale"),
+    [
+        ([0, 1, 1], (0, 1)),
+        ([-1, 1], (-1, 1)),
+        ([2, 4], (1, 5)),
+        (["3,5", 5], (0.5, 5)),
+        ([0, 3, 5], (0, 5)),
+        ([3, 7, 9], (1, 10)),
+        ([0, 7, 10], (0, 10)),
+        ([20, 85], (0, 100)),
+    ],
+)
+def test_the_scale_is_inferred(tmp_path, values, scale):
+    dataset = rated(tmp_path, values)
+    assert dataset.scale == Scale(*scale)
+    assert dataset.ratings["rating"].tolist() == [float(str(value).replace(",", ".")) for value in values]
+
+
+@pytest.mark.parametrize("stray", [0, 7, 45, 55, 450, -1])
+def test_one_stray_rating_does_not_move_the_scale(tmp_path, stray):
+    with pytest.raises(InputError, match=f"line 202: the rating '{stray}' is outside 1 to 5.*dataset.toml"):
+        rated(tmp_path, [1, 2, 3, 4, 5] * 40 + [stray])
+
+
+def test_an_unusual_scale_is_stated(tmp_path):
+    with pytest.raises(InputError, match="state the scale"):
+        rated(tmp_path, [8, 14, 19])
+    assert rated(tmp_path, [8, 14, 19], dataset_toml="scale = [0, 20]").scale.middle == 10
+
+
+@pytest.mark.parametrize("statement", ["scale = [5, 1]", "scal = 1", "scale = [", 'edition = "ml-2m"'])
+def test_a_bad_statement_is_named(tmp_path, statement):
+    with pytest.raises(InputError, match=r"dataset\.toml"):
+        rated(tmp_path, [4], dataset_toml=statement)
+
+
+def test_with_no_rating_column_all_is_liked(tmp_path):
+    dataset = load(tmp_path, ratings_csv="user,item\nann,2\n")
+    assert rows(dataset.ratings) == [("ann", "2", 1, 0)]
+    assert dataset.scale.middle < 1
+    with pytest.raises(InputError, match="no rating column, but has 'Bewertung'"):
+        load(tmp_path, ratings_csv="user,item,Bewertung\nann,2,1\n")
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("1580472000", "1580472000000", "1580472000000000000", "1580472000.0", "1,580,472,000"),
+        *("2020-01-31 12:00", "2020-01-31T13:00:00+01:00", "2020/01/31 12:00", "31.01.2020 12:00"),
+        *("1/31/20 12:00 PM", "31/01/2020 12:00", "31 Jan 2020 12:00", "January 31, 2020 12:00", "43861.5"),
+    ],
+)
+def test_spellings_of_one_time(tmp_path, spelling):
+    assert times(tmp_path, [spelling]) == [1580472000]
+
+
+def test_day_and_month(tmp_path):
+    with pytest.raises(InputError, match="line 2: in '01/02/2020' the day cannot be told from the month"):
+        times(tmp_path, ["01/02/2020"])
+    assert times(tmp_path, ["01/02/2020", "01/31/2020"]) == [1577923200, 1580428800]
+    with pytest.raises(InputError, match="line 3: '01/31/2020' is not a time"):
+        times(tmp_path, ["31/01/2020", "01/31/2020"])
+    assert times(tmp_path, ["01/02/2020"], dataset_toml='dates = "day-first"') == [1580515200]
+    assert times(tmp_path, ["20200201"]) == [1580515200]
+
+
+def test_missing_times_count_as_oldest(tmp_path, caplog):
+    assert times(tmp_path, [1580472000, ""]) == [1580472000, 0]
+    assert "line 3: no time is given" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1,2,good,1500000000", "the rating 'good' is not a number"),
+        ("1,2,inf,1500000000", "the rating 'inf' is not a number"),
+        ("1,2,,1500000000", "the rating is empty"),
+        ("1,2", "the rating is empty"),
+        (",2,4,1500000000", "the user id is empty"),
+        ("1,2,4,5,1500000000", "expected 4 cells, found 5"),
+        ("1,2,4,now", "'now' is not a time"),
+        ("1,2,4,March 3", "'March 3' is not a time"),
+        ("1,2,4,1.5E+09", "rounded by a spreadsheet"),
+        ("1,2,4,15000", "cut short"),
+        ("1,02,4,1500000000", "spelled otherwise in the catalogue"),
+    ],
+)
+def test_faults_name_their_line(tmp_path, line, message):
+    with pytest.raises(InputError, match=rf"ratings\.csv, line 5: .*{message}"):
+        load(tmp_path, ratings_csv=f"{HEADER}1,1,4,1500000000\n\n2,1,3,1500000000\n{line}\n")
+
+
+def test_ratings_of_another_catalogue_are_refused(tmp_path):
+    with pytest.raises(InputError, match="belong together"):
+        load(tmp_path, ratings_csv=HEADER + "1,1,4,1\n1,8,4,1\n1,9,4,1\n")
+
+
+def test_taggings(tmp_path):
+    write(
+        tmp_path, tags_dat='1::2:::-)::5\n1::2::"so" good::6\n1::3::a::b::7\n1::3:: ::8\n007::NA::null::9\n'
+    )
+    assert rows(read_taggings(tmp_path / "tags.dat")) == [
+        ("1", "2", ":-)", 5),
+        ("1", "2", '"so" good', 6),
+        ("1", "3", "a::b", 7),
+        ("007", "NA", "null", 9),
+    ]
+
+
+def test_taggings_from_a_pipe():
+    out, into = os.pipe()
+    os.write(into, b"user,item,tag\nann,1,noir\n")
+    os.close(into)
+    assert rows(read_taggings(f"/dev/fd/{out}")) == [("ann", "1", "noir", 0)]
+    os.close(out)
