@@ -20,7 +20,7 @@ Whole = Annotated[bool, typer.Option("--whole", help="The taxonomy from `extract
 
 
 def history(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One taxonomy. Default: all.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all.")] = None,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
@@ -42,9 +42,7 @@ def rollback(
     from cinetaxa.workspace import Workspace
 
     snapshot = Workspace(workspace).rollback(name, to=to, command="extract" if whole else None)
-    emit(
-        f"{snapshot.manifest['name']}: snapshot {snapshot.id}, made {snapshot.manifest['time']}, is in service."
-    )
+    emit(f"{snapshot.manifest['name']}: snapshot {snapshot.id} is in service.")
 
 
 def diff(

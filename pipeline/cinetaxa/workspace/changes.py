@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa.taxonomy import Taxonomy, diff
+from cinetaxa.text import counted, markdown, one_line
 from cinetaxa.workspace.snapshots import Snapshot
-from cinetaxa.workspace.summary import plural
 
 if TYPE_CHECKING:
     from cinetaxa.recommenders import Recommender
@@ -52,11 +51,11 @@ class Changes:
         kinds = ("added", "removed", "moved", "relabelled")
         lines = ["Concepts: " + ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds) + "."]
         if self.films is not None:
-            lines.append(f"Attributes or links changed for {plural(len(self.films), 'film')}.")
+            lines.append(f"Attributes or links changed for {counted(len(self.films), 'film')}.")
         if users := self.users:
             lines.append(
                 f"The top ten of {users['model']} holds other films for {users['changed']:,} of "
-                f"{plural(users['total'], 'user')}, and has another order for {users['reordered']:,} more."
+                f"{counted(users['total'], 'user')}, and has another order for {users['reordered']:,} more."
             )
         return lines
 
@@ -69,9 +68,7 @@ class Changes:
             ("Relabelled", self.relabelled, lambda c: f"{c['old']} → {c['new']}"),
             ("Films", self.films or (), _film_line),
         ):
-            lines = [
-                re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", line(record)) for record in records[: limit or None]
-            ]
+            lines = [one_line(line(record)) for record in records[: limit or None]]
             if len(lines) < len(records):
                 lines.append(f"… and {len(records) - len(lines):,} more")
             if lines:
@@ -85,17 +82,13 @@ class Changes:
 
     def to_markdown(self, limit: int = 0) -> str:
         lines = [
-            f"# {_escaped(self.name)}: `{self.old}` → `{self.new}`",
+            f"# {markdown(self.name)}: `{self.old}` → `{self.new}`",
             "",
             *(f"- {h}" for h in self.headline),
         ]
         for heading, entries in self.sections(limit):
-            lines += ["", f"## {heading}", "", *(f"- {_escaped(entry)}" for entry in entries)]
+            lines += ["", f"## {heading}", "", *(f"- {markdown(entry)}" for entry in entries)]
         return "\n".join(lines) + "\n"
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>#|&~!@$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)", r"\\\g<0>", text.lstrip())
 
 
 def _names(concepts: Sequence[Record], most: int = 4) -> str:

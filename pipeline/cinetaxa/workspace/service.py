@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import datasets, linking, recommenders, sparql
 from cinetaxa.errors import CinetaxaError, InputError
-from cinetaxa.files import digest
+from cinetaxa.files import digest, digest_file
 from cinetaxa.workspace.artefacts import Artefact, Artefacts, code_digest
 from cinetaxa.workspace.snapshots import Snapshot, Snapshots
 from cinetaxa.workspace.stages import Stages
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
     from cinetaxa.workspace.changes import Changes
 
 log = logging.getLogger(__name__)
+
+SAMPLE = "sample"
+"""The folder in a workspace to which the demo writes its data."""
 
 
 class Service:
@@ -89,6 +92,12 @@ class Service:
         """Whether a dataset is in service."""
         return self.state.dataset is not None
 
+    @property
+    def serves_sample(self) -> bool:
+        """Whether the ratings in service are the demo's simulated ones."""
+        ratings = self.path / SAMPLE / "films" / "ratings.csv"
+        return ratings.is_file() and digest_file(ratings) in self.dataset.checksums.values()
+
     def _stored(self, kind: str, key: str | None) -> Artefact:
         found = self.artefacts.find(kind, key) if key else None
         if found is None:
@@ -137,6 +146,19 @@ class Service:
             f"{f' from {command}' if command else ''}. "
             + (f"It has {held}." if held else "Make one with `cinetaxa run` or `cinetaxa extract`.")
         )
+
+    def describe(self, event: Event) -> dict[str, Any]:
+        """An event's outcome and source, with its snapshot's counts."""
+        manifest = self.snapshots[event.snapshot].manifest
+        return {
+            "snapshot": event.snapshot,
+            "outcome": event.outcome,
+            **manifest["counts"],
+            "complete": manifest["complete"],
+            "stopped": manifest["stopped"],
+            "source": event.origin["source"],
+            "licence": event.origin["licence"],
+        }
 
     def history(self, name: str | None = None) -> pd.DataFrame:
         """One row for each thing that happened to a snapshot, oldest first."""

@@ -4,10 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-
-def plural(count: int, noun: str) -> str:
-    """`1 film`, `3,883 films`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from cinetaxa.text import counted
 
 
 @dataclass(frozen=True)
@@ -30,17 +27,19 @@ class Summary:
         return asdict(self)
 
     def __str__(self) -> str:
-        counts = (plural(self.dataset[f"{noun}s"], noun) for noun in ("film", "user", "rating", "tagging"))
+        counts = (counted(self.dataset[f"{noun}s"], noun) for noun in ("film", "user", "rating", "tagging"))
         lines = [("data", f"{self.dataset['edition']}: {', '.join(counts)}")]
         if skipped := self.dataset["skipped"]:
-            lines.append(("", f"{plural(skipped, 'row')} left out, listed in {self.dataset['skipped_file']}"))
+            lines.append(
+                ("", f"{counted(skipped, 'row')} left out, listed in {self.dataset['skipped_file']}")
+            )
         for name, found in self.taxonomies.items():
             share = found["linked_films"] / max(found["films"], 1)
             direct, indirect = (
-                plural(found[f"{k}_attributes"], f"{k} attribute") for k in ("direct", "indirect")
+                counted(found[f"{k}_attributes"], f"{k} attribute") for k in ("direct", "indirect")
             )
             lines += [
-                (name, f"{plural(found['linked_films'], 'film')} linked ({share:.1%})"),
+                (name, f"{counted(found['linked_films'], 'film')} linked ({share:.1%})"),
                 ("", f"{direct}, {indirect}, height {found['height']}"),
                 *(("", line) for line in snapshot_lines(found)),
             ]
@@ -51,10 +50,10 @@ class Summary:
 
 def snapshot_lines(found: Mapping[str, Any]) -> list[str]:
     """What `run` and `extract` both say of a snapshot."""
-    repairs = [plural(found["cut_edges"], "cut edge")]
+    repairs = [counted(found["cut_edges"], "cut edge")]
     if "orphans" in found:
-        repairs += [plural(found["inferred_edges"], "inferred edge"), plural(found["orphans"], "orphan")]
-    lines = [", ".join(repairs), *([found["stopped"]] if found["stopped"] else [])]
+        repairs += [counted(found["inferred_edges"], "inferred edge"), counted(found["orphans"], "orphan")]
+    lines = [", ".join(repairs), *([f"stopped by {found['stopped']}"] if found["stopped"] else [])]
     lines += [
         f"oldest answer from {endpoint['url']}: {endpoint['oldest_answer']}"
         for endpoint in found["source"]["endpoints"]

@@ -14,8 +14,8 @@ from cinetaxa import linking, recommenders, taxonomy
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.workspace.artefacts import Artefact
 from cinetaxa.workspace.gates import judge, same_catalogue
+from cinetaxa.workspace.products import Products
 from cinetaxa.workspace.records import now
-from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.stages import SKIPPED, Subject
 from cinetaxa.workspace.state import Command, Event, State
 from cinetaxa.workspace.summary import Summary
@@ -36,7 +36,7 @@ def _listed(locations: Locations) -> list[str]:
     return [str(locations)] if isinstance(locations, str | PathLike) else list(map(str, locations or ()))
 
 
-class Workspace(Service):
+class Workspace(Products):
     """A folder of caches, snapshots and models.
 
     `run`, `extract`, `link` and `rollback` change it, one process at a time. Whatever stops them, what
@@ -100,18 +100,6 @@ class Workspace(Service):
             event.origin,
         )
         return artefact.built or event.outcome != "unchanged" or not same
-
-    def describe(self, event: Event) -> dict[str, Any]:
-        """An event's outcome and source, with its snapshot's counts."""
-        manifest = self.snapshots[event.snapshot].manifest
-        return {
-            "snapshot": event.snapshot,
-            "outcome": event.outcome,
-            **manifest["counts"],
-            "complete": manifest["complete"],
-            "stopped": manifest["stopped"],
-            "source": event.origin["source"],
-        }
 
     def _overrides_file(self, named: str | PathLike[str] | None) -> Path | None:
         if named and not Path(named).is_file():

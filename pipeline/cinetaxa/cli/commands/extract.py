@@ -7,6 +7,7 @@ import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
+from cinetaxa.text import counted
 
 
 def extract(
@@ -33,7 +34,7 @@ def extract(
     """Walk one whole taxonomy into a snapshot."""
     from cinetaxa.taxonomy import skos_syntax, write_skos
     from cinetaxa.workspace import Workspace
-    from cinetaxa.workspace.summary import aligned, plural, snapshot_lines
+    from cinetaxa.workspace.summary import aligned, snapshot_lines
 
     if output:
         skos_syntax(output)
@@ -54,9 +55,8 @@ def extract(
     if as_json:
         emit_json({"name": event.name, **found})
         return
-    size = (
-        f"{plural(found['concepts'], 'concept')}, {plural(found['edges'], 'edge')}, height {found['height']}"
-    )
+    size = f"{counted(found['concepts'], 'concept')}, {counted(found['edges'], 'edge')}"
+    size += f", height {found['height']}"
     emit(aligned([(event.name, size), *(("", line) for line in snapshot_lines(found))]))
 
 

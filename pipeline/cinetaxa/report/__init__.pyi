@@ -1,0 +1,1 @@
+from .page import Contents as Contents, render as render

@@ -1,0 +1,21 @@
+"""Counts in words, and users' text made safe to print."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]+")
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|&~!@$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)")
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 film`, `3,883 films`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, or control characters that a terminal would obey and XML cannot hold."""
+    return _CONTROLS.sub(" ", text)
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text).lstrip())

@@ -1,0 +1,69 @@
+"""The whole pipeline on the bundled sample, told for a newcomer."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from cinetaxa import taxonomy
+from cinetaxa.datasets.sample import write_sample
+from cinetaxa.workspace.service import SAMPLE
+from cinetaxa.workspace.workspace import Workspace
+
+_LIKED = "Alien", "Blade Runner"
+_LINKED = "Alien (1979)", "Léon", "Psycho", "Seven ("
+
+
+def _own_workspace(path: Path) -> Workspace:
+    """The demo never takes the place of a user's data: where there is some, it moves to a subfolder."""
+    workspace = Workspace(path)
+    in_use = (
+        not workspace.serves_sample if workspace.has_run else workspace.state.history or workspace.state.links
+    )
+    return _own_workspace(path / "demo") if in_use else workspace
+
+
+def _tree(workspace: Workspace) -> Iterator[str]:
+    graph = workspace.corpus.graphs["dbpedia"]
+    counts = taxonomy.film_counts(graph.taxonomy, graph.attributes.itertuples(index=False))
+    top = graph.taxonomy.find("Films by genre")
+    yield from taxonomy.explain(graph.taxonomy, top, 1)
+    yield from list(taxonomy.tree_lines(taxonomy.tree(graph.taxonomy, counts, top=top, depth=2, width=3)))[1:]
+
+
+def _links(workspace: Workspace) -> Iterator[str]:
+    linking = workspace.linking("dbpedia")
+    for link in linking.links[linking.links["title"].str.startswith(_LINKED)].itertuples():
+        yield f"{link.title} → {link.iri}  ({link.confidence:.2f})"
+    for film in linking.unlinked[linking.unlinked["title"].str.startswith(_LINKED)].itertuples():
+        yield f"{film.title} stays unlinked: {film.reason}"
+
+
+def _recommendations(workspace: Workspace) -> Iterator[str]:
+    for row in workspace.recommend(liked=_LIKED, n=3, explain=True).itertuples():
+        yield f"{row.rank}. {row.title}"
+        if row.path:
+            yield f"   {row.path}"
+
+
+def demo(path: Path) -> Iterator[str]:
+    """Run the pipeline in a workspace, and yield the text of each part as it is ready."""
+    workspace = _own_workspace(path)
+    sample = workspace.path / SAMPLE
+    write_sample(sample)
+
+    def part(heading: str, lines: Iterator[str] | list[str]) -> str:
+        return "\n".join([heading, *(f"  {line}" for line in lines), ""])
+
+    summary = workspace.run(
+        sample / "films", dbpedia=sample / "dbpedia", freebase=sample / "freebase", force=True
+    )
+    yield part("The sample: well-known films, with simulated ratings and tags", str(summary).splitlines())
+    yield part("Titles become IRIs", _links(workspace))
+    yield part("Their categories become a taxonomy", _tree(workspace))
+    yield part(f"Someone who likes {' and '.join(_LIKED)} is offered", _recommendations(workspace))
+    workspace.evaluate()
+    option = "" if workspace.path == Path("cinetaxa-workspace") else f" -w {shlex.quote(str(workspace.path))}"
+    steps = "recommend --user 1 --explain", "taxonomy show", "links review"
+    yield part(
+        f"Open {workspace.report()} in a browser, or try", [f"cinetaxa {step}{option}" for step in steps]
+    )

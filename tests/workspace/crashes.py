@@ -1,0 +1,58 @@
+"""Runs a command once for each change that it makes to the workspace, and breaks it at that change.
+
+Usage: crashes.py (kill | full) WORKSPACE COMMAND... Each broken run works on a copy, WORKSPACE-<n>.
+Prints the exit codes. It is a process of its own, so that it can fork with the imports done.
+"""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import sys
+
+from cinetaxa.cli.main import main
+
+CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir"}
+
+
+def break_at(step, fault, workspace):
+    steps = itertools.count()
+
+    def hook(event, arguments):
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if (writes or event in CHANGES) and workspace in str(arguments[0]) and next(steps) >= step:
+            if fault == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if event not in ("os.remove", "os.rmdir"):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(arguments[0]))
+
+    sys.addaudithook(hook)
+
+
+def forked(workspace, command, prepare):
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    code = 99
+    try:
+        sys.stdout = sys.stderr
+        prepare()
+        code = main([*command, "-w", workspace])
+    finally:
+        os._exit(code)
+
+
+if __name__ == "__main__":
+    import cinetaxa.linking.linker
+    import cinetaxa.recommenders.popular
+    import cinetaxa.sparql.embedded
+    import cinetaxa.taxonomy.films
+    import cinetaxa.workspace.workspace  # noqa: F401
+
+    fault, original, *command = sys.argv[1:]
+    for step in itertools.count():
+        copy = shutil.copytree(original, f"{original}-{step}")
+        code = forked(copy, command, lambda step=step, copy=copy: break_at(step, fault, copy))
+        print(code, flush=True)
+        if code == 0:
+            break

@@ -1,0 +1,66 @@
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cinetaxa.workspace import Workspace
+
+
+def in_service(path):
+    workspace = Workspace(path)
+    attributes = workspace.corpus.graphs["dbpedia"].attributes
+    return workspace.snapshot().id, attributes.to_csv(), workspace.model().recommend().to_csv()
+
+
+@pytest.fixture
+def refresh(cli, world):
+    """A workspace in service, changed inputs, and what is served before and after the change."""
+    cli(*world.run("-w", "start"))
+    world.seed = 1
+    world.edges.add(("Amber_films", "Drama_films"))
+    cli(*world.write().run("-w", "goal"))
+    return in_service("start"), in_service("goal")
+
+
+def command(world, workspace):
+    return [sys.executable, "-m", "cinetaxa", *map(str, world.run("-w", workspace))]
+
+
+@pytest.mark.parametrize(("fault", "code"), [("kill", -signal.SIGKILL), ("full", 2)])
+def test_a_run_broken_at_any_write_leaves_a_whole_state(cli, world, refresh, fault, code):
+    old, new = refresh
+    driver = Path(__file__).with_name("crashes.py")
+    arguments = [sys.executable, driver, fault, Path("start").resolve(), *world.run()]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    *broken, last = map(int, done.stdout.split())
+    assert len(broken) > 30 and set(broken) == {code} and last == 0
+    states = [in_service(f"start-{step}") for step in range(len(broken) + 1)]
+    assert states == [old] * states.count(old) + [new] * states.count(new)
+    assert states.count(old) > 30 and states[-1] == new
+    for step in range(0, len(broken), 5):
+        assert cli(*world.run("-w", f"start-{step}")).code == 0
+        assert in_service(f"start-{step}") == new
+
+
+def test_writes_that_fail_midway_leave_the_old_state(world, refresh):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    done = subprocess.run(command(world, "start"), capture_output=True, text=True, preexec_fn=limit)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert in_service("start") == refresh[0]
+
+
+def test_overlapping_runs_take_turns(world, refresh):
+    with Workspace("start")._locked():
+        runs = [
+            subprocess.Popen(command(world, "start"), stderr=subprocess.PIPE, text=True) for _ in range(2)
+        ]
+        assert all("Waiting" in run.stderr.readline() for run in runs)
+        assert in_service("start") == refresh[0]
+    assert [(run.communicate()[1], run.returncode)[1] for run in runs] == [0, 0]
+    assert in_service("start") == refresh[1]
+    assert list(Workspace("start").history()["outcome"]) == ["promoted", "promoted"]

@@ -1,0 +1,75 @@
+"""A small catalogue and a DBpedia-shaped source for it, which tests can edit."""
+
+import random
+from dataclasses import dataclass, field
+from pathlib import Path
+
+RESOURCE = "http://dbpedia.org/resource/"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+WORDS = ["Amber", "Basalt", "Cobalt", "Dune", "Ember", "Fjord", "Garnet", "Harbour", "Indigo", "Juniper"]
+TITLES = {str(n): f"{WORDS[n % 10]} {('Road', 'Winter', 'Kingdom')[n // 10]}" for n in range(30)}
+
+
+def category(name):
+    return f"{RESOURCE}Category:{name}"
+
+
+def _edges():
+    edges = {("Comedy_films", "Film"), ("Drama_films", "Film")}
+    return edges | {
+        (f"{word}_films", "Comedy_films" if n < 5 else "Drama_films") for n, word in enumerate(WORDS)
+    }
+
+
+def _subjects():
+    return {item: {f"{WORDS[int(item) % 10]}_films", f"{WORDS[int(item) // 3]}_films"} for item in TITLES}
+
+
+@dataclass
+class World:
+    folder: Path
+    titles: dict = field(default_factory=lambda: dict(TITLES))
+    edges: set = field(default_factory=_edges)
+    subjects: dict = field(default_factory=_subjects)
+    labels: dict = field(default_factory=dict)
+    seed: int = 0
+
+    @property
+    def data(self):
+        return self.folder / "films"
+
+    @property
+    def source(self):
+        return self.folder / "dbpedia.nt"
+
+    def write(self):
+        self.data.mkdir(parents=True, exist_ok=True)
+        films = [f"{item},{title} (1990),Drama\n" for item, title in self.titles.items()]
+        (self.data / "movies.csv").write_text("movieId,title,genres\n" + "".join(films))
+        draw = random.Random(self.seed)
+        ratings = [
+            f"{user},{item},{draw.randint(1, 5)},{1_000_000_000 + step}\n"
+            for user in range(1, 26)
+            for step, item in enumerate(draw.sample(sorted(self.titles), min(9, len(self.titles))))
+        ]
+        (self.data / "ratings.csv").write_text("userId,movieId,rating,timestamp\n" + "".join(ratings))
+        self.source.write_text("".join(sorted(self.triples())), encoding="utf-8")
+        return self
+
+    def triples(self):
+        for child, parent in self.edges:
+            yield f"<{category(child)}> <{SKOS}broader> <{category(parent)}> .\n"
+        for name, label in self.labels.items():
+            yield f'<{category(name)}> <{LABEL}> "{label}"@en .\n'
+        for item, names in self.subjects.items():
+            page = f"<{RESOURCE}{TITLES[item].replace(' ', '_')}_(1990_film)>"
+            yield f"{page} <{TYPE}> <http://dbpedia.org/ontology/Film> .\n"
+            yield f'{page} <{LABEL}> "{TITLES[item]} (1990 film)"@en .\n'
+            for name in names:
+                yield f"{page} <http://purl.org/dc/terms/subject> <{category(name)}> .\n"
+
+    def run(self, *more):
+        """The arguments of `run` on this world."""
+        return "run", self.data, "--dbpedia", self.source, "--model", "popular", *more
