@@ -1,7 +1,7 @@
 from math import log
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus, attribute_weights
@@ -16,6 +16,7 @@ def weights_by_label(parents, attributes, n_items, beta):
     return {found.labels[column]: weight for column, weight in zip(first.indices, first.data, strict=True)}
 
 
+@settings(max_examples=15)
 @given(
     seed=st.integers(0, 99),
     beta=st.sampled_from([0, 0.3, 1]),

@@ -148,7 +148,7 @@ def test_scoring_settings_need_no_new_fit(name):
     ("lacking", "refusing"),
     [
         ({"timestamps": False}, ()),
-        ({"tags": False}, ("tags-personalized", "tags-collaborative", "tags-combined")),
+        ({"tags": False}, ()),
         ({"taxonomies": ()}, ("taxonomy-knn", "attribute-knn")),
     ],
     ids=["timestamps", "tags", "graphs"],

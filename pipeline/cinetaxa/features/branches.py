@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from cinetaxa.errors import InputError
 from cinetaxa.features.attributes import attribute_weights
 from cinetaxa.features.corpus import Corpus
+from cinetaxa.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ def films_under(corpus: Corpus, concept: str) -> list[str]:
     by_iri = {name: graph for name, graph in corpus.graphs.items() if concept in graph.taxonomy.parents}
     for name, graph in (by_iri or corpus.graphs).items():
         try:
-            iri = graph.taxonomy.find(concept)
+            iri = _find(graph.taxonomy, concept)
         except InputError as error:
             refusals.append(str(error))
             continue
@@ -38,6 +40,17 @@ def films_under(corpus: Corpus, concept: str) -> list[str]:
     if len(refusals) == len(corpus.graphs):
         raise InputError(" ".join(refusals) or f"Cannot look {concept!r} up: no taxonomy is linked.")
     return [item for item in corpus.dataset.items["item"].tolist() if item in films]
+
+
+def _find(taxonomy: Taxonomy, concept: str) -> str:
+    """What Freebase calls `Horror`, DBpedia calls `Horror films` and Wikidata `horror film`."""
+    try:
+        return taxonomy.find(concept)
+    except InputError:
+        for ending in "films", "film":
+            with suppress(InputError):
+                return taxonomy.find(f"{concept} {ending}")
+        raise
 
 
 class Paths:

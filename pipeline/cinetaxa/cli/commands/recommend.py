@@ -32,7 +32,7 @@ Explain = Annotated[bool, typer.Option("--explain", help="Add the reasons for ea
 
 
 def recommend(
-    titles: Annotated[list[str] | None, typer.Argument(metavar="[TITLE]...", hidden=True)] = None,
+    titles: Annotated[list[str] | None, typer.Argument(metavar="TITLE", hidden=True)] = None,
     users: Annotated[
         list[str] | None, typer.Option("--user", metavar="ID", help="A user in the ratings. Repeatable.")
     ] = None,
