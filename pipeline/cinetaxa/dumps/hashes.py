@@ -1,0 +1,60 @@
+"""Terms as 64-bit hashes. A collision can only keep a needless line."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Places = NDArray[np.intp]
+
+LITERAL = 0
+"""The hash of every literal, so that a join on literals keeps all that it might match."""
+
+MIX = np.uint64(0x9E3779B97F4A7C15)
+_HASHED_BYTES = 512
+
+
+def words_of(text: bytes) -> Hashes:
+    """A view of the eight bytes that start at each place."""
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+
+
+def hash_spans(words: Hashes, starts: Places, ends: Places) -> Hashes:
+    """One hash for each span of text, which must be followed by at least seven bytes."""
+    hashes = (ends - starts).astype(np.uint64)
+    places = np.maximum(starts, ends - _HASHED_BYTES)
+    rows, left, mixed = np.arange(len(starts)), ends - places, hashes
+    while len(rows):
+        word = words[places]
+        if ending := left.min() <= 8:
+            word <<= (8 * np.maximum(8 - left, 0)).astype(np.uint64)
+        mixed = (mixed ^ word) * MIX
+        mixed ^= mixed >> np.uint64(32)
+        places, left = places + 8, left - 8
+        if ending:
+            hashes[rows] = mixed
+            going = left > 0
+            rows, places, left, mixed = rows[going], places[going], left[going], mixed[going]
+    return hashes
+
+
+def hash_terms(terms: Iterable[str | bytes]) -> Hashes:
+    """The hashes of terms as a dump spells them."""
+    spelled = [term.encode() if isinstance(term, str) else term for term in terms]
+    lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
+    ends = lengths.cumsum()
+    return hash_spans(words_of(b"".join(spelled) + bytes(8)), ends - lengths, ends)
+
+
+def distinct(values: Hashes) -> Hashes:
+    """Sorted, without repeats. Sorting is several times as quick here as the hash table of `np.unique`."""
+    values = np.sort(values)
+    return values[np.concatenate([[True], values[1:] != values[:-1]])] if len(values) else values
+
+
+def among(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
+    """Which values are in a sorted array."""
+    if not len(members):
+        return np.zeros(len(values), bool)
+    return members.take(members.searchsorted(values), mode="clip") == values

@@ -1,0 +1,160 @@
+"""Finding the lines that might be kept, with array operations on whole blocks and no parsing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, Places, among, hash_spans, hash_terms, words_of
+from cinetaxa.dumps.lines import terms, unescaped
+from cinetaxa.dumps.plan import Wanted
+
+_NEWLINE, _OPEN, _CLOSE, _DOT, _QUOTE = b'\n<>."'
+_SLOT_SHIFT = np.uint64(48)
+
+
+@dataclass
+class Candidates:
+    """The lines of a block that hold a wanted predicate, in order."""
+
+    total: int
+    """All lines of the block."""
+    lines: Places
+    """Numbers within the block, from 0."""
+    text: bytes
+    predicates: Places
+    subjects: Hashes
+    objects: Hashes
+    broken: list[tuple[int, bytes]]
+    """Lines that hold a wanted predicate but not the outline of a triple."""
+
+
+def _tail(term: str) -> int:
+    return int.from_bytes(term.encode()[:-1].rjust(8)[-8:], "little")
+
+
+class Scanner:
+    """Predicates are numbered in the order given."""
+
+    def __init__(self, predicates: dict[str, Wanted]):
+        self._numbers = {name.encode(): number for number, name in enumerate(predicates)}
+        self._wanted = list(predicates.values())
+        hashes = hash_terms(predicates)
+        self._order = hashes.argsort()
+        self._hashes = hashes[self._order]
+        # A predicate is spotted by the eight bytes before its closing bracket, first in a table and then exactly.
+        self._short = any(len(name.encode()) < 9 for name in predicates)
+        self._tails = np.sort(np.array([_tail(name) for name in predicates], np.uint64))
+        self._table = np.zeros(1 << 16, bool)
+        self._table[(self._tails * MIX) >> _SLOT_SHIFT] = True
+        self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._wanted]
+        self._fixed = np.array([wanted.objects is not None for wanted in self._wanted])
+        self._languages = np.ones((len(predicates), 1 << 16), bool)
+        for row, wanted in zip(self._languages, self._wanted, strict=True):
+            if wanted.languages is not None:
+                row[:] = False
+                row[
+                    [
+                        int.from_bytes(tag.encode(), "little")
+                        for tag in wanted.languages
+                        if len(tag.encode()) == 2
+                    ]
+                ] = True
+
+    def scan(self, text: bytes) -> Candidates:
+        """`text` is a Block's."""
+        data, words = np.frombuffer(text, np.uint8), words_of(text)
+        breaks = np.flatnonzero(data == _NEWLINE)
+        closes = np.flatnonzero(data == _CLOSE)
+        tails = words[closes - 8]
+        hits = np.flatnonzero(self._table[((tails * MIX) >> _SLOT_SHIFT).astype(np.intp)] | self._short)
+        hits = hits[among(tails[hits], self._tails) | self._short]
+        lines = breaks.searchsorted(closes[hits]) - 1
+        starts, ends = breaks[lines] + 1, breaks[lines + 1]
+
+        # Nearly every line is `<s> <p> o .` with single separators. The others are taken apart one by one.
+        around = np.concatenate([[0, 0], closes, [len(text) - 8]])
+        before, subject_end, predicate_end, object_end = (around[hits + step] for step in range(4))
+        dot = ends - 1 - (data[ends - 1] == ord("\r"))
+        is_iri = data[predicate_end + 2] == _OPEN
+        plain = (
+            (before < starts)
+            & (subject_end > starts)
+            & (data[starts] == _OPEN)
+            & (data[subject_end + 2] == _OPEN)
+            & (data[predicate_end + 1] <= ord(" "))
+            & np.where(
+                is_iri, (object_end + 2 == dot) & (data[dot] == _DOT), data[predicate_end + 2] == _QUOTE
+            )
+        )
+        rows = np.flatnonzero(plain)
+        hashes = hash_spans(words, subject_end[rows] + 2, predicate_end[rows] + 1)
+        predicates = self._order.take(self._hashes.searchsorted(hashes), mode="clip")
+        useful = among(hashes, self._hashes) & self._language_fits(words[dot[rows] - 5], predicates)
+        rows, predicates = rows[useful], predicates[useful]
+        objects = np.full(len(rows), LITERAL, np.uint64)
+        iris = rows[is_iri[rows]]
+        objects[is_iri[rows]] = _hash_iris(text, words, predicate_end[iris] + 2, object_end[iris] + 1)
+        useful = self._object_fits(predicates, objects)
+        rows, predicates, objects = rows[useful], predicates[useful], objects[useful]
+        subjects = _hash_iris(text, words, starts[rows], subject_end[rows] + 1)
+
+        columns = [lines[rows], predicates, subjects, objects]
+        broken: list[tuple[int, bytes]] = []
+        if not plain.all():
+            odd = sorted(set(lines[~plain].tolist()) - set(lines[plain].tolist()))
+            more = self._take_apart(
+                [(line, text[breaks[line] + 1 : breaks[line + 1]]) for line in odd], broken
+            )
+            order = np.concatenate([columns[0], more[0]]).argsort()
+            columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
+        lines, predicates, subjects, objects = columns
+        return Candidates(
+            len(breaks) - 1, lines, _gather(text, breaks, lines), predicates, subjects, objects, broken
+        )
+
+    def _language_fits(self, endings: Hashes, predicates: Places) -> NDArray[np.bool_]:
+        """`endings` start like `"@en .`. A tag of any other length is kept, to be safe."""
+        tagged = endings.astype(np.uint16) == int.from_bytes(b'"@', "little")
+        tagged &= (endings >> np.uint64(32)).astype(np.uint8) <= ord(" ")
+        tags = (endings >> np.uint64(16)).astype(np.uint16) | 0x2020  # in lower case
+        return ~tagged | self._languages[predicates, tags]
+
+    def _object_fits(self, predicates: Places, objects: Hashes) -> NDArray[np.bool_]:
+        fits = ~self._fixed[predicates]
+        for number, allowed in enumerate(self._objects):
+            if allowed is not None:
+                rows = np.flatnonzero(predicates == number)
+                fits[rows] = among(objects[rows], allowed)
+        return fits
+
+    def _take_apart(self, odd: list[tuple[int, bytes]], broken: list[tuple[int, bytes]]) -> list[NDArray]:
+        lines, predicates, subjects, objects = [], [], [], []
+        for line, text in odd:
+            if parts := terms(text):
+                if parts[1] in self._numbers:
+                    lines.append(line)
+                    predicates.append(self._numbers[parts[1]])
+                    subjects.append(unescaped(parts[0]))
+                    objects.append(unescaped(parts[2]) if parts[2].startswith((b"<", b"_:")) else b"")
+            elif not text.lstrip().startswith(b"#") and any(name in text for name in self._numbers):
+                broken.append((line, text))
+        hashed = np.where([bool(term) for term in objects], hash_terms(objects), np.uint64(LITERAL))
+        return [np.array(lines, np.intp), np.array(predicates, np.intp), hash_terms(subjects), hashed]
+
+
+def _hash_iris(text: bytes, words: Hashes, starts: Places, ends: Places) -> Hashes:
+    hashes = hash_spans(words, starts, ends)
+    if len(starts) and b"\\" in text:
+        slashes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\\"))
+        rows = np.flatnonzero(slashes.searchsorted(starts) < slashes.searchsorted(ends))
+        hashes[rows] = hash_terms(unescaped(text[starts[row] : ends[row]]) for row in rows)
+    return hashes
+
+
+def _gather(text: bytes, breaks: Places, lines: Places) -> bytes:
+    """These lines' text, copied a run of neighbours at a time."""
+    firsts = lines[np.diff(lines, prepend=-2) > 1]
+    lasts = lines[np.diff(lines, append=len(breaks) + 2) > 1]
+    runs = map(slice, (breaks[firsts] + 1).tolist(), (breaks[lasts + 1] + 1).tolist())
+    return b"".join(map(text.__getitem__, runs))

@@ -1,0 +1,179 @@
+"""`slice`: one pass over the dumps, then the needed lines, checked, into one N-Triples file."""
+
+import bz2
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from isal import igzip
+
+from cinetaxa import progress
+from cinetaxa.dumps.blocks import STDIN, Block, name_of, read_ahead
+from cinetaxa.dumps.lines import fault, mended, with_own_blanks
+from cinetaxa.errors import InputError
+from cinetaxa.files import atomic_file
+from cinetaxa.sparql.locations import is_endpoint, rdf_files, syntax, without_secrets
+
+if TYPE_CHECKING:
+    from cinetaxa.taxonomy import Recipe
+
+_CHECKED_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A line that might have been kept, and was not legal."""
+
+    file: str
+    line: int
+    cause: str
+    mended: bool
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {'mended' if self.mended else 'skipped'}: {self.cause}"
+
+
+@dataclass
+class SliceReport:
+    """Counts of lines."""
+
+    read: int = 0
+    kept: int = 0
+    skipped: int = 0
+    """Bad lines among those that would have been kept."""
+    mended: int = 0
+    """Kept lines in which an illegal IRI was percent-encoded."""
+    predicates: dict[str, int] = field(default_factory=dict)
+    """The lines selected for each predicate that the recipe reads."""
+
+
+def slice_dumps(
+    dumps: Sequence[str | Path],
+    recipe: "Recipe | str | Path",
+    output: str | Path,
+    *,
+    on_problem: Callable[[Problem], None] = lambda problem: None,
+) -> SliceReport:
+    """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder, or `-` for stdin."""
+    output = Path(output)
+    files = _dump_files(dumps, output)
+    with read_ahead(files) as blocks, _written(output) as stream:
+        slicer = _Slicer(files, on_problem)
+        for text in slicer.run(blocks, recipe, output.resolve().parent):
+            stream.write(text)
+        if not slicer.report.kept:
+            skipped = f" ({slicer.report.skipped:,} bad lines were skipped)" if slicer.report.skipped else ""
+            raise InputError(
+                f"None of the {slicer.report.read:,} lines of {', '.join(map(name_of, files))} is of use to the "
+                f"recipe{skipped}. Check --for, and give the types and the hierarchy in the same command."
+            )
+    return slicer.report
+
+
+def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
+    if syntax(output) not in ("nt", "ttl"):
+        raise InputError(f"{output}: a slice is N-Triples, so end its name in .nt, .nt.gz or .nt.bz2.")
+    files = []
+    for dump in dumps:
+        if is_endpoint(dump):
+            raise InputError(
+                f"{without_secrets(dump)}: download the dump first, or pipe it in and give - as its name."
+            )
+        path = Path(dump).expanduser()
+        if path != STDIN and not path.exists():
+            raise InputError(f"{path}: no such file.")
+        files += rdf_files(path) if path.is_dir() else [path]
+    if output.exists() and any(file != STDIN and file.samefile(output) for file in files):
+        raise InputError(f"{output} is one of the dumps; write the slice elsewhere.")
+    return list(dict.fromkeys(files))
+
+
+@contextmanager
+def _written(output: Path) -> Iterator[Any]:
+    suffix = output.suffix.lower()
+    with atomic_file(output) as partial, partial.open("wb") as raw:
+        if suffix == ".gz":  # no name and no time, so that equal slices are equal files
+            with igzip.IGzipFile("", "wb", fileobj=raw, mtime=0) as stream:
+                yield stream
+        elif suffix in (".bz2", ".bzip2"):
+            with bz2.open(raw, "wb") as packed:
+                yield packed
+        else:
+            yield raw
+
+
+class _Slicer:
+    def __init__(self, files: list[Path], on_problem: Callable[[Problem], None]):
+        self.report = SliceReport()
+        self._files = files
+        self._on_problem = on_problem
+        self._first_lines: list[int] = []
+
+    def run(self, blocks: Iterator[Block], recipe: "Recipe | str | Path", scratch: Path) -> Iterator[bytes]:
+        # These imports take as long as unpacking some hundred megabytes, which is under way meanwhile.
+        import numpy as np
+
+        from cinetaxa.dumps.joins import kept_lines
+        from cinetaxa.dumps.plan import plan_for
+        from cinetaxa.dumps.scan import Scanner
+        from cinetaxa.dumps.spool import Spool
+        from cinetaxa.taxonomy import load_recipe
+
+        plan = plan_for(load_recipe(recipe) if isinstance(recipe, str | Path) else recipe)
+        scanner = Scanner(plan.predicates)
+        with closing(Spool(list(plan.predicates), scratch)) as spool:
+            with progress.task("Reading lines") as advance:
+                for block in blocks:
+                    self._first_lines += [self.report.read] * (block.dump + 1 - len(self._first_lines))
+                    found = scanner.scan(block.text)
+                    spool.add(self.report.read, found)
+                    for line, text in found.broken:
+                        self._note(
+                            self.report.read + line, fault([text + b"\n"]) or "not a triple", mended=False
+                        )
+                    self.report.read += found.total
+                    advance(found.total)
+            kept = kept_lines(plan, spool)
+            self.report.predicates = {name[1:-1]: len(lines) for name, lines in kept.items()}
+            wanted = np.sort(np.concatenate(list(kept.values())))
+            with progress.task("Writing the slice", len(wanted)) as advance:
+                for numbers, lines in spool.lines(wanted):
+                    yield b"".join(self._legal(numbers, lines))
+                    advance(len(lines))
+
+    def _dump_of(self, number: int) -> int:
+        return bisect_right(self._first_lines, number) - 1
+
+    def _legal(self, numbers: list[int], lines: list[bytes]) -> list[bytes]:
+        if len(self._files) > 1:
+            dump = self._dump_of(numbers[0])
+            lines = [with_own_blanks(line, dump) for line in lines]
+        legal = []
+        for start in range(0, len(lines), _CHECKED_AT_ONCE):
+            part = slice(start, start + _CHECKED_AT_ONCE)
+            legal += (
+                filter(None, map(self._checked, numbers[part], lines[part]))
+                if fault(lines[part])
+                else lines[part]
+            )
+        self.report.kept += len(legal)
+        return legal
+
+    def _checked(self, number: int, line: bytes) -> bytes | None:
+        if not (cause := fault([line])):
+            return line
+        text, changed = mended(line) or (None, True)
+        if changed:
+            self._note(number, cause, mended=text is not None)
+        return text
+
+    def _note(self, number: int, cause: str, *, mended: bool) -> None:
+        self.report.mended += mended
+        self.report.skipped += not mended
+        dump = self._dump_of(number)
+        self._on_problem(
+            Problem(name_of(self._files[dump]), number - self._first_lines[dump] + 1, cause, mended)
+        )

@@ -1,0 +1,77 @@
+"""The lines that might be kept, set aside on disk until the whole dump has shown which of them are."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+from cinetaxa.dumps.hashes import Hashes
+from cinetaxa.dumps.scan import Candidates
+
+EDGE = np.dtype([("subject", np.uint64), ("object", np.uint64), ("line", np.uint64)])
+"""`line` counts through all the dumps, from 0."""
+
+_EDGES_AT_ONCE = 1 << 19
+
+
+class _Stored(NamedTuple):
+    first_line: int
+    lines: int
+    count: int
+    size: int
+
+
+class Spool:
+    """Its files have no names, so they vanish with the process, however that ends."""
+
+    def __init__(self, predicates: Sequence[str], folder: Path):
+        self._files = ExitStack()
+        self._text = self._files.enter_context(TemporaryFile(dir=folder))  # noqa: SIM115
+        self._edges = {name: self._files.enter_context(TemporaryFile(dir=folder)) for name in predicates}  # noqa: SIM115
+        self._blocks: list[_Stored] = []
+
+    def close(self) -> None:
+        self._files.close()
+
+    def add(self, first_line: int, found: Candidates) -> None:
+        if not len(found.lines):
+            return
+        edges = np.empty(len(found.lines), EDGE)
+        edges["subject"], edges["object"], edges["line"] = (
+            found.subjects,
+            found.objects,
+            found.lines + first_line,
+        )
+        for number, file in enumerate(self._edges.values()):
+            file.write(edges[found.predicates == number].tobytes())
+        size = self._text.write(found.lines.astype(np.uint32).tobytes())
+        size += self._text.write(isal_zlib.compress(found.text, 1))
+        self._blocks.append(_Stored(first_line, found.total, len(found.lines), size))
+
+    def edges(self, predicate: str) -> Iterator[NDArray[np.void]]:
+        """One predicate's edges, a bounded number at a time."""
+        file = self._edges[predicate]
+        file.seek(0)
+        while part := file.read(_EDGES_AT_ONCE * EDGE.itemsize):
+            yield np.frombuffer(part, EDGE)
+
+    def lines(self, numbers: Hashes) -> Iterator[tuple[list[int], list[bytes]]]:
+        """The lines with these sorted numbers, in batches that each come from one dump."""
+        place = 0
+        for block in self._blocks:
+            bounds = np.array([block.first_line, block.first_line + block.lines], np.uint64)
+            start, stop = numbers.searchsorted(bounds)
+            if start < stop:
+                self._text.seek(place)
+                stored = self._text.read(block.size)
+                rows = np.frombuffer(stored, np.uint32, block.count).searchsorted(
+                    numbers[start:stop] - bounds[0]
+                )
+                lines = isal_zlib.decompress(stored[4 * block.count :]).split(b"\n")
+                yield numbers[start:stop].tolist(), [lines[row] + b"\n" for row in rows.tolist()]
+            place += block.size
