@@ -37,7 +37,9 @@ def test_the_papers_figures_tune_on_validation_data_and_compare_on_test_data():
         f"{model},time_decay=0.3,rank_by=sum", "all", validation=True
     )
     comparison = study.comparison.set_index(["ranked", "chosen", "approach"])["value"]
-    assert comparison["held-out", "paper", "freebase taxonomy"] == f1(f"{model},rank_by=prediction", "held-out")
+    assert comparison["held-out", "paper", "freebase taxonomy"] == f1(
+        f"{model},rank_by=prediction,neighbourhood=per-item", "held-out"
+    )
     own = curves["all", "freebase taxonomy"]
     best = ",".join(f"{setting}={own[setting].idxmax():g}" for setting in own.index.unique("setting"))
     assert comparison["all", "tuned", "freebase taxonomy"] == f1(f"{model},{best},rank_by=sum", "all")

@@ -27,7 +27,9 @@ GRID = {"neighbours": [2, 30, 8], "time_decay": [0, 0.5], "rank_by": ["sum", "pr
 def fits(monkeypatch):
     """The settings of every fit of taxonomy-knn."""
     seen, learn = [], TaxonomyKnn.learn
-    monkeypatch.setattr(TaxonomyKnn, "learn", lambda corpus, given: seen.append(given) or learn(corpus, given))
+    monkeypatch.setattr(
+        TaxonomyKnn, "learn", lambda corpus, given: seen.append(given) or learn(corpus, given)
+    )
     return seen
 
 
@@ -155,7 +157,10 @@ def test_flat_is_the_hierarchy_without_influence_and_none_shares_nothing():
 def test_a_shuffled_hierarchy_keeps_the_shape_and_loses_the_meaning():
     corpus = random_corpus(items=400, concepts=120, taxonomies=["dbpedia"])
     graph = corpus.graphs["dbpedia"]
-    real, (one, again, two) = graph.taxonomy, (Variant("shuffled", seed=s).graphs(corpus)["dbpedia"] for s in (0, 0, 1))
+    real, (one, again, two) = (
+        graph.taxonomy,
+        (Variant("shuffled", seed=s).graphs(corpus)["dbpedia"] for s in (0, 0, 1)),
+    )
     assert one.taxonomy == again.taxonomy != two.taxonomy
     assert one.attributes.equals(graph.attributes)
     assert nx.vf2pp_is_isomorphic(real.to_networkx(), one.taxonomy.to_networkx())

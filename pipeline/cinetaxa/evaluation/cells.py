@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -87,6 +88,18 @@ def _jobs(entrants: Sequence[Entrant], fold: int) -> list[Job]:
     return [(fold, group) for group in groups.values()]
 
 
+@contextmanager
+def _quiet_models() -> Iterator[None]:
+    """A model's notes on its fit would be repeated for every cell. Its warnings still pass."""
+    models = logging.getLogger("cinetaxa.recommenders")
+    level = models.level
+    models.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        models.setLevel(level)
+
+
 def fill(store: Store, corpus: Corpus, entrants: Sequence[Entrant], plan: Plan, dask: str | None) -> None:
     """Compute the cells, one for each entrant and fold, that the store lacks."""
     distinct = list({digest(entrant.describe()): entrant for entrant in entrants}.values())
@@ -99,7 +112,7 @@ def fill(store: Store, corpus: Corpus, entrants: Sequence[Entrant], plan: Plan, 
     if missing < total:
         log.info(f"{total - missing:,} of {total:,} cells were already done.")
     bench = _Bench(corpus, plan)
-    with cluster(dask), progress.task("Evaluating", missing) as advance:
+    with cluster(dask), _quiet_models(), progress.task("Evaluating", missing) as advance:
         # One machine holds one fit at a time, and spends its threads inside it.
         results = map_blocks(_measure_remotely, bench, jobs) if dask else map(bench.measure, jobs)
         for (fold, group), found in zip(jobs, results, strict=True):

@@ -1,6 +1,5 @@
 """Models side by side under one protocol, with intervals and paired tests."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +20,6 @@ from cinetaxa.evaluation.statistics import bootstrap, holm, paired_p
 from cinetaxa.evaluation.store import Store
 from cinetaxa.evaluation.trial import PER_USER, Measures
 from cinetaxa.features import Corpus
-
-log = logging.getLogger(__name__)
 
 _MEAN = "value", "low", "high"
 _GAIN = "difference", "difference_low", "difference_high"
@@ -46,7 +43,7 @@ def evaluate(
         baseline: The model that the others are tested against; the last by default. It is added if need be.
         settings: Given to each model that has them.
         dask: The address of a Dask scheduler.
-        terms: `n`, `validation`, `folds`, `relevant`, `rmse` and `seed`, as in `Plan`.
+        terms: `n`, `validation`, `folds`, `ranked`, `relevant`, `rmse` and `seed`, as in `Plan`.
     """
     plan = Plan.parse({"protocol": protocol, **terms}, "evaluate")
     settings = settings or {}
@@ -72,7 +69,6 @@ class Measured:
         entrants: Sequence[Entrant],
         baseline: Entrant | None = None,
         *,
-        rankings: Sequence[str] | None = None,
         per_user: bool = False,
     ) -> Evaluation:
         """The table of means, in the entrants' order. Only one entrant's users are read at a time."""
@@ -80,8 +76,7 @@ class Measured:
             baseline = None
         reference = None if baseline is None else self._pooled(baseline)
         rows = []
-        for ranking in rankings or self.plan.rankings:
-            at = self.plan.rankings.index(ranking)
+        for at, ranking in enumerate(self.plan.rankings):
             for entrant in entrants:
                 against = None if entrant == baseline else reference
                 for row in _rows(self._pooled(entrant), against, at, self.plan.seed):
@@ -118,7 +113,7 @@ class Measured:
     def about(self) -> dict[str, Any]:
         """The terms as they were applied to this data."""
         dataset, plan = self.corpus.dataset, self.plan
-        return plan.model_dump(exclude={"rmse"}) | {
+        return plan.model_dump(exclude={"rmse", "ranked"}) | {
             "folds": len(plan.fold_numbers),
             "relevant": relevant_rating(dataset.scale) if plan.relevant is None else plan.relevant,
             "edition": dataset.edition,
@@ -139,8 +134,6 @@ def measure(
     """Compute what the folder `cache` does not hold yet."""
     for entrant in entrants:
         entrant.variant.names(corpus)
-    for note in departures(corpus.dataset, plan.protocol):
-        log.warning(note)
     store = Store(None if cache is None else Path(cache), corpus, plan)
     fill(store, corpus, entrants, plan, dask)
     return Measured(corpus, plan, store)

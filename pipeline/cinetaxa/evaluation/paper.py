@@ -1,7 +1,8 @@
 """The four experiments of Harasic, Ahrendt, Todor and Paschke (CEUR-WS Vol-1417), run again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +19,19 @@ from cinetaxa.recommenders import model_class
 
 AXES: Mapping[str, Sequence[float]] = {
     "neighbours": (10, 20, 40, 80, 120, 200, 400),
-    "time_decay": (0.0, 0.1, 0.3, 0.5, 0.7, 0.9),
+    "time_decay": (0.0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9),
     "hierarchy_influence": (0.1, 0.2, 0.4, 0.6, 0.8, 1.0),
 }
 """The values that are tried in figures 1, 2 and 3."""
 
 METRIC = "f1"
 
-# Equation 7 as printed is no better than chance over the whole catalogue, which would flatten every curve.
-_RANK_BY = {"held-out": "prediction", "all": "sum"}
+# Held-out films are ranked as the paper's text reads. Over the whole catalogue that reading is no
+# better than chance, since a film with one five-star rater wins, so the sum takes its place there.
+_READINGS = {
+    "held-out": {"neighbourhood": "per-item", "rank_by": "prediction"},
+    "all": {"neighbourhood": "per-user", "rank_by": "sum"},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,29 +61,12 @@ class _Approach:
     model: str
     fixed: Mapping[str, Any]
 
-    def entrant(self, ranking: str, **values: Any) -> Entrant:
-        return Entrant.of(self.model, {"rank_by": _RANK_BY[ranking], **self.fixed, **values})
+    def entrant(self, **values: Any) -> Entrant:
+        return Entrant.of(self.model, {**self.fixed, **values})
 
-    def axes(self) -> Iterator[str]:
-        return (setting for setting in AXES if setting in model_class(self.model).settings_class.model_fields)
-
-    def curve(self, ranking: str, setting: str) -> list[Entrant]:
-        return [self.entrant(ranking, **{setting: value}) for value in AXES[setting]]
-
-
-def _approaches(taxonomies: Sequence[str], settings: Mapping[str, Any]) -> list[_Approach]:
-    """The baseline comes last."""
-    if swept := sorted(set(settings) & {*AXES, "taxonomies", "preset"}):
-        raise InputError(f"The paper's experiments choose {', '.join(swept)} themselves.")
-    approaches = [
-        _Approach(f"{name} {kind}", model, {"preset": "paper", "taxonomies": name, **settings})
-        for name in taxonomies
-        for kind, model in (("taxonomy", "taxonomy-knn"), ("attributes", "attribute-knn"))
-    ]
-    own = {
-        key: settings[key] for key in model_class("item-knn").settings_class.model_fields if key in settings
-    }
-    return [*approaches, _Approach("item-knn", "item-knn", {"neighbours": 120, **own})]
+    def curves(self) -> dict[str, list[Entrant]]:
+        known = model_class(self.model).settings_class.model_fields
+        return {key: [self.entrant(**{key: at}) for at in AXES[key]] for key in AXES if key in known}
 
 
 def paper_study(
@@ -94,56 +82,56 @@ def paper_study(
 
     Args:
         settings: Another reading of the paper: `neighbourhood` or `rank_by`.
-        terms: `n` (5), `folds`, `relevant` and `seed`, as in `Plan`. `cache` and `dask` are as in `sweep`.
+        terms: `n` (5), `folds`, `ranked` and `relevant`, as in `Plan`. `cache` and `dask` are as in `sweep`.
     """
-    plan = Plan.parse({"n": 5, **terms, "protocol": "user-folds", "validation": True, "rmse": False}, "paper")
+    plan = Plan.parse({"n": 5, **terms, "protocol": "user-folds", "rmse": False}, "paper")
     names = Variant(taxonomies=tuple(taxonomies) if taxonomies else None).names(corpus)
     if not names:
         raise InputError("The paper's experiments need a taxonomy. Link the films with `cinetaxa run`.")
-    approaches = _approaches(names, settings or {})
-    lines = [
-        (approach, ranking, setting)
-        for ranking in plan.rankings
-        for approach in approaches
-        for setting in approach.axes()
-    ]
-    points = [point for approach, ranking, setting in lines for point in approach.curve(ranking, setting)]
-    validation = measure(corpus, points, plan, cache=cache, dask=dask)
-    curves = pd.concat([_curve(validation, *line) for line in lines], ignore_index=True)
+    if others := sorted(set(settings or {}) - set(_READINGS["all"])):
+        raise InputError(f"Only neighbourhood and rank_by can be set here, not {', '.join(others)}.")
 
-    contests = {}
+    def measured(entrants: Iterable[list[Entrant]], ranking: str, *, validation: bool) -> Measured:
+        own = plan.model_copy(update={"ranked": ranking, "validation": validation})
+        return measure(corpus, list(chain.from_iterable(entrants)), own, cache=cache, dask=dask)
+
+    curves, comparison = [], []
     for ranking in plan.rankings:
-        contests[ranking, "paper"] = [approach.entrant(ranking) for approach in approaches]
-        contests[ranking, "tuned"] = [_tuned(approach, ranking, curves) for approach in approaches]
-    finalists = [entrant for entrants in contests.values() for entrant in entrants]
-    test = measure(corpus, finalists, plan.model_copy(update={"validation": False}), cache=cache, dask=dask)
-    comparison = pd.concat(
-        [
-            _rows(test, entrants, entrants[-1], ranking).assign(
-                approach=[approach.name for approach in approaches], chosen=chosen
-            )
-            for (ranking, chosen), entrants in contests.items()
-        ],
-        ignore_index=True,
-    )
-    return PaperStudy(curves, comparison, test.about() | {"taxonomies": names})
+        approaches = _approaches(names, {**_READINGS[ranking], **(settings or {})})
+        points = (points for approach in approaches for points in approach.curves().values())
+        validation = measured(points, ranking, validation=True)
+        contests: dict[str, list[Entrant]] = {"paper": [], "tuned": []}
+        for approach in approaches:
+            own = _curves(validation, approach)
+            curves += own.values()
+            best = {setting: AXES[setting][rows["value"].argmax()] for setting, rows in own.items()}
+            contests["paper"].append(approach.entrant())
+            contests["tuned"].append(approach.entrant(**best))
+        test = measured(contests.values(), ranking, validation=False)
+        for chosen, entrants in contests.items():
+            rows = test.evaluation(entrants, entrants[-1]).of(METRIC)
+            comparison.append(rows.assign(approach=[approach.name for approach in approaches], chosen=chosen))
+    tables = pd.concat(curves, ignore_index=True), pd.concat(comparison, ignore_index=True)
+    return PaperStudy(*tables, test.about() | {"taxonomies": names})
 
 
-def _rows(measured: Measured, entrants: list[Entrant], baseline: Entrant, ranking: str) -> pd.DataFrame:
-    return measured.evaluation(entrants, baseline, rankings=[ranking]).of(METRIC)
+def _approaches(taxonomies: Sequence[str], reading: Mapping[str, Any]) -> list[_Approach]:
+    """The baseline comes last."""
+    approaches = [
+        _Approach(f"{name} {kind}", model, {"preset": "paper", "taxonomies": name, **reading})
+        for name in taxonomies
+        for kind, model in (("taxonomy", "taxonomy-knn"), ("attributes", "attribute-knn"))
+    ]
+    return [
+        *approaches,
+        _Approach("item-knn", "item-knn", {"neighbours": 120, "rank_by": reading["rank_by"]}),
+    ]
 
 
-def _curve(measured: Measured, approach: _Approach, ranking: str, setting: str) -> pd.DataFrame:
-    points = approach.curve(ranking, setting)
-    papers = points[AXES[setting].index(getattr(approach.entrant(ranking).settings, setting))]
-    rows = _rows(measured, points, papers, ranking)
-    return rows.assign(approach=approach.name, setting=setting, at=AXES[setting])
-
-
-def _tuned(approach: _Approach, ranking: str, curves: pd.DataFrame) -> Entrant:
-    own = curves[(curves["approach"] == approach.name) & (curves["ranked"] == ranking)]
-    best = {
-        setting: AXES[setting][own.loc[own["setting"] == setting, "value"].argmax()]
-        for setting in approach.axes()
-    }
-    return approach.entrant(ranking, **best)
+def _curves(validation: Measured, approach: _Approach) -> dict[str, pd.DataFrame]:
+    curves = {}
+    for setting, points in approach.curves().items():
+        papers = points[AXES[setting].index(getattr(approach.entrant().settings, setting))]
+        rows = validation.evaluation(points, papers).of(METRIC)
+        curves[setting] = rows.assign(approach=approach.name, setting=setting, at=AXES[setting])
+    return curves

@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from cinetaxa.evaluation.splits import FOLDS
 from cinetaxa.settings import Settings
 
+_RANKINGS = {"temporal": ("all",), "cold-items": ("cold",), "user-folds": ("held-out", "all")}
+
 
 class Plan(Settings):
     """The terms that all models of one comparison share.
@@ -15,6 +17,7 @@ class Plan(Settings):
         validation: Measure on the split inside the training data, and leave the test ratings unread.
         n: The length of each list.
         folds: How many folds of `user-folds` to run; all by default.
+        ranked: Only this one of the protocol's `rankings`.
         relevant: The least rating that makes a film relevant; by default from the scale.
         rmse: Also ask models that can for predicted ratings.
         seed: Of the bootstrap. Splits have none.
@@ -24,14 +27,17 @@ class Plan(Settings):
     validation: bool = False
     n: int = Field(10, ge=1, le=1_000_000)
     folds: int | None = Field(None, ge=1, le=FOLDS)
+    ranked: str | None = None
     relevant: float | None = None
     rmse: bool = True
     seed: int = Field(0, ge=0)
 
     @model_validator(mode="after")
-    def _only_users_have_folds(self) -> Self:
+    def _fits_the_protocol(self) -> Self:
         if self.folds not in (None, 1) and self.protocol != "user-folds":
             raise ValueError(f"{self.protocol} is one split; only user-folds has folds")
+        if self.ranked not in (None, *(rankings := _RANKINGS[self.protocol])):
+            raise ValueError(f"{self.protocol} ranks {' or '.join(rankings)}, not {self.ranked}")
         return self
 
     @property
@@ -42,6 +48,4 @@ class Plan(Settings):
     @property
     def rankings(self) -> tuple[str, ...]:
         """Which films are ranked for a user: `all` unseen ones, the `cold` ones, or their `held-out` ones."""
-        return {"temporal": ("all",), "cold-items": ("cold",), "user-folds": ("held-out", "all")}[
-            self.protocol
-        ]
+        return (self.ranked,) if self.ranked else _RANKINGS[self.protocol]

@@ -85,7 +85,7 @@ class Trial:
     def _past(self, rows: NDArray[np.int64]) -> Histories:
         """These users' training ratings. Someone who rated only cold films comes as a new user."""
         positions = self._positions[rows]
-        past = self._known.take(positions)
+        past = self._known.take(positions.clip(min=0))
         return replace(past.where((positions >= 0)[past.rows]), users=positions)
 
 
@@ -94,9 +94,7 @@ def _measure_block(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     (model, yardstick), (past, future) = shared, block
     plan = yardstick.plan
-    scores = model.score(past)
-    scores[past.rows, past.items] = -np.inf
-    relevant = np.zeros(scores.shape, bool)
+    relevant = np.zeros((len(past), past.n_items), bool)
     relevant[future.rows, future.items] = future.ratings >= yardstick.relevant
     judged = relevant.any(axis=1)
 
@@ -109,9 +107,7 @@ def _measure_block(
 
     values = np.full((len(plan.rankings), len(past), len(PER_USER)), np.nan)
     listed = np.zeros((len(plan.rankings), past.n_items), bool)
-    for at, ranking in enumerate(plan.rankings):
-        n = min(plan.n, past.n_items)
-        lists = _best_held_out(scores, future, n) if ranking == "held-out" else _best(scores, yardstick, n)
+    for at, lists in enumerate(_rank(model, past, future, yardstick)):
         lists[~judged] = -1
         listed[at, lists[lists >= 0]] = True
         found = metrics.accuracy(lists, relevant, plan.n) | errors
@@ -122,17 +118,34 @@ def _measure_block(
     return values, listed
 
 
-def _best(scores: np.ndarray, yardstick: _Yardstick, n: int) -> NDArray[np.int64]:
-    if yardstick.candidates is None:
+def _rank(
+    model: Recommender[Any], past: Histories, future: Histories, yardstick: _Yardstick
+) -> list[NDArray[np.int64]]:
+    """The block's lists for each of the plan's rankings."""
+    rankings, n = yardstick.plan.rankings, min(yardstick.plan.n, past.n_items)
+    if rankings == ("held-out",):
+        return [_best_held_out(model.score_at(past, future.rows, future.items), future, n)]
+    scores = model.score(past)
+    scores[past.rows, past.items] = -np.inf
+    return [
+        _best_held_out(scores[future.rows, future.items], future, n)
+        if ranking == "held-out"
+        else _best(scores, yardstick.candidates, n)
+        for ranking in rankings
+    ]
+
+
+def _best(scores: np.ndarray, candidates: NDArray[np.bool_] | None, n: int) -> NDArray[np.int64]:
+    if candidates is None:
         return top_k(scores, n)[0]
-    columns = np.flatnonzero(yardstick.candidates)
+    columns = np.flatnonzero(candidates)
     return np.append(columns, -1)[top_k(scores.take(columns, axis=1), n)[0]]
 
 
 def _best_held_out(scores: np.ndarray, future: Histories, n: int) -> NDArray[np.int64]:
-    """Ties go by catalogue position, as everywhere. The order of rating is part of what is held out."""
+    """`scores` are those of the entries. Ties go by position: the order of rating is held out too."""
     rows = future.rows
-    order = np.lexsort((future.items, -scores[rows, future.items], rows))
+    order = np.lexsort((future.items, -scores, rows))
     ranks = np.arange(len(rows)) - future.indptr[rows]
     lists = np.full((len(future), n), -1)
     lists[rows[ranks < n], ranks[ranks < n]] = future.items[order[ranks < n]]

@@ -22,7 +22,7 @@ def heading(about: Mapping[str, Any]) -> str:
 def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
     """All means, then one metric with its intervals and tests."""
     about = evaluation.about
-    parts = [f"{heading(about)}; relevant from {about['relevant']:g}"]
+    parts = [f"{heading(about)}; relevant from {about['relevant']:g}", *about["notes"]]
     for ranking, rows in evaluation.of(metric).groupby("ranked", sort=False):
         means = evaluation.means().loc[ranking].reindex(evaluation.table["model"].unique())
         cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
@@ -36,7 +36,7 @@ def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
 
 def paper_text(study: PaperStudy) -> str:
     """Figure 4 as a table, with the values that each curve favoured."""
-    parts = [heading(study.about)]
+    parts = [heading(study.about), *study.about["notes"]]
     for (ranking, chosen), rows in study.comparison.groupby(["ranked", "chosen"], sort=False):
         how = "the paper's settings"
         if chosen == "tuned":

@@ -24,6 +24,9 @@ Metric = Annotated[
     ),
 ]
 Folds = Annotated[int | None, typer.Option(metavar="N", help="Run only this many of the five user folds.")]
+Ranked = Annotated[
+    str | None, typer.Option(metavar="FILMS", help="Under user-folds, rank only held-out or only all films.")
+]
 Relevant = Annotated[
     float | None,
     typer.Option(metavar="RATING", help="The least rating that counts as relevant. [default: 4 of 5]"),
@@ -61,6 +64,7 @@ def evaluate(
     metric: Metric = "ndcg",
     validation: Validation = False,
     folds: Folds = None,
+    ranked: Ranked = None,
     relevant: Relevant = None,
     plot: Plot = None,
     per_user: Annotated[
@@ -96,6 +100,7 @@ def evaluate(
         n=n,
         validation=validation,
         folds=folds,
+        ranked=ranked,
         relevant=relevant,
     )
     if not validation:

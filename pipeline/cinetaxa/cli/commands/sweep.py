@@ -12,6 +12,7 @@ from cinetaxa.cli.commands.evaluate import (
     Metric,
     Plot,
     Protocol,
+    Ranked,
     Relevant,
     Validation,
     check_plot,
@@ -61,6 +62,7 @@ def grid(
     n: Length = 10,
     metric: Metric = "ndcg",
     folds: Folds = None,
+    ranked: Ranked = None,
     relevant: Relevant = None,
     plot: Plot = None,
     output: Output = None,
@@ -84,8 +86,11 @@ def grid(
         protocol=protocol,
         n=n,
         folds=folds,
+        ranked=ranked,
         relevant=relevant,
     )
+    for note in result.evaluation.about["notes"]:
+        log.warning(note)
     if as_json:
         emit_json({"metric": metric, "best": result.best, **result.evaluation.to_dict()}, output)
     else:
@@ -101,6 +106,7 @@ def paper(
     taxonomies: Taxonomies = None,
     settings: Assignments = None,
     folds: Folds = None,
+    ranked: Ranked = None,
     relevant: Relevant = None,
     output: Output = None,
     as_json: Json = False,
@@ -120,6 +126,7 @@ def paper(
         cache=cache,
         dask=dask,
         folds=folds,
+        ranked=ranked,
         relevant=relevant,
     )
     for name, svg in evaluation.paper_svgs(study).items():
@@ -141,6 +148,7 @@ def ablation(
     metric: Metric = "ndcg",
     validation: Validation = False,
     folds: Folds = None,
+    ranked: Ranked = None,
     relevant: Relevant = None,
     plot: Plot = None,
     output: Output = None,
@@ -167,6 +175,7 @@ def ablation(
         n=n,
         validation=validation,
         folds=folds,
+        ranked=ranked,
         relevant=relevant,
         rmse=metric in OF_RATINGS,
     )
