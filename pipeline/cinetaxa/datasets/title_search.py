@@ -1,11 +1,13 @@
 """The search behind `titles.find_item`. It parses only the few titles that can fit, so it is quick."""
 
+import re
+
 import pandas as pd
 from rapidfuzz import fuzz, process
 
 from cinetaxa.datasets.titles import Title, parse_title, title_key, title_words, trailing_year
 
-_SLIP = 85
+_SLIP = 82
 """The least similarity, of 100, at which a difference is taken for a typing slip."""
 
 
@@ -74,7 +76,7 @@ def _similar(films: dict[int, Title], wanted: Title) -> tuple[list[int], list[in
     holding = [at for at, other in keys.items() if f" {key} " in f" {other} "]
     fits = _of_year(films, holding or slips, wanted.year)
     # Part of a title names a film only if it is a whole side of the colon, as with a subtitle.
-    if len(fits) == 1 and (not holding or key in map(title_key, films[fits[0]].main.split(":"))):
+    if len(fits) == 1 and (not holding or key in map(title_key, re.split(": | - ", films[fits[0]].main))):
         return fits, []
     return [], list(dict.fromkeys([*fits, *holding, *(at for _, _, at in ranked)]))
 

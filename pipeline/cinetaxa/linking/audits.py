@@ -98,12 +98,13 @@ def audit(path: Path, recipe: "Recipe", source: "Source", items: pd.DataFrame | 
         if catalogue and catalogue.get(claim.item) is not entry:
             namesakes = [other for name in entry.names for other in by_name.get(name.solid, ())]
             item = _right_id(entry, owners.get(best) if best else None, namesakes)
-            if claim.item:
+            if claim.item not in ("", item):
                 listed = catalogue.get(claim.item)
                 detail = f"the catalogue has {repr(listed.title) if listed else 'no film'} under this id"
                 findings.append((claim.line, claim.item, entry.title, claim.iri, WRONG_ID, detail, item))
         problems = list(_problems(case, reader))
-        right = best if any(kind != "redirect" for kind, _ in problems) else page
+        kinds = {kind for kind, _ in problems} - {"redirect"}
+        right = (best or page) if kinds == {"doubtful"} else best if kinds else page
         for kind, detail in [*problems, *repeats]:
             findings.append(
                 (claim.line, claim.item, entry.title, claim.iri, kind, detail, right.iri if right else "")
@@ -162,10 +163,12 @@ def _problems(case: _Case, reader: FilmReader) -> Iterator[tuple[str, str]]:
         return
     match = compare(entry, page, reader.index)
     # Release years differ between countries, so a small gap counts only beside a better page.
-    if match.gap and (match.gap > 2 or (best and entry.year in best.years)):
+    if match.gap and (match.gap > 2 or (match.same_title and best and entry.year in best.years)):
         yield "wrong year", f"the film is of {entry.year}, the page of {min(page.years)}"
     elif best and compare(entry, best, reader.index).score > match.score + 4:
-        yield "wrong film", f"another page fits better; this one has: {match.evidence}"
+        yield "doubtful" if match.same_title else "wrong film", f"another page fits better ({match.evidence})"
+    elif match.other_title and not match.by_id:
+        yield "doubtful", f"nothing but the mapping speaks for it ({match.evidence})"
 
 
 def _repeats(cases: Sequence[_Case]) -> list[list[tuple[str, str]]]:

@@ -75,7 +75,8 @@ def _contenders(entry: Entry, matches: Sequence[Match]) -> list[Match]:
     kept: list[Match] = []
     matches = _without_wrong_ids(matches)
     for match in sorted(matches, key=lambda match: (-match.score, match.page.iri)):
-        if (match.score > _NEGLIGIBLE or not kept) and not any(twins(match.page, k.page) for k in kept[:5]):
+        wanted = match.score > _NEGLIGIBLE or match.by_id or len(kept) < 1 + match.same_title
+        if wanted and not any(twins(match.page, other.page) for other in kept[:5]):
             kept.append(match)
     tied = [match for match in kept if match.score > kept[0].score - 1.5]
     # A page without genres says nothing: it must not lose for being less well described.

@@ -1,6 +1,7 @@
 """Links as files for other tools: TSV, SSSOM and owl:sameAs."""
 
 import json
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -44,6 +45,9 @@ def write_links(
 
 
 def _namespace(iri: str) -> str:
+    # A CURIE is ASCII, and percent-encoding would name another resource, so the prefix takes the rest.
+    if foreign := re.match(r".*[^ -~]", iri):
+        return foreign[0]
     known = [namespace for namespace in _PREFIXES if iri.startswith(namespace)]
     return known[0] if known else iri[: max(iri.rfind(mark, 0, -1) for mark in "/#:") + 1]
 
@@ -86,7 +90,10 @@ def _sssom(linking: Linking, items: pd.DataFrame, recipe_name: str, edition: str
     # A JSON string is also a YAML string, whatever it holds.
     head = [
         "curie_map:",
-        *(f"  {prefix}: {json.dumps(space)}" for prefix, space in sorted(curie_map.items())),
+        *(
+            f"  {prefix}: {json.dumps(space, ensure_ascii=False)}"
+            for prefix, space in sorted(curie_map.items())
+        ),
     ]
     head += [f"{key}: {json.dumps(value)}" for key, value in about.items()]
     return "".join(f"#{line}\n" for line in head) + body

@@ -21,7 +21,7 @@ _COLUMNS = {
     "iri": (*IRI_HEADINGS, "object id", "resource", "entity", "link", "wikidata", "freebase", "mid"),
     "predicate modifier": (),
 }
-_PREFIX = re.compile(r"""#\s+([\w.-]+):\s+["']?([^\s"']+)""")
+_PREFIX = re.compile(r"""#\s+([\w.-]+):\s+["']?([^\s"]+?)["']?\s*$""")
 _NO_TARGET = ("", "-", "na", "n/a", "nan", "none", "null", "sssom:notermfound")
 
 

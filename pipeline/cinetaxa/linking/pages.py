@@ -16,7 +16,8 @@ _RELEASE = re.compile(r"(?:released|premiered|aired|film from|film of)\b[^.]{0,4
 _OTHER_NAMES = re.compile(
     r"[();]|,? (?:or|and) (?=[A-Z])|,? ?\b(?:also |originally |sometimes |later )?"
     r"(?:known|released|titled|retitled|marketed|stylized|styled|called|re-released)\b.{0,40}?\bas\b"
-    r"|,? ?\b(?:also|originally) (?:titled|called)\b|,? ?\b(?:a\.k\.a\.|aka|lit\.|transl\.|translit\.)"
+    r"|,? ?\b(?:also|originally|alternatively) (?:titled|called)\b"
+    r"|,? ?\b(?:a\.k\.a\.|aka|lit\.|transl\.|translit\.)"
     r"|,? ?\b(?:[A-Z][a-z]+(?: title)?|[Oo]riginal title|romanized|pinyin|title):"
 )
 _OPENING = 600

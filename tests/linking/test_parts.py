@@ -1,0 +1,101 @@
+"""The linker's pure parts, each against a slow and literal way."""
+
+import itertools
+import math
+import random
+
+import pytest
+from hypothesis import given, strategies as st
+from rapidfuzz import fuzz
+
+from cinetaxa.linking import canonical_iri
+from cinetaxa.linking.blocking import GramIndex
+from cinetaxa.linking.decision import LEAST_CONFIDENCE, rank
+from cinetaxa.linking.entries import entry_of
+from cinetaxa.linking.evidence import Match
+from cinetaxa.linking.likeness import Clue
+from cinetaxa.linking.pages import Page
+from tests.linking.graphs import DBR, FB, WD
+
+
+@pytest.mark.parametrize(
+    ("text", "iri"),
+    [
+        (DBR + "Am%C3%A9lie_%28film%29", DBR + "Amélie_(film)"),
+        ("https://en.wikipedia.org/wiki/What_About_Bob%3F#Plot", DBR + "What_About_Bob%3F"),
+        ('<https://dbpedia.org/page/"Crocodile" Dundee>', DBR + "%22Crocodile%22_Dundee"),
+        ("dbr:100%25_Wolf", DBR + "100%25_Wolf"),
+        ("/m/0dyb1", FB + "m.0dyb1"),
+        ("https://www.wikidata.org/wiki/Q42", WD + "Q42"),
+        ("http://example.org/a%20b", "http://example.org/a%20b"),
+    ],
+)
+def test_canonical_iri(text, iri):
+    assert canonical_iri(text) == iri == canonical_iri(iri)
+
+
+def test_blocking_finds_what_comparing_all_pairs_finds():
+    draw = random.Random(0)
+    words = ["".join(draw.choices("etaoinshrdlué", k=draw.randint(3, 7))) for _ in range(300)]
+    keys = sorted({"".join(draw.choices(words, k=3)) for _ in range(2000)})
+    queries = [key[:4] + "x" + key[5:] for key in draw.sample(keys, 100)] + ["", "zzzz"]
+    rows, _, similarities = GramIndex(keys).nearest(queries, 8)
+    for row, query in enumerate(queries[:100]):
+        assert similarities[rows == row].max() == pytest.approx(max(fuzz.ratio(query, k) for k in keys) / 100)
+    assert not len(GramIndex([]).nearest(queries, 8)[0])
+
+
+def _confidences(scores):
+    entries = [entry_of(str(row), f"Film {row} (2000)") for row in range(len(scores))]
+    pages = [Page(f"page:{column}") for column in range(4)]
+    matches = [[Match(pages[c], s, Clue(0, ""), True, 0, "", "") for c, s in row.items()] for row in scores]
+    ranked = rank(entries, matches)
+    return [{pages.index(choice.match.page): choice.confidence for choice in row} for row in ranked]
+
+
+SCORE = st.floats(-5, 16)
+
+
+@given(SCORE, SCORE, SCORE, SCORE, SCORE)
+def test_confidence_is_the_share_of_all_matchings_where_claims_form_a_tree(a, b, c, d, e):
+    scores = [{0: a, 1: b}, {1: c, 2: d}, {2: e}]
+    weights = {}
+    for matching in itertools.product(*([None, *row] for row in scores)):
+        taken = [(row, page) for row, page in enumerate(matching) if page is not None]
+        if len({page for _, page in taken}) == len(taken):
+            weights[matching] = math.exp(sum(scores[row][page] for row, page in taken))
+    for row, found in enumerate(_confidences(scores)):
+        for page, confidence in found.items():
+            exact = sum(w for matching, w in weights.items() if matching[row] == page) / sum(weights.values())
+            assert confidence == pytest.approx(exact, abs=1e-6)
+
+
+@given(st.lists(st.dictionaries(st.integers(0, 3), SCORE), max_size=12))
+def test_different_films_never_share_a_page(scores):
+    taken = [page for row in _confidences(scores) for page, p in row.items() if p >= LEAST_CONFIDENCE]
+    assert len(taken) == len(set(taken))
+
+
+@pytest.mark.parametrize(
+    ("abstract", "year", "other"),
+    [
+        ("Ran (Japanese: Chaos) is a 1985 epic film set in 1570.", 1985, "Chaos"),
+        ("1941 is an American comedy film. It was released on December 14, 1979.", 1979, "1941"),
+        (
+            "Evil Angels (released as A Cry in the Dark) is a film based on a 1985 book.",
+            None,
+            "A Cry in the Dark",
+        ),
+    ],
+)
+def test_abstracts_give_the_year_of_release_and_other_titles(abstract, year, other):
+    page = Page("page:1")
+    page.read_abstract(abstract)
+    assert page.abstract_year == year and other in [name.text for name in page.abstract_names]
+
+
+def test_only_categories_of_release_give_a_year():
+    page = Page("page:1")
+    for name in "Films_set_in_1944", "1990s_comedy_films", "1998_drama_films", "1960_in_film":
+        page.read_genre(f"{DBR}Category:{name}")
+    assert page.years == {1998} and page.genres == {"comedy", "drama"}
