@@ -16,12 +16,12 @@ RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 
 
 def cyclic_edges(concepts: int, seed: int = 0) -> list[tuple[int, int]]:
-    """Twice as many edges as concepts: a random tree, then second parents, one in fifty from anywhere."""
+    """Twice as many edges as concepts: a random tree, then second parents, one in ten from anywhere."""
     draw = random.Random(seed)
     edges = {(child, draw.randrange(child)) for child in range(1, concepts)}
     while len(edges) < 2 * concepts:
         child = draw.randrange(1, concepts)
-        edges.add((child, draw.randrange(concepts if draw.random() < 0.02 else child)))
+        edges.add((child, draw.randrange(concepts if draw.random() < 0.1 else child)))
     return sorted(edges)
 
 

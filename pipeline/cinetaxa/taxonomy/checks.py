@@ -11,7 +11,7 @@ from cinetaxa.taxonomy.cycles import strong_components
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.redundancy import redundant_edges
 from cinetaxa.taxonomy.traversal import topological
-from cinetaxa.taxonomy.views import counted
+from cinetaxa.text import counted
 
 Severity = Literal["error", "warning", "info"]
 _SEVERITIES = ("error", "warning", "info")

@@ -1,13 +1,16 @@
 """Which edges to cut so that a hierarchy has no cycle."""
 
+import logging
 from collections.abc import Mapping
 
 from cinetaxa.taxonomy.graph import Edge
 from cinetaxa.taxonomy.traversal import Adjacency, topological
 
-# The steps that one component may spend on searching: a constant and so many for each of its edges.
-_STEPS = 2_000_000
-_STEPS_PER_EDGE = 20
+log = logging.getLogger(__name__)
+
+_BATCH = 4096
+# A batch costs one pass over its component, so a fixed number of batches keeps the time linear.
+_MAX_EXACT = 24 * _BATCH
 
 
 def strong_components(parents: Adjacency) -> list[list[str]]:
@@ -44,48 +47,58 @@ def edges_to_cut(parents: Adjacency, depths: Mapping[str, int]) -> list[Edge]:
 
 
 def _cut_component(concepts: list[str], parents: Adjacency, depths: Mapping[str, int]) -> list[Edge]:
-    above: dict[str, list[str]] = {concept: [] for concept in concepts}
-    below: dict[str, list[str]] = {concept: [] for concept in concepts}
+    kept: dict[str, list[str]] = {concept: [] for concept in concepts}
     doubtful = []
     for child in concepts:
         for parent in sorted(parents[child]):
-            if parent in above and parent != child:
+            if parent in kept and parent != child:
                 if depths[parent] < depths[child]:
-                    above[child].append(parent)
-                    below[parent].append(child)
+                    kept[child].append(parent)
                 else:
-                    doubtful.append((depths[parent] - depths[child], child, parent))
-    doubtful.sort()
-    steps = _STEPS + _STEPS_PER_EDGE * (len(concepts) + len(doubtful))
+                    doubtful.append((child, parent))
+    doubtful.sort(key=lambda edge: depths[edge[1]] - depths[edge[0]])
     cut = []
-    rank: dict[str, int] = {}
-    for _, child, parent in doubtful:
-        if steps > 0:
-            closes, spent = _is_above(child, parent, above, below)
-            steps -= spent
-        else:
-            rank = rank or {concept: index for index, concept in enumerate(topological(below))}
-            closes = rank[child] < rank[parent]
-        if closes:
-            cut.append((child, parent))
-        else:
-            above[child].append(parent)
-            below[parent].append(child)
+    for start in range(0, min(len(doubtful), _MAX_EXACT), _BATCH):
+        cut += _put_back(doubtful[start : start + _BATCH], kept)
+    if rest := doubtful[_MAX_EXACT:]:
+        log.warning(
+            f"{len(concepts):,} concepts form one tangle of cycles, too large to search in full. "
+            "Every cut edge lies on a cycle, but fewer cuts would have been enough."
+        )
+        rank = {concept: index for index, concept in enumerate(topological(kept))}
+        cut += ((child, parent) for child, parent in rest if rank[child] > rank[parent])
     return cut
 
 
-def _is_above(upper: str, lower: str, above: Adjacency, below: Adjacency) -> tuple[bool, int]:
-    up, down = {lower}, {upper}
-    rising, falling = {lower}, {upper}
-    while rising and falling:
-        if len(up) <= len(down):
-            rising = {other for concept in rising for other in above[concept]} - up
-            if not down.isdisjoint(rising):
-                return True, len(up) + len(down)
-            up |= rising
+def _put_back(edges: list[Edge], kept: dict[str, list[str]]) -> list[Edge]:
+    """Add to `kept`, in order, each edge that closes no cycle, and return the others.
+
+    A search for each edge would be quadratic in a large tangle. Instead one pass finds, for every
+    concept, which of these edges start at or above it, as the bits of an integer. The rest is decided
+    among the edges alone.
+    """
+    starting_above = dict.fromkeys(kept, 0)
+    for index, (child, _) in enumerate(edges):
+        starting_above[child] |= 1 << index
+    for concept in reversed(topological(kept)):
+        for parent in kept[concept]:
+            starting_above[concept] |= starting_above[parent]
+
+    refused = []
+    accepted = 0
+    leads_to: dict[int, int] = {}  # for an accepted edge: all that it reaches by way of earlier ones
+    for index, (child, parent) in enumerate(edges):
+        own = 1 << index
+        reached, unfollowed = starting_above[parent], accepted
+        while not reached & own and (open_edges := reached & unfollowed):
+            latest = open_edges.bit_length() - 1
+            reached |= leads_to[latest]
+            followed = leads_to[latest] & ((1 << latest) - 1) | 1 << latest
+            unfollowed ^= unfollowed & followed
+        if reached & own:
+            refused.append((child, parent))
         else:
-            falling = {other for concept in falling for other in below[concept]} - down
-            if not up.isdisjoint(falling):
-                return True, len(up) + len(down)
-            down |= falling
-    return False, len(up) + len(down)
+            accepted |= own
+            leads_to[index] = reached
+            kept[child].append(parent)
+    return refused

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.taxonomy.graph import Edge
-from cinetaxa.taxonomy.names import name_of, one_line
+from cinetaxa.taxonomy.names import name_of
 from cinetaxa.taxonomy.recipe import Recipe
+from cinetaxa.text import one_line
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Source
@@ -107,6 +108,6 @@ class Hops:
             concept, other = pair(row)
             if concept is None or other is None:
                 continue  # an OPTIONAL that found nothing
-            if label_at is not None and row[label_at] and (label := one_line(row[label_at])):
+            if label_at is not None and row[label_at] and (label := one_line(row[label_at]).strip()):
                 self.labels[concept] = min(label, self.labels.get(concept, label))
             yield concept, other

@@ -2,7 +2,7 @@
 
 import gzip
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -25,12 +25,13 @@ _EXTENSIONS = (".nt", ".ttl", ".rdf", ".xml", ".jsonld")
 _ILLEGAL = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f]|%(?![0-9A-Fa-f]{2})')
 
 
-def _iri(iri: str) -> str:
-    # Endpoints hold some IRIs that no RDF syntax allows.
+def iri_term(iri: str) -> str:
+    """An IRI in N-Triples. Endpoints hold some that no RDF syntax allows, which are percent-encoded."""
     return f"<{_ILLEGAL.sub(lambda found: quote(found[0]), iri)}>"
 
 
-def _literal(text: str) -> str:
+def literal_term(text: str) -> str:
+    """A plain literal in N-Triples."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\r", "\\r")
     return f'"{escaped}"'
 
@@ -38,27 +39,27 @@ def _literal(text: str) -> str:
 def ntriples(taxonomy: "Taxonomy") -> Iterator[str]:
     """N-Triples in a fixed order: the scheme's, then each concept's."""
     scheme = f"<urn:cinetaxa:scheme:{quote(taxonomy.name)}>"
-    term = {concept: _iri(concept) for concept in taxonomy.parents}
+    term = {concept: iri_term(concept) for concept in taxonomy.parents}
     language = f"@{taxonomy.language}" if taxonomy.language else ""
     yield f"{scheme} {_TYPE} <{_SKOS}ConceptScheme> .\n"
-    yield f"{scheme} <{_TERMS}title> {_literal(taxonomy.name)} .\n"
+    yield f"{scheme} <{_TERMS}title> {literal_term(taxonomy.name)} .\n"
     if licence := taxonomy.licence:
-        yield f"{scheme} <{_TERMS}license> {_iri(licence) if '://' in licence else _literal(licence)} .\n"
+        yield f"{scheme} <{_TERMS}license> {iri_term(licence) if '://' in licence else literal_term(licence)} .\n"
     if taxonomy.stopped:
-        yield f"{scheme} <{_OURS}stopped> {_literal(taxonomy.stopped)} .\n"
+        yield f"{scheme} <{_OURS}stopped> {literal_term(taxonomy.stopped)} .\n"
     notes: dict[str, list[str]] = {}
     for root in taxonomy.roots:
         yield f"{scheme} <{_SKOS}hasTopConcept> {term[root]} .\n"
         notes[root] = [f"<{_SKOS}topConceptOf> {scheme}"]
     for name, edges in (("inferredParent", taxonomy.inferred), ("cutParent", taxonomy.cut)):
         for child, parent in sorted(edges):
-            notes.setdefault(child, []).append(f"<{_OURS}{name}> {_iri(parent)}")
+            notes.setdefault(child, []).append(f"<{_OURS}{name}> {iri_term(parent)}")
     for concept in sorted(term):
         subject = term[concept]
         yield (
             f"{subject} {_TYPE} <{_SKOS}Concept> .\n"
             f"{subject} <{_SKOS}inScheme> {scheme} .\n"
-            f"{subject} <{_SKOS}prefLabel> {_literal(taxonomy.label(concept))}{language} .\n"
+            f"{subject} <{_SKOS}prefLabel> {literal_term(taxonomy.label(concept))}{language} .\n"
         )
         for parent in taxonomy.parents[concept]:
             yield f"{subject} <{_SKOS}broader> {term[parent]} .\n"
@@ -76,10 +77,15 @@ def skos_syntax(path: Path) -> str:
 
 def write_skos(taxonomy: "Taxonomy", path: str | Path) -> None:
     """Write N-Triples, Turtle, RDF/XML or JSON-LD, atomically. Equal taxonomies give equal bytes."""
+    write_rdf(ntriples(taxonomy), path, PREFIXES)
+
+
+def write_rdf(lines: Iterable[str], path: str | Path, prefixes: Mapping[str, str]) -> None:
+    """Write lines of N-Triples, each with its line end, in their order and in the extension's syntax."""
     path = Path(path)
     extension = skos_syntax(path)
-    lines = ntriples(taxonomy)
-    blocks = iter(lambda: "".join(islice(lines, 10_000)).encode(), b"")
+    unwritten = iter(lines)
+    blocks = iter(lambda: "".join(islice(unwritten, 10_000)).encode(), b"")
     with atomic_file(path) as partial, ExitStack() as stack:
         stream: IO[bytes] | Any = stack.enter_context(partial.open("wb"))
         if path.suffix.lower() == ".gz":
@@ -92,4 +98,4 @@ def write_skos(taxonomy: "Taxonomy", path: str | Path) -> None:
         from pyoxigraph import RdfFormat, parse, serialize
 
         quads = (quad for block in blocks for quad in parse(block, RdfFormat.N_TRIPLES, lenient=True))
-        serialize(quads, stream, RdfFormat.from_extension(extension[1:]), prefixes=PREFIXES)
+        serialize(quads, stream, RdfFormat.from_extension(extension[1:]), prefixes=dict(prefixes))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.traversal import topological
+from cinetaxa.text import counted
 
 _MAX_INDENT = 30
 """Deeper lines are numbered, not indented further, or a long chain would print a square."""
@@ -137,11 +138,6 @@ def tree_lines(nodes: Iterable[Node]) -> Iterator[str]:
         if is_open:
             waiting.append(node.children)
     yield from close(0)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 film`, `2 films`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def summary(taxonomy: Taxonomy) -> str:
