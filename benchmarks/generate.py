@@ -122,18 +122,21 @@ def _activity(rng: np.random.Generator, shape: Shape) -> np.ndarray:
 def _histories(rng: np.random.Generator, films: Catalogue, counts: np.ndarray) -> dict[str, np.ndarray]:
     """The ratings of some users, each of whom drifts from two early topics to two late ones."""
     tastes = rng.integers(_TOPICS, size=(len(counts), 4))
-    pairs = np.empty(0, np.int64)
+    pairs, finished, missing = np.empty(0, np.int64), [], counts
     for attempt in count_from():
-        missing = counts - np.bincount(pairs // len(films), minlength=len(counts))
-        if not missing.any():
-            break
         users = np.repeat(np.arange(len(counts)), missing)
         topics = np.where(rng.random(len(users)) < 0.5, tastes[users, rng.integers(4, size=len(users))], -1)
         # Heavy users run out of popular films, and end up anywhere in the catalogue.
         drawn = films.draw(rng, topics) if attempt < 12 else rng.integers(len(films), size=len(users))
         pairs = np.sort(np.append(pairs, users * len(films) + drawn))
         pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
-    users, items = np.divmod(pairs, len(films))
+        owners = pairs // len(films)
+        missing = np.where(missing, counts - np.bincount(owners, minlength=len(counts)), 0)
+        finished.append(pairs[missing[owners] == 0])
+        pairs = pairs[missing[owners] > 0]
+        if not missing.any():
+            break
+    users, items = np.divmod(np.sort(np.concatenate(finished)), len(films))
     fits = tastes[users] == films.topics[items, None]
     early, late = fits[:, :2].any(axis=1), fits[:, 2:].any(axis=1)
     mood = 3.3 + rng.normal(0, 0.4, len(counts))[users] + films.quality[items] + 0.6 * (early | late)

@@ -79,7 +79,7 @@ def _edition(files: Mapping[str, File], stated: Statement) -> tuple[Edition | No
 
 def _checksum(file: File) -> str:
     with open_bytes(file) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def load_dataset(

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 from cinetaxa.datasets.editions import EDITIONS
 from cinetaxa.errors import InputError, SourceError
@@ -56,8 +57,13 @@ def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
     return path
 
 
+def _children(folder: File) -> list[File]:
+    children: list[File] = list(folder.iterdir())
+    return sorted(children, key=str)
+
+
 def _roles(folder: File) -> dict[str, File]:
-    present = {file.name.lower(): file for file in sorted(folder.iterdir(), key=str) if file.is_file()}
+    present = {file.name.lower(): file for file in _children(folder) if file.is_file()}
     chosen = {role: [present[name] for name in names if name in present] for role, names in _ROLES.items()}
     return {role: files[0] for role, files in chosen.items() if files}
 
@@ -77,7 +83,7 @@ def _search(top: File, data: Path) -> dict[str, File]:
         level = [
             child
             for folder in level
-            for child in sorted(folder.iterdir(), key=str)
+            for child in _children(folder)
             if child.is_dir() and not child.name.startswith((".", "__MACOSX"))
         ]
     raise InputError(f"{data} holds no list of films: expected movies.csv, movies.dat or u.item.")
@@ -114,7 +120,7 @@ def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> It
     with _opened(path) as files:
         if files["catalogue"] is not path:
             read = {file.name for file in files.values()}
-            for file in sorted(files["catalogue"].parent.iterdir(), key=str):
+            for file in _children(cast(File, files["catalogue"].parent)):
                 if file.name not in read and file.name.lower().startswith(("ratings", "tags.", "movies.")):
                     log.warning("%s is not read. Read: %s.", file, ", ".join(sorted(read)))
         yield files

@@ -11,6 +11,8 @@ from cinetaxa.errors import InputError
 MAX_LINE = 1 << 20
 """Characters in one line."""
 
+_NOT_TEXT = 'this is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+
 
 @contextmanager
 def open_bytes(file: File) -> Iterator[IO[bytes]]:
@@ -30,12 +32,11 @@ def text_lines(file: File, encoding: str = "utf-8-sig") -> Iterator[str]:
             try:
                 line.encode()
             except UnicodeEncodeError:
-                raise InputError.at(file, number, _NOT_TEXT) from None
+                raise InputError.at(str(file), number, _NOT_TEXT) from None
             if "\0" in line:
-                raise InputError.at(file, number, _NOT_TEXT)
+                raise InputError.at(str(file), number, _NOT_TEXT)
             if len(line) == MAX_LINE:
-                raise InputError.at(file, number, f"the line is over the limit of {MAX_LINE:,} characters.")
+                raise InputError.at(
+                    str(file), number, f"the line is over the limit of {MAX_LINE:,} characters."
+                )
             yield line
-
-
-_NOT_TEXT = 'this is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cinetaxa.datasets.cells import NOTHING, distinct
+from cinetaxa.datasets.cells import NOTHING, as_text, distinct
 from cinetaxa.datasets.origin import Origin
 
 DateOrder = Literal["day-first", "month-first"]
@@ -25,17 +25,18 @@ def _seconds(dates: pd.Series) -> np.ndarray:
 def _from_epoch(numbers: np.ndarray) -> np.ndarray:
     """Seconds from seconds, or from milli-, micro- or nanoseconds, which only their size tells apart."""
     for _ in range(3):
-        if len(numbers) and np.nanmax(numbers, initial=0) >= _LATEST:
-            numbers = np.where(numbers >= _LATEST, numbers // 1000, numbers)
+        if (finer := (numbers >= _LATEST) & np.isfinite(numbers)).any():
+            numbers = np.floor_divide(numbers, 1000, out=numbers.copy(), where=finer)
     return numbers
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     known = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
-    if len(known) and known.min() >= 19000101 and known.max() <= 21001231:  # 20240131, not August 1970
-        days = pd.to_datetime(pd.Series(numbers), format="%Y%m%d", utc=True, errors="coerce")
-        if days.count() == len(known):
-            return _seconds(days)
+    for layout, unit in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):  # 20240131 is not in August 1970
+        if len(known) and known.min() >= 19000101 * unit and known.max() < 21000000 * unit:
+            dates = pd.to_datetime(as_text(pd.Series(numbers)), format=layout, utc=True, errors="coerce")
+            if dates.count() == len(known):
+                return _seconds(dates)
     if len(known) and known.min() >= 25569 and known.max() < 73051:  # a spreadsheet's days, 1970 to 2099
         return np.round((numbers - 25569) * 86400)
     return _from_epoch(numbers)
@@ -60,6 +61,8 @@ def _year_first(texts: pd.Series, order: DateOrder | None) -> pd.Series | None:
 
 
 def _from_dates(texts: pd.Series) -> np.ndarray:
+    # The general parser would read GMT+1 as POSIX does, as an hour behind.
+    texts = texts.str.replace(r"(?:GMT|UTC)([+-][0-9])", r"\1", regex=True)
     seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")).copy()
     # The general parser fills in what is missing from today's date, so it sees only whole dates.
     whole = texts.str.contains(r"(?i)^\d{4}\D+\d+\D+\d|[a-z]{3}\D*\d+\D+\d{2}|\d\D*[a-z]{3}\D*\d{2}")

@@ -46,7 +46,7 @@ def _topic(kind: str, name: str) -> str:
 
 def dbpedia(facts: Facts) -> dict[str, list[str]]:
     """Lines by file name."""
-    files = defaultdict(list)
+    files: dict[str, list[str]] = defaultdict(list)
     edges = [(name, parent) for name, category in facts.categories.items() for parent in category.parents]
     for film in facts.films:
         if not film.page:
@@ -71,7 +71,7 @@ def dbpedia(facts: Facts) -> dict[str, list[str]]:
 
 def freebase(facts: Facts) -> dict[str, list[str]]:
     """Lines by file name."""
-    files = defaultdict(list)
+    files: dict[str, list[str]] = defaultdict(list)
     is_a, named = _ns("type.object.type"), _ns("type.object.name")
     for number, (name, genre) in enumerate(facts.genres.items()):
         topic = _topic("genre", name)
