@@ -1,0 +1,171 @@
+"""EASE (Steck, *Embarrassingly Shallow Autoencoders for Sparse Data*, WWW 2019), tuned on validation data."""
+
+import logging
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.sparse import csr_array
+
+from cinetaxa import progress
+from cinetaxa.datasets import Scale
+from cinetaxa.features import Corpus
+from cinetaxa.recommenders.base import Arrays, Recommender
+from cinetaxa.recommenders.histories import Histories
+from cinetaxa.recommenders.holdout import favourites, hold_out_latest, most_rated, restricted, stars
+from cinetaxa.recommenders.popular import tie_break
+from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Feedback = Literal["favourites", "graded", "rated"]
+
+_FEEDBACKS: tuple[Feedback, ...] = ("favourites", "graded", "rated")
+_FIRST_GUESS = 250.0
+_MOST_DOUBLINGS = 10
+_VALIDATION_USERS = 4000
+_GRAM_ROWS = 4096
+
+
+class EaseSettings(Settings):
+    """What is left unset is chosen by nDCG@10 on the latest fifth of the users' ratings.
+
+    Attributes:
+        regularisation: λ, the ridge penalty.
+        feedback: What the matrix holds: 1 for `favourites` (4 or more of 5 stars), the rating from 0
+            to 1 (`graded`), or 1 for every film that was `rated`.
+        core_size: Only this many of the most rated films get weights; memory grows with its square.
+    """
+
+    regularisation: float | None = Field(None, ge=0.1)
+    feedback: Feedback | None = None
+    core_size: int = Field(10_000, ge=1, le=30_000)
+    seed: int = Field(0, ge=0)
+
+
+class Ease(Recommender[EaseSettings]):
+    """Regresses each film's column of the ratings matrix on all the others."""
+
+    name = "ease"
+    settings_class = EaseSettings
+
+    @classmethod
+    def learn(cls, corpus: Corpus, settings: EaseSettings) -> Arrays:
+        everything, scale = Histories.of(corpus.dataset), corpus.dataset.scale
+        core = most_rated(everything, settings.core_size)
+        histories = restricted(everything, core)
+        if len(histories.items) < len(everything.items):
+            log.info("ease: only the %d most rated films get weights (core_size).", len(core))
+        with progress.task("Fitting EASE"):
+            feedback, penalty = _tune(histories, scale, settings)
+            weights = Regression(histories.matrix(_values(histories, scale, feedback))).weights(penalty)
+        log.info("ease: feedback=%s, regularisation=%g.", feedback, penalty)
+        return {
+            "core": core,
+            "weights": weights,
+            "feedback": np.array([_FEEDBACKS.index(feedback)]),
+            "regularisation": np.array([penalty]),
+            "tie_break": tie_break(corpus.dataset),
+        }
+
+    def score(self, histories: Histories) -> NDArray[np.float32]:
+        scores = np.tile(self.arrays["tie_break"], (len(histories), 1))
+        known = restricted(histories, self.arrays["core"])
+        scores[:, self.arrays["core"]] += known.matrix(self._values(known)) @ self.arrays["weights"]
+        return scores
+
+    def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
+        core = self.arrays["core"]
+        targets, sources = np.isin(items, core), np.isin(history.items, core)
+        cells = np.ix_(core.searchsorted(history.items[sources]), core.searchsorted(items[targets]))
+        terms = np.zeros((len(items), len(history.items)), np.float32)
+        terms[np.ix_(targets, sources)] = self.arrays["weights"][cells].T
+        return terms * self._values(history)
+
+    def _values(self, histories: Histories) -> NDArray[np.float32]:
+        return _values(histories, self.dataset.scale, _FEEDBACKS[self.arrays["feedback"][0]])
+
+
+class Regression:
+    """EASE's closed form for one users × films matrix, solved on its shorter side."""
+
+    def __init__(self, matrix: csr_array) -> None:
+        users, films = matrix.shape
+        self.wide = matrix.toarray() if users < films else None
+        if self.wide is not None:
+            self.gram = self.wide @ self.wide.T
+            return
+        self.gram = np.zeros((films, films), np.float32)
+        for start in range(0, users, _GRAM_ROWS):
+            block = matrix[start : start + _GRAM_ROWS].toarray()
+            self.gram += block.T @ block
+
+    def weights(self, penalty: float) -> NDArray[np.float32]:
+        """Films × films, from the rated film to the scored one, with a zero diagonal."""
+        precision = ridge_inverse(self.gram, penalty)
+        if self.wide is not None:
+            # Woodbury's identity, up to a factor that cancels below.
+            precision = self.wide.T @ (-precision @ self.wide)
+            precision[np.diag_indices_from(precision)] += 1
+        precision /= -precision.diagonal()
+        np.fill_diagonal(precision, 0)
+        return np.ascontiguousarray(precision)
+
+
+def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """The inverse of a Gram matrix with `penalty` added to its diagonal."""
+    from scipy.linalg import inv
+
+    shifted = gram.copy()
+    shifted[np.diag_indices_from(shifted)] += penalty
+    return inv(shifted, overwrite_a=True, check_finite=False, assume_a="pos")
+
+
+def _values(histories: Histories, scale: Scale, feedback: Feedback) -> NDArray[np.float32]:
+    if feedback == "rated":
+        return np.ones(len(histories.items), np.float32)
+    return (favourites if feedback == "favourites" else stars)(histories, scale).astype(np.float32)
+
+
+def _tune(histories: Histories, scale: Scale, settings: EaseSettings) -> tuple[Feedback, float]:
+    feedbacks = (settings.feedback,) if settings.feedback else _FEEDBACKS
+    penalty = settings.regularisation or _FIRST_GUESS
+    if settings.feedback and settings.regularisation:
+        return settings.feedback, penalty
+    rows, held = hold_out_latest(histories, _VALIDATION_USERS, np.random.default_rng(settings.seed))
+    past, wanted = histories.where(~held), histories.where(held & favourites(histories, scale))
+    rows = rows[np.diff(wanted.indptr)[rows] > 0]
+    if not len(rows):
+        return feedbacks[0], penalty
+    seen, relevant = past.take(rows), wanted.take(rows).matrix().toarray() > 0
+    found = {}
+    for feedback in feedbacks:
+        matrix = past.matrix(_values(past, scale, feedback))
+        # Each search starts where the last one ended, since the best penalties lie close together.
+        penalty, quality = _climb(matrix, rows, seen, relevant, penalty, bool(settings.regularisation))
+        found[feedback, penalty] = quality
+    return max(found, key=found.__getitem__)
+
+
+def _climb(
+    matrix: csr_array, rows: np.ndarray, seen: Histories, relevant: np.ndarray, start: float, fixed: bool
+) -> tuple[float, float]:
+    """Double or halve the penalty while nDCG@10 rises. Gives the penalty and its nDCG."""
+    regression, inputs = Regression(matrix), matrix[rows]
+    discounts = 1 / np.log2(np.arange(2, 12))
+    ideal = discounts.cumsum()[np.minimum(relevant.sum(axis=1), 10) - 1]
+
+    @cache
+    def quality(penalty: float) -> float:
+        scores = inputs @ regression.weights(penalty)
+        scores[seen.rows, seen.items] = -np.inf
+        top = top_k(scores, 10)[0]
+        return float(np.mean((np.take_along_axis(relevant, top, axis=1) & (top >= 0)) @ discounts / ideal))
+
+    best = start
+    for _ in range(0 if fixed else _MOST_DOUBLINGS):
+        best = max(best, best * 2, best / 2 if best >= 1 else best, key=quality)
+    return best, quality(best)

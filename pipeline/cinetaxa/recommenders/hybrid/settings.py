@@ -1,0 +1,33 @@
+"""What can be set on the hybrid model."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from cinetaxa.settings import Settings
+
+
+class HybridSettings(Settings):
+    """None of these needs tuning to a dataset.
+
+    Attributes:
+        taxonomies: Whose attributes describe the films; all by default, and `none` for no attributes.
+        hierarchy_influence: β, the share of an attribute's weight that passes to each next ancestor.
+        dimensions: The length of the collaborative vectors.
+        core_size: At most this many of the most rated films get collaborative vectors of their own.
+        effort: Multiplies the number of training steps.
+    """
+
+    taxonomies: tuple[str, ...] | None = None
+    hierarchy_influence: float = Field(0.6, ge=0, le=1)
+    dimensions: int = Field(64, ge=1, le=512)
+    core_size: int = Field(8000, ge=1, le=50_000)
+    effort: float = Field(1.0, gt=0, le=100)
+    seed: int = Field(0, ge=0)
+
+    @field_validator("taxonomies", mode="before")
+    @classmethod
+    def _split_names(cls, names: Any) -> Any:
+        if names == "none":
+            return ()
+        return names.replace(",", " ").replace("+", " ").split() if isinstance(names, str) else names
