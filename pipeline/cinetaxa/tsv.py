@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from cinetaxa.text import CONTROLS
+
 _FORMULA = r"[=+\-@]"
 _NUMBER = r"[+-]?\d+(\.\d+)?"
 
@@ -11,7 +13,7 @@ def _as_text(column: pd.Series) -> pd.Series:
         column = column.astype(column.cat.categories.dtype)
     if not pd.api.types.is_string_dtype(column.dtype):
         return column
-    text = column.astype("str").str.replace(r"[\x00-\x1f\x7f]+", " ", regex=True)
+    text = column.astype("str").str.replace(CONTROLS, " ", regex=True)
     formula = text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER)
     return text.mask(formula, "'" + text) if formula.any() else text
 

@@ -5,8 +5,10 @@ Prints the exit codes. It is a process of its own, so that it can fork with the 
 """
 
 import errno
+import importlib
 import itertools
 import os
+import pkgutil
 import shutil
 import signal
 import sys
@@ -43,11 +45,9 @@ def forked(workspace, command, prepare):
 
 
 if __name__ == "__main__":
-    import cinetaxa.linking.linker
-    import cinetaxa.recommenders.popular
-    import cinetaxa.sparql.embedded
-    import cinetaxa.taxonomy.films
-    import cinetaxa.workspace.workspace  # noqa: F401
+    for package in ("datasets", "linking", "sparql", "taxonomy", "workspace"):
+        for module in pkgutil.iter_modules(importlib.import_module(f"cinetaxa.{package}").__path__):
+            importlib.import_module(f"cinetaxa.{package}.{module.name}")
 
     fault, original, *command = sys.argv[1:]
     for step in itertools.count():

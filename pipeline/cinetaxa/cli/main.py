@@ -3,7 +3,6 @@
 import importlib
 import logging
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -12,15 +11,12 @@ from typing import Annotated
 import typer
 
 from cinetaxa import progress
-from cinetaxa.cli import commands
 from cinetaxa.errors import CinetaxaError, InputError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+# The modules in cli/commands, in the order of --help.
+COMMANDS = (
+    *("demo", "run", "extract", "link", "slice", "recommend"),
+    *("taxonomy", "links", "tags", "evaluate", "sweep", "report"),
 )
 
 
@@ -32,7 +28,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _cinetaxa(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -41,8 +36,19 @@ def _cinetaxa(
     """Film taxonomies from linked data, linked to your ratings, and recommenders that use them."""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{_module.name}").register(app)
+def _app(first: str | None) -> typer.Typer:
+    app = typer.Typer(
+        callback=_cinetaxa,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    # Building every command takes longer than some of them need to run.
+    for name in [first] if first in COMMANDS else COMMANDS:
+        importlib.import_module(f"cinetaxa.cli.commands.{name}").register(app)
+    return app
 
 
 class _Notes(logging.Handler):
@@ -55,13 +61,14 @@ class _Notes(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     log = logging.getLogger("cinetaxa")
-    notes = _Notes()
+    notes, level = _Notes(), log.level
     log.addHandler(notes)
     log.setLevel(logging.INFO)
     try:
         with progress.shown() if sys.stderr.isatty() else nullcontext():
-            app(arguments, prog_name="cinetaxa")
+            _app(next(iter(arguments), None))(arguments, prog_name="cinetaxa")
     except SystemExit as stop:
         return int(stop.code or 0)
     except CinetaxaError as error:
@@ -73,4 +80,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return InputError.exit_code
     finally:
         log.removeHandler(notes)
+        log.setLevel(level)
     return 0

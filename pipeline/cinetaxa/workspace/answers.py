@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import features, recommenders
 from cinetaxa.errors import InputError
+from cinetaxa.text import counted, one_line
 from cinetaxa.workspace.service import Service
 
 if TYPE_CHECKING:
@@ -45,15 +46,17 @@ class Answers(Service):
 
         if liked is not None and users is not None:
             raise InputError("Give users or liked films, not both.")
-        if users is not None:
-            ids.user_positions(self.dataset, users)
+        known = ids.user_ids(self.dataset)
+        asked = None if users is None else known[ids.user_positions(self.dataset, users)].unique()
         named = None if liked is None else self._films(liked, "Liked")
         allowed = self._allowed(candidates, under)
         fitted = self.model(model, **settings)
         if named is None:
-            table = fitted.recommend(users, n=n, candidates=allowed)
+            table = fitted.recommend(asked, n=n, candidates=allowed)
         else:
             table = fitted.recommend_liked(named, n=n, candidates=allowed)
+        lists = 1 if named is not None else len(known if asked is None else asked)
+        _note_short(table, n, lists, "no other unseen film may be listed")
         return recommenders.explain(fitted, self.corpus, table, liked=named) if explain else table
 
     def similar(
@@ -72,13 +75,14 @@ class Answers(Service):
         allowed = self._allowed(candidates, under)
         fitted = self.model(model, **settings)
         table = fitted.similar(named, n=n, candidates=allowed)
+        _note_short(table, n, len(set(named)), f"{fitted.name} finds no other film alike")
         return recommenders.explain(fitted, self.corpus, table) if explain else table
 
     def _films(self, titles: Ids, caption: str) -> list[str]:
         from cinetaxa.recommenders.ids import film_positions
 
         found = self.dataset.items.iloc[film_positions(self.dataset, titles)]
-        log.info("%s: %s", caption, "; ".join(found["title"]))
+        log.info("%s: %s", caption, one_line("; ".join(found["title"])))
         return [f"id:{item}" for item in found["item"]]
 
     def _allowed(self, candidates: Ids | None, under: str | Sequence[str] | None) -> set[str] | None:
@@ -89,3 +93,9 @@ class Answers(Service):
         if candidates is not None:
             limits.append(set(self.dataset.items["item"].iloc[item_positions(self.dataset, candidates)]))
         return set.intersection(*limits) if limits else None
+
+
+def _note_short(table: pd.DataFrame, n: int, lists: int, reason: str) -> None:
+    if short := lists - int((table["rank"] == n).sum()):
+        where = counted(short, "list") if lists > 1 else "the list"
+        log.warning("Fewer than %s in %s: %s.", counted(n, "film"), where, reason)

@@ -277,8 +277,13 @@ class Service:
         self, snapshots: Mapping[str, str], name: str | None, settings: Mapping[str, Any]
     ) -> Recommender[Any]:
         """The same for any snapshots, in service or not."""
-        name = name or self.state.model or recommenders.DEFAULT_MODEL
+        dataset = self._stored("datasets", self.state.dataset)
+        name = name or self.state.model
+        if name is None:
+            raise InputError(
+                f"The data in {self.path} has no ratings, so there is no model. Run with ratings."
+            )
         if name == self.state.model:
             settings = {**self.state.settings, **settings}
-        stored = self.stages.model(name, settings, self._stored("datasets", self.state.dataset), snapshots)
+        stored = self.stages.model(name, settings, dataset, snapshots)
         return recommenders.model_class(name).open(stored.folder, self.dataset)

@@ -1,0 +1,32 @@
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, strategies as st
+
+from cinetaxa.files import atomic_file, write_text
+from cinetaxa.text import one_line
+from cinetaxa.tsv import to_tsv, unmark
+
+
+def test_formulas_become_text_and_numbers_stay_numbers():
+    table = pd.DataFrame({"tag": ["=1+1", "@home", "+1 (2013)", "-30-", "-5", "007", "NA"], "weight": -0.5})
+    assert to_tsv(table).split()[2::2][:2] == ["'=1+1", "'@home"]
+    cells = [line.split("\t") for line in to_tsv(table).splitlines()[3:]]
+    assert cells == [[tag, "-0.5"] for tag in ("'+1 (2013)", "'-30-", "-5", "007", "NA")]
+
+
+@given(st.lists(st.text('ab=+-@\t\n\r"é\x1b\x9b 1', min_size=1), min_size=1))
+def test_each_row_is_one_line_and_reads_back(cells):
+    text = to_tsv(pd.DataFrame({"n": range(len(cells)), "cell": cells}))
+    assert text.count("\n") == len(cells) + 1
+    back = pd.read_csv(io.StringIO(text), sep="\t", dtype=str, keep_default_na=False)["cell"]
+    assert unmark(back).tolist() == [one_line(cell) for cell in cells]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    write_text(tmp_path / "file", "old")
+    with pytest.raises(KeyboardInterrupt), atomic_file(tmp_path / "file") as partial:
+        partial.write_text("ne")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
