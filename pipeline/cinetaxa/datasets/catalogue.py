@@ -2,9 +2,10 @@
 
 import logging
 
+import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural, one_line
+from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural, plain_text
 from cinetaxa.datasets.origin import Origin, shown
 from cinetaxa.datasets.titles import parse_title
 from cinetaxa.errors import InputError
@@ -79,7 +80,7 @@ def _own_years(titles: pd.Series) -> pd.Series:
 
 
 def _titles_and_years(table: pd.DataFrame, origin: Origin) -> tuple[pd.Series, pd.Series]:
-    titles = one_line(table["title"], "title", origin)
+    titles = plain_text(table["title"], "title", origin)
     own = _own_years(titles)
     if "year" not in table:
         return titles, own
@@ -118,9 +119,10 @@ def build_items(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     if "item" not in table:
         origin.refuse(titles, titles == "", "the title is empty.")
         log.info("%s has no id column, so titles serve as ids, as in %s.", origin.name, shown(titles.iloc[0]))
+    ids = coded_ids(table.get("item", titles), "film", origin)
     items = pd.DataFrame(
         {
-            "item": coded_ids(table.get("item", titles), "film", origin).astype("str"),
+            "item": ids.astype("str"),
             "title": titles,
             "year": years,
             "genres": _genres(table),
@@ -129,7 +131,9 @@ def build_items(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
             "description": _optional(table, "description"),
         }
     )
-    return _in_order(_once_each(items, origin))
+    if len(ids.cat.categories) < len(ids):
+        return _in_order(_once_each(items, origin))
+    return items.iloc[np.argsort(ids.array.codes)].reset_index(drop=True)
 
 
 def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: Origin) -> pd.DataFrame:

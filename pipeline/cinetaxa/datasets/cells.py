@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cinetaxa.datasets.origin import Origin
@@ -16,7 +17,7 @@ def as_text(cells: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(cells.dtype) else text
 
 
-def one_line(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
+def plain_text(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
     """A title or a tag, without line breaks, no-break spaces and a terminal's colour codes."""
     text = as_text(cells)
     origin.refuse(
@@ -43,14 +44,6 @@ def distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     if isinstance(cells.dtype, pd.CategoricalDtype) and not cells.hasnans:
         cells = without_unused(cells)
         return cells.array.codes, as_text(pd.Series(cells.cat.categories))
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i" and len(cells):
-        numbers = cells.to_numpy()
-        if numbers.min() >= 0 and (highest := int(numbers.max())) < len(numbers):  # a table beats hashing
-            used = np.zeros(highest + 1, bool)
-            used[numbers] = True
-            return (np.cumsum(used, dtype=np.int32) - 1).take(numbers), as_text(
-                pd.Series(np.flatnonzero(used))
-            )
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     return codes, as_text(
         pd.Series(np.asarray(values) if isinstance(values, pd.CategoricalIndex) else values)
@@ -86,18 +79,31 @@ def _checked_ids(
     return texts
 
 
+def _numbered(cells: pd.Series) -> tuple[np.ndarray, np.ndarray, pd.Index] | None:
+    """For ids that are small whole numbers, a table indexed by id does the work of hashing and sorting."""
+    if cells.dtype not in (np.int32, np.int64) or cells.empty:
+        return None
+    numbers = cells.to_numpy(np.intp)
+    if numbers.min() < 0 or (highest := numbers.max()) >= len(numbers):
+        return None
+    used = np.zeros(highest + 1, bool)
+    used[numbers] = True
+    return numbers, np.cumsum(used) - 1, pd.Index(pc.cast(np.flatnonzero(used), "string"), dtype="str")
+
+
 def coded_ids(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
     """A column of ids as a categorical of those that occur, in natural order."""
-    codes, texts = distinct(cells)
-    if not texts.str.isdecimal().all():
-        texts = _checked_ids(cells, codes, texts, what, origin)
-    ids = natural(texts)
-    places = pd.Categorical.from_codes(ids.get_indexer(texts), ids, validate=False)
-    return pd.Series(
-        pd.Categorical.from_codes(places.codes.take(codes), dtype=places.dtype, validate=False),
-        cells.index,
-        copy=False,
-    )
+    if numbered := _numbered(cells):
+        codes, places, ids = numbered
+    else:
+        codes, texts = distinct(cells)
+        if not texts.str.isdecimal().all():
+            texts = _checked_ids(cells, codes, texts, what, origin)
+        ids = natural(texts)
+        places = ids.get_indexer(texts)
+    narrow = pd.Categorical.from_codes(places, ids, validate=False)
+    coded = pd.Categorical.from_codes(narrow.codes.take(codes), dtype=narrow.dtype, validate=False)
+    return pd.Series(coded, cells.index, copy=False)
 
 
 def read_numbers(cells: pd.Series, what: str, origin: Origin) -> NDArray[np.float32]:

@@ -104,16 +104,13 @@ def load_dataset(
         edition, catalogue = _edition(files, stated)
         if catalogue.ignored and "year" not in catalogue.table:
             log.info("%s: not read: %s.", files["catalogue"], ", ".join(map(shown, catalogue.ignored)))
+        rated = ratings_part(files.get("ratings"), movielens=edition is not None)
+        tagged, links = taggings_part(files.get("taggings")), links_part(files.get("links"))
+        # Parsing keeps every core busy; from here on all but one are free for hashing.
         checksums = {file.name: background.submit(_checksum, file) for file in files.values()}
-        scale = stated.scale or (edition.scale if edition else None)
-        fields = assemble(
-            catalogue,
-            ratings_part(files.get("ratings"), movielens=edition is not None),
-            taggings_part(files.get("taggings")),
-            links=links_part(files.get("links")),
-            scale=Scale(*scale) if scale else None,
-            dates=stated.dates,
-        )
+        limits = stated.scale or (edition.scale if edition else None)
+        scale = Scale(*limits) if limits else None
+        fields = assemble(catalogue, rated, tagged, links=links, scale=scale, dates=stated.dates)
         return Dataset(
             edition.name if edition else CUSTOM,
             checksums={name: checksums[name].result() for name in sorted(checksums)},

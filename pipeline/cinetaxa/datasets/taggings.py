@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cinetaxa.datasets.cells import coded_ids, one_line
+from cinetaxa.datasets.cells import coded_ids, plain_text
 from cinetaxa.datasets.origin import Origin
 from cinetaxa.datasets.ratings import EVENT_COLUMNS
 from cinetaxa.datasets.times import DateOrder, read_times
@@ -12,7 +12,7 @@ TAGGING_COLUMNS = {**EVENT_COLUMNS, "tag": ("tags", "tag name", "tag text", "key
 
 def build_taggings(table: pd.DataFrame, origin: Origin, dates: DateOrder | None = None) -> pd.DataFrame:
     """Checked taggings in the table's order, still indexed by line and with categorical ids."""
-    tags = one_line(table["tag"], "tag", origin)
+    tags = plain_text(table["tag"], "tag", origin)
     taggings = pd.DataFrame(
         {
             "user": coded_ids(table["user"], "user", origin),

@@ -115,13 +115,10 @@ def read_times(table: pd.DataFrame, origin: Origin, order: DateOrder | None = No
     else:
         seconds = _from_text(cells, origin, order)
     origin.refuse(cells, (seconds < _EARLIEST) | (seconds >= _LATEST), "the time {} is out of range.")
-    # A copy that broke off usually ends inside the last column, leaving a time with too few digits.
-    if (
-        len(seconds) > 2
-        and 0 < 5 * seconds[-1] < seconds[:-1].min() > 5e8
-        and str(cells.iloc[-1]).isdecimal()
-    ):
-        origin.refuse(cells.iloc[-1:], [True], "the time {} is cut short. Is the end of the file missing?")
+    if origin.unit == "line" and len(seconds) > 2 and str(cells.iloc[-1]).isdecimal():
+        # A copy that broke off usually ends inside the last column, leaving a time with too few digits.
+        cut = 0 < 5 * seconds[-1] < seconds[:-1].min() > 5e8
+        origin.refuse(cells.iloc[-1:], [cut], "the time {} is cut short. Is the end of the file missing?")
     if seconds.dtype.kind == "f":
         absent = np.isnan(seconds)
         origin.warn(cells, absent & ~absent.all(), "no time is given; counted as older than the rest.")
