@@ -16,13 +16,24 @@ RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 
 
 def cyclic_edges(concepts: int, seed: int = 0) -> list[tuple[int, int]]:
-    """Twice as many edges as concepts: a random tree, then second parents, one in ten from anywhere."""
+    """Twice as many edges as concepts: a tree of eight children each, second parents, and 500 cycles.
+
+    A shallow graph is the peer's best case: on a random tree, which is deeper, it takes minutes.
+    """
     draw = random.Random(seed)
-    edges = {(child, draw.randrange(child)) for child in range(1, concepts)}
+    edges = {(child, (child - 1) // 8) for child in range(1, concepts)}
+    edges |= {((child - 1) // 64, child) for child in draw.sample(range(512, concepts), 500)}
     while len(edges) < 2 * concepts:
-        child = draw.randrange(1, concepts)
-        edges.add((child, draw.randrange(concepts if draw.random() < 0.1 else child)))
+        child = draw.randrange(9, concepts)
+        edges.add((child, draw.randrange(child // 8 + 1)))
     return sorted(edges)
+
+
+def tangled_edges(concepts: int, seed: int = 0) -> set[tuple[int, int]]:
+    """A random tree and as many edges again from anywhere to anywhere: our worst case."""
+    draw = random.Random(seed)
+    tree = {(child, draw.randrange(child)) for child in range(1, concepts)}
+    return tree | {(draw.randrange(concepts), draw.randrange(concepts)) for _ in range(concepts)}
 
 
 def write_graph(path: Path, concepts: int, edges: Iterable[tuple[int, int]]) -> Path:
@@ -62,6 +73,9 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     options = ["--break-cycles", "--eliminate-redundancy", "-o", scratch / "skosify.nt"]
     skosify = Command([Path(sys.executable).with_name("skosify"), *options, graph], repeats=1)
     yield Row("`extract`, 50,000 concepts, 100,000 edges", extract(graph, 3), [Peer("Skosify", skosify, 8)])
+
+    graph = write_graph(scratch / "tangle.nt", 50_000, sorted(tangled_edges(50_000)))
+    yield Row("`extract`, 50,000 concepts, half of them in one tangle of cycles", extract(graph, 1))
 
     graph = write_graph(scratch / "500k.nt", 500_000, cyclic_edges(500_000))
     yield Row("`extract`, 500,000 concepts, 1,000,000 edges", extract(graph, 1))

@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from cinetaxa.text import one_line
 
-# A DBpedia name may hold a slash (HIV/AIDS_in_film), so its namespace is tried first.
-_NAMESPACE = re.compile(r"[^#]*?/resource/(?:Category:)?(?=.)|.*[/#](?=.)|.*:(?=.)|")
+# Wikipedia's names may hold a slash (HIV/AIDS_in_film), so their namespaces are tried first.
+_NAMESPACE = re.compile(r"[^#]*?/(?:resource|wiki|page)/(?:Category:)?(?=.)|.*[/#](?=.)|.*:(?=.)|")
 
 
 def split_iri(iri: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, DirectoryPath, Field, FilePath, StrictInt, model_validator
 
 from cinetaxa.bundled import QUERIES, TAXONOMIES
 from cinetaxa.errors import InputError
@@ -53,11 +53,11 @@ Count = Annotated[StrictInt, Field(ge=1)]
 class Queries(Settings):
     """The `.rq` file for each role."""
 
-    children: Path
-    parents: Path | None = None
-    seeds: Path | None = None
-    labels: Path | None = None
-    attributes: Path | None = None
+    children: FilePath
+    parents: FilePath | None = None
+    seeds: FilePath | None = None
+    labels: FilePath | None = None
+    attributes: FilePath | None = None
 
 
 class Exclusions(Settings):
@@ -95,7 +95,7 @@ class Repair(Settings):
 class Link(Settings):
     """The folder of the linker's queries."""
 
-    queries: Path | None = None
+    queries: DirectoryPath | None = None
 
 
 class Gates(Settings):

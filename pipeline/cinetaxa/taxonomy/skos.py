@@ -44,7 +44,8 @@ def ntriples(taxonomy: "Taxonomy") -> Iterator[str]:
     yield f"{scheme} {_TYPE} <{_SKOS}ConceptScheme> .\n"
     yield f"{scheme} <{_TERMS}title> {literal_term(taxonomy.name)} .\n"
     if licence := taxonomy.licence:
-        yield f"{scheme} <{_TERMS}license> {iri_term(licence) if '://' in licence else literal_term(licence)} .\n"
+        terms = iri_term(licence) if "://" in licence else literal_term(licence)
+        yield f"{scheme} <{_TERMS}license> {terms} .\n"
     if taxonomy.stopped:
         yield f"{scheme} <{_OURS}stopped> {literal_term(taxonomy.stopped)} .\n"
     notes: dict[str, list[str]] = {}
