@@ -95,6 +95,7 @@ def test_output_goes_to_a_file_as_json(cli, workspace, tmp_path):
         (["--liked", "Amber Road", "Zardoz"], "Zardoz"),
         (["--all", "--model", "best"], "no model named 'best'"),
         (["--all", "--set", "time_decay=2"], "time_decay"),
+        (["--all", "--set", "n=2"], "n: unknown setting"),
         (["--all", "--under", "Opera"], "'Opera'"),
         (["--all", "--candidates", "absent.txt"], "absent.txt"),
         (["--all", "--candidates", "unknown.txt"], "unknown.txt: Unknown item '77'"),

@@ -19,6 +19,7 @@ def engine(request, monkeypatch):
     if request.param == "compiled":
         monkeypatch.setattr(similarity, "TILE", 7)
         monkeypatch.setattr(similarity, "COMPILED_FROM", 0)
+        monkeypatch.setattr("cinetaxa.recommenders.taxonomy_knn._SIMILARITIES", 250)
 
 
 def literal_similarities(corpus, settings):
@@ -48,10 +49,13 @@ def assert_literal(corpus, name="taxonomy-knn", **values):
         ]
     ).transpose(2, 0, 1)
     assert_allclose(model.score(model.histories), sums, rtol=1e-5, atol=1e-5)
+    rows, items = np.indices(sums.shape).reshape(2, -1)
+    assert_allclose(model.score_at(model.histories, rows, items), sums.ravel(), rtol=1e-5, atol=1e-5)
     predictions = model.estimate(model.histories)
     # A quotient of similarities near 0 magnifies their rounding.
     assert_allclose(predictions[weights > 0.1], (sums[weights > 0.1] / weights[weights > 0.1]), 1e-5, 1e-5)
     assert np.isnan(predictions[weights == 0]).all()
+    assert_allclose(model.predict_at(model.histories, rows, items), predictions.ravel(), atol=1e-6)
     if not per_item:
         best = [sorted(near.values(), reverse=True)[: settings.neighbours] for near in similarities.values()]
         assert_allclose(model.arrays["similarities"], best, atol=1e-5)
@@ -215,3 +219,14 @@ def test_bad_settings_are_named(values, message):
 def test_no_attributes_is_an_error():
     with pytest.raises(InputError, match="no film has any"):
         fit("taxonomy-knn", random_corpus(taxonomies=()))
+
+
+@pytest.mark.usefixtures("engine")
+@pytest.mark.parametrize("neighbourhood", ["per-user", "per-item"])
+def test_equally_similar_users_are_taken_in_id_order(neighbourhood):
+    attributes = {1: ["a", "b"], 2: ["a"], 3: ["c"]}
+    ratings = [(user, 1, 5, 0) for user in range(1, 21)] + [
+        (user, 4, 1 + user % 5, 0) for user in range(2, 21)
+    ]
+    model = assert_literal(flat_corpus(attributes, ratings, 5), neighbours=2, neighbourhood=neighbourhood)
+    assert model.predict(1, 4)["prediction"].item() == (3 + 4) / 2

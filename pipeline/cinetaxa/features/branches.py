@@ -12,6 +12,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.features.attributes import attribute_weights
 from cinetaxa.features.corpus import Corpus
 from cinetaxa.taxonomy import Taxonomy
+from cinetaxa.text import counted, one_line
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def films_under(corpus: Corpus, concept: str) -> list[str]:
             continue
         below = graph.attributes["concept"].isin([iri, *graph.taxonomy.descendants(iri)])
         found = set(graph.attributes["item"][below].tolist())
-        log.info("%s films lie under %s in %s.", f"{len(found):,}", graph.taxonomy.label(iri), name)
+        log.info("Under %s in %s: %s", one_line(graph.taxonomy.label(iri)), name, counted(len(found), "film"))
         films |= found
     if len(refusals) == len(corpus.graphs):
         raise InputError(" ".join(refusals) or f"Cannot look {concept!r} up: no taxonomy is linked.")

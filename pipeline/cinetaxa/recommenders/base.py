@@ -78,6 +78,10 @@ class Recommender(ABC, Generic[S]):
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         """Items × entries of a one-row history: what each rated film adds to each item's score."""
 
+    def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
+        """`score` for pairs of a row and a film's position. Some models have a shorter way."""
+        return self.score(block)[rows, items]
+
     def likeness(self, item: int) -> NDArray[np.float32]:
         """How like one film each film is: by default, what liking that film alone adds to its score."""
         with_it, without = (
@@ -185,8 +189,12 @@ class RatingPredictor(Recommender[S]):
     def estimate(self, histories: Histories) -> NDArray[np.float32]:
         """Rows × films of predicted ratings for one block; NaN where the model has no evidence."""
 
+    @abstractmethod
+    def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
+        """`estimate` for pairs of a row and a film's position."""
+
     def predict_at(self, histories: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        """`estimate` for pairs of a row of `histories` and a film's position."""
+        """`estimate_at` for any number of rows."""
         wanted, rows = np.unique(rows, return_inverse=True)
         order = np.argsort(rows, kind="stable")
         ordered = rows[order]
@@ -234,5 +242,4 @@ def _top_of_block(shared: tuple[Recommender[Any], int, NDArray[np.bool_] | None]
 
 
 def _estimate_block(model: RatingPredictor[Any], job: tuple[Histories, np.ndarray, np.ndarray]) -> np.ndarray:
-    block, rows, items = job
-    return model.estimate(block)[rows, items]
+    return model.estimate_at(*job)

@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cinetaxa.datasets import Dataset
-from cinetaxa.datasets.titles import find_item
 from cinetaxa.errors import InputError
 
 Ids = Iterable[str | int] | str | int
@@ -31,8 +30,13 @@ def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
 
 def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:
     """The position of each film that a person named. Text is a title first, and a number is an id."""
-    found = [find_item(dataset.items, film) if isinstance(film, str) else film for film in _listed(films)]
-    return item_positions(dataset, found)
+    return item_positions(dataset, [_named(dataset, film) for film in _listed(films)])
+
+
+def _named(dataset: Dataset, film: str | int) -> str | int:
+    from cinetaxa.datasets.titles import find_item
+
+    return find_item(dataset.items, film) if isinstance(film, str) else film
 
 
 def _listed(ids: Ids) -> Iterable[str | int]:

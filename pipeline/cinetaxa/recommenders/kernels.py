@@ -73,11 +73,12 @@ def add_moments(left: Triple, right: Triple, out: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def add_first_raters(
-    users: np.ndarray, similarities: np.ndarray, ratings: Triple, k: int, out: np.ndarray
-) -> None:
-    """Add Σ sim · rating to `out[0]` and Σ |sim| to `out[1]`, over each film's first `k` raters."""
+def first_raters(
+    users: np.ndarray, similarities: np.ndarray, ratings: Triple, k: int, width: int
+) -> np.ndarray:
+    """Rows × films of Σ sim · rating and of Σ |sim|, over each film's first `k` raters among `users`."""
     starts, films, stars = ratings
+    out = np.zeros((2, len(users), width))
     for row in range(len(users)):
         sums, weights = out[0, row], out[1, row]
         heard = np.zeros(len(sums), np.int32)
@@ -91,3 +92,47 @@ def add_first_raters(
                     heard[film] += 1
                     sums[film] += similarity * stars[entry]
                     weights[film] += abs(similarity)
+    return out
+
+
+@njit(cache=True, nogil=True)
+def nearest_raters(
+    similarities: np.ndarray, rows: np.ndarray, films: np.ndarray, raters: Triple, k: int
+) -> np.ndarray:
+    """The same two sums for pairs of a row and a film, without sorting all users. -inf bars a user."""
+    starts, users, stars = raters
+    out = np.zeros((2, len(rows)))
+    for pair in range(len(rows)):
+        start, stop = starts[films[pair]], starts[films[pair] + 1]
+        near, ratings = similarities[rows[pair]][users[start:stop]], stars[start:stop]
+        least = _kth_largest(near.copy(), k) if len(near) > k else -np.inf
+        ties = k - np.sum(near > least) if least > -np.inf else 0
+        for at in range(len(near)):
+            if near[at] > least or (near[at] == least and ties > 0):
+                ties -= near[at] == least
+                out[0, pair] += near[at] * ratings[at]
+                out[1, pair] += abs(near[at])
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _kth_largest(values: np.ndarray, k: int) -> float:
+    """Quickselect that overwrites `values`. Its loops have no branch to mispredict, unlike np.partition's."""
+    size = len(values)
+    while True:
+        pivot = values[size // 2]
+        above = equal = 0
+        for at in range(size):
+            above += values[at] > pivot
+            equal += values[at] == pivot
+        if above < k <= above + equal:
+            return pivot
+        higher = k <= above
+        if not higher:
+            k -= above + equal
+        kept = 0
+        for at in range(size):
+            value = values[at]
+            values[kept] = value
+            kept += value > pivot if higher else value < pivot
+        size = kept

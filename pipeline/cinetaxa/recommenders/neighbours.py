@@ -35,18 +35,36 @@ class NeighbourModel(RatingPredictor[N]):
     def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
         """Items × entries: Σ similarity · rating, split over a one-row history."""
 
+    def votes_at(self, block: Histories, rows: np.ndarray, items: np.ndarray, *, weighed: bool) -> np.ndarray:
+        """`votes` for pairs of a row and a film's position."""
+        return self.votes(block, weighed=weighed)[:, rows, items]
+
     def estimate(self, histories: Histories) -> NDArray[np.float32]:
-        sums, weights = self.votes(histories, weighed=True)
-        return sums / np.where(weights > 0, weights, np.nan)
+        return _quotient(self.votes(histories, weighed=True))
+
+    def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
+        return _quotient(self.votes_at(block, rows, items, weighed=True))
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        if self.settings.rank_by == "sum":
-            return self.votes(histories, weighed=False)[0] + self.arrays["tie_break"]
-        return np.nan_to_num(self.estimate(histories), copy=False) + self.arrays["tie_break"]
+        votes = self.votes(histories, weighed=self.settings.rank_by == "prediction")
+        return _ranked(votes) + self.arrays["tie_break"]
+
+    def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
+        votes = self.votes_at(block, rows, items, weighed=self.settings.rank_by == "prediction")
+        return _ranked(votes) + self.arrays["tie_break"][items]
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         shares = self.vote_shares(history, items)
         if self.settings.rank_by == "prediction":
-            weights = self.votes(history, weighed=True)[1, 0, items]
+            weights = self.votes_at(history, np.zeros_like(items), items, weighed=True)[1]
             shares = shares / np.where(weights > 0, weights, np.inf)[:, None]
         return shares.astype(np.float32)
+
+
+def _quotient(votes: np.ndarray) -> NDArray[np.float32]:
+    sums, weights = votes
+    return sums / np.where(weights > 0, weights, np.nan)
+
+
+def _ranked(votes: np.ndarray) -> NDArray[np.float32]:
+    return votes[0] if len(votes) == 1 else np.nan_to_num(_quotient(votes), copy=False)

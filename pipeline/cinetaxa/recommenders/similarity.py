@@ -129,14 +129,6 @@ def _add_tails(these: csr_array, those: csr_array, moments: np.ndarray) -> None:
         add_moments(triple(these), triple(those.T.tocsr()), moments)
 
 
-def against(measure: Measure, these: Vectors, those: Vectors) -> NDArray[np.float32]:
-    """A few vectors' similarity to each of many."""
-    found = np.empty((len(these), len(those)), np.float32)
-    for span in spans(len(those), TILE):
-        found[:, span] = measure(these, those[span])
-    return found
-
-
 Shortlist = tuple[NDArray[np.int32], NDArray[np.float32]]
 """For each row, other rows' positions and their similarities."""
 

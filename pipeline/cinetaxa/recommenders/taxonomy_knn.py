@@ -23,13 +23,13 @@ from cinetaxa.recommenders.similarity import (
     TILE,
     Shortlist,
     Vectors,
-    against,
     as_matrix,
     nearest,
     pearson,
     product,
 )
 from cinetaxa.settings import Settings
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +103,11 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
             found = nearest(pearson, vectors, settings.neighbours, "Finding neighbours")
             arrays["neighbours"], arrays["similarities"] = found
             if alone := np.count_nonzero(~found[1].any(axis=1)):
-                log.info("%s: %d of the users correlate with nobody and get popular films.", cls.name, alone)
+                log.info(
+                    "%s finds no neighbour for %s, who will get popular films.",
+                    cls.name,
+                    counted(alone, "user"),
+                )
         return arrays
 
     @cached_property
@@ -114,46 +118,75 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
     def _ratings(self) -> csr_array:
         return self.histories.matrix(self.histories.ratings)
 
+    @cached_property
+    def _rated(self) -> csr_array:
+        return self.histories.matrix()
+
+    @cached_property
+    def _raters(self) -> csr_array:
+        return self._ratings.T.tocsr()
+
     def _decays(self, histories: Histories) -> NDArray[np.float64]:
         return decays(histories, self.dataset.scale.middle, self.arrays["weights"], self.settings.time_decay)
+
+    @property
+    def _k(self) -> int:
+        return min(self.settings.neighbours, len(self._vectors))
+
+    def _spans(self, histories: Histories) -> list[slice]:
+        return spans(len(histories), _SIMILARITIES // max(len(self._vectors), 1))
+
+    def _similarities(self, histories: Histories) -> NDArray[np.float32]:
+        """Rows × all users; -inf where they are the same person."""
+        own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
+        found = np.zeros((len(histories), len(self._vectors)), np.float32)
+        if own.nnz:
+            these = Vectors.of([own], self._vectors.frequent)
+            for span in spans(len(self._vectors), TILE):
+                found[:, span] = pearson(these, self._vectors[span])
+        known = np.flatnonzero(histories.users >= 0)
+        found[known, histories.users[known]] = -np.inf
+        return found
 
     def _nearest(self, histories: Histories) -> Shortlist:
         """Each row's neighbours, best first: all other users, if they are to be picked for each film."""
         per_user = self.settings.neighbourhood == "per-user"
-        k = min(self.settings.neighbours, len(self._vectors)) if per_user else len(self._vectors)
         if per_user and self.histories.holds(histories):
-            return self.arrays["neighbours"][histories.users, :k], self.arrays["similarities"][
-                histories.users, :k
-            ]
-        own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
-        found = against(pearson, Vectors.of([own], self._vectors.frequent), self._vectors)
-        known = np.flatnonzero(histories.users >= 0)
-        found[known, histories.users[known]] = -np.inf
-        users, similarities = top_k(found, k)
-        return users.astype(np.int32), similarities
+            stored = histories.users, slice(self._k)
+            return self.arrays["neighbours"][stored], self.arrays["similarities"][stored]
+        users, found = top_k(self._similarities(histories), self._k if per_user else len(self._vectors))
+        return users.astype(np.int32), found
 
     def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
         votes = np.zeros((1 + weighed, len(histories), histories.n_items), np.float32)
-        for rows in spans(len(histories), _SIMILARITIES // max(len(self._vectors), 1)):
+        for rows in self._spans(histories):
             users, similarities = self._nearest(histories.take(rows))
             if self.settings.neighbourhood == "per-item":
-                from cinetaxa.recommenders.kernels import add_first_raters, triple
+                from cinetaxa.recommenders.kernels import first_raters, triple
 
-                sums = np.zeros((2, len(users), histories.n_items))
-                k = min(self.settings.neighbours, len(self._vectors))
-                add_first_raters(users, similarities, triple(self._ratings), k, sums)
+                sums = first_raters(users, similarities, triple(self._ratings), self._k, histories.n_items)
                 votes[:, rows] = sums[: len(votes)]
-                continue
-            votes[0, rows] = product(as_matrix((users, similarities), len(self._vectors)), self._ratings)
-            if weighed:
-                votes[1, rows] = product(
-                    as_matrix((users, abs(similarities)), len(self._vectors)), self._rated
-                )
+            else:
+                near = as_matrix((users, similarities), len(self._vectors))
+                votes[0, rows] = product(near, self._ratings)
+                if weighed:
+                    votes[1, rows] = product(abs(near), self._rated)
         return votes
 
-    @cached_property
-    def _rated(self) -> csr_array:
-        return self.histories.matrix()
+    def votes_at(self, block: Histories, rows: np.ndarray, items: np.ndarray, *, weighed: bool) -> np.ndarray:
+        if self.settings.neighbourhood == "per-user":
+            return super().votes_at(block, rows, items, weighed=weighed)
+        from cinetaxa.recommenders.kernels import nearest_raters, triple
+
+        rows, items = rows.astype(np.int64), items.astype(np.int64)
+        votes = np.zeros((2, len(rows)), np.float32)
+        for span in self._spans(block):
+            pairs = (span.start <= rows) & (rows < span.stop)
+            found = self._similarities(block.take(span))
+            votes[:, pairs] = nearest_raters(
+                found, rows[pairs] - span.start, items[pairs], triple(self._raters), self._k
+            )
+        return votes[: 1 + weighed]
 
     def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
         """A similarity's numerator is linear in the profile, and so splits exactly over the liked films."""

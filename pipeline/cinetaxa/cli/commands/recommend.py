@@ -1,8 +1,7 @@
 """`recommend` and `similar`."""
 
-import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,11 +10,7 @@ from cinetaxa.cli.output import emit_table
 from cinetaxa.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from cinetaxa.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 Model = Annotated[
     str | None, typer.Option("--model", metavar="NAME", help="Fitted first if need be. Default: the run's.")
@@ -57,28 +52,14 @@ def recommend(
     if bool(users) + bool(liked) + everyone != 1:
         raise InputError("Give exactly one of --user ID, --liked TITLE... and --all.")
 
-    from cinetaxa import recommenders
     from cinetaxa.parallel import cluster
-    from cinetaxa.recommenders import ids
     from cinetaxa.workspace import Workspace
 
     served = Workspace(workspace)
-    # Names are checked first, since the model may take long to fit.
-    ids.user_positions(served.dataset, users or ())
-    films = ids.film_positions(served.dataset, [*(liked or ()), *(titles or ())])
-    named = [f"id:{item}" for item in served.dataset.items["item"].iloc[films]] or None
-    allowed = _allowed(served, candidates, under)
+    films = [*liked, *(titles or ())] if liked else None
+    asked = _keywords(served, model, settings, candidates)
     with cluster(dask):
-        fitted = served.model(model, **options.assignments(settings))
-        if named:
-            log.info("Liked: %s", "; ".join(served.dataset.items["title"].iloc[films]))
-            table = fitted.recommend_liked(named, n=n, candidates=allowed)
-        else:
-            table = fitted.recommend(users or None, n=n, candidates=allowed)
-    lists = len(ids.user_ids(served.dataset)) if everyone else len(set(users or ())) or 1
-    _note_short(table, n, lists, "no other unseen film is allowed")
-    if explain:
-        table = recommenders.explain(fitted, served.corpus, table, liked=named)
+        table = served.recommend(users or None, liked=films, n=n, under=under, explain=explain, **asked)
     emit_table(table, output, as_json=as_json)
 
 
@@ -95,47 +76,32 @@ def similar(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List the films that are most like a film."""
-    from cinetaxa import recommenders
-    from cinetaxa.recommenders import ids
     from cinetaxa.workspace import Workspace
 
     served = Workspace(workspace)
-    films = ids.film_positions(served.dataset, titles)
-    allowed = _allowed(served, candidates, under)
-    fitted = served.model(model, **options.assignments(settings))
-    log.info("Like: %s", "; ".join(served.dataset.items["title"].iloc[films]))
-    table = fitted.similar(titles, n=n, candidates=allowed)
-    _note_short(table, n, len(set(films)), f"{fitted.name} finds no other film alike")
-    if explain:
-        table = recommenders.explain(fitted, served.corpus, table)
-    emit_table(table, output, as_json=as_json)
+    asked = _keywords(served, model, settings, candidates)
+    emit_table(served.similar(titles, n=n, under=under, explain=explain, **asked), output, as_json=as_json)
 
 
-def _allowed(served: "Workspace", candidates: Path | None, under: list[str] | None) -> set[str] | None:
-    from cinetaxa import datasets, features
+def _keywords(
+    served: "Workspace", model: str | None, settings: list[str] | None, candidates: Path | None
+) -> dict[str, Any]:
+    from cinetaxa import datasets, recommenders
     from cinetaxa.recommenders.ids import item_positions
 
-    limits = [set(features.films_under(served.corpus, concept)) for concept in under or ()]
+    values: dict[str, Any] = options.assignments(settings)
+    if values:
+        # Checked apart, or `--set n=3` would be taken for the keyword of that name.
+        recommenders.model_settings(model or served.state.model or recommenders.DEFAULT_MODEL, values)
     if candidates:
-        listed = datasets.read_ids(candidates)
-        if not listed:
+        dataset, values["candidates"] = served.dataset, datasets.read_ids(candidates)
+        if not values["candidates"]:
             raise InputError(f"{candidates} lists no film.")
         try:
-            item_positions(served.dataset, listed)
+            item_positions(dataset, values["candidates"])
         except InputError as error:
             raise InputError(f"{candidates}: {error}") from None
-        limits.append(set(listed))
-    return set.intersection(*limits) if limits else None
-
-
-def _note_short(table: "pd.DataFrame", n: int, lists: int, reason: str) -> None:
-    if short := lists - int((table["rank"] == n).sum()):
-        log.warning(
-            "Fewer than %d films in %s: %s.",
-            n,
-            f"{short:,} of the lists" if lists > 1 else "the list",
-            reason,
-        )
+    return {"model": model, **values}
 
 
 def register(app: typer.Typer) -> None:
