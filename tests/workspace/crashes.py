@@ -15,15 +15,20 @@ import sys
 
 from cinetaxa.cli.main import main
 
-CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir"}
+
+def changes(event, arguments):
+    if event == "open":
+        return arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[1] != "r+"
+    if event in ("os.mkdir", "os.remove"):
+        return os.path.lexists(arguments[0]) == (event == "os.remove")
+    return event in ("os.rename", "os.rmdir")
 
 
 def break_at(step, fault, workspace):
     steps = itertools.count()
 
     def hook(event, arguments):
-        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in CHANGES) and workspace in str(arguments[0]) and next(steps) >= step:
+        if changes(event, arguments) and workspace in str(arguments[0]) and next(steps) >= step:
             if fault == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
             if event not in ("os.remove", "os.rmdir"):
