@@ -1,6 +1,7 @@
 """TV guides in the XMLTV format."""
 
 import gzip
+import logging
 import re
 import zlib
 from contextlib import suppress
@@ -14,6 +15,8 @@ from xml.parsers import expat
 from cinetaxa.datasets.origin import shown
 from cinetaxa.datasets.text import open_bytes
 from cinetaxa.errors import InputError
+
+log = logging.getLogger(__name__)
 
 MAX_DEPTH = 100
 """Elements inside elements. The format itself needs five."""
@@ -156,4 +159,6 @@ def read_guide(path: str | Path) -> list[Programme]:
         Programme(**showing | {"channel": reader.channels.get(showing["channel"], showing["channel"])})
         for showing in reader.showings
     )
+    if twice := len(reader.showings) - len(programmes):
+        log.info(f"{path}: {twice:,} of the {len(reader.showings):,} listings only copied another.")
     return sorted(programmes, key=lambda programme: (programme.start, programme.channel, programme.title))

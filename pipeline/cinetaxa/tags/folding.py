@@ -75,19 +75,26 @@ def spelling_key(name: str) -> str:
     return _SEPARATOR.sub(r"\1", plain) or name
 
 
-@lru_cache(maxsize=1 << 18)
-def _lemma(word: str) -> str:
-    """English comes first, or `war` would become a form of the German `sein`."""
+def _base_form(word: str) -> str:
+    """English comes first, or `wars` would become a form of the German `sein`; then German nouns."""
     import simplemma
 
     if len(word) < 4 or not word.isalpha():
         return word
-    for language, form in ("en", str.lower), ("de", str.capitalize):
-        if simplemma.is_known(form(word), language):
-            # Twice, since a lemma may have one of its own: spannende, spannend, spannen.
-            once = simplemma.lemmatize(form(word), language)
-            return simplemma.lemmatize(once, language).lower()
-    return word
+    if simplemma.is_known(word, "en"):
+        return simplemma.lemmatize(word, "en").lower()
+    forms = (form for form in (word.capitalize(), word) if simplemma.is_known(form, "de"))
+    return next((lemma for form in forms if (lemma := simplemma.lemmatize(form, "de").lower()) != word), word)
+
+
+@lru_cache(maxsize=1 << 18)
+def _lemma(word: str) -> str:
+    """A base form may have one of its own (spannender, spannende, spannend), and they may form a ring."""
+    seen: list[str] = []
+    while word not in seen:
+        seen.append(word)
+        word = _base_form(word)
+    return min(seen[seen.index(word) :])
 
 
 def lemma_key(name: str) -> str:

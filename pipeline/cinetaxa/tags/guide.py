@@ -36,6 +36,11 @@ class Window:
     start: datetime | None = None
     end: datetime | None = None
 
+    def __post_init__(self) -> None:
+        start, end = self.start, self.end
+        if start and end and bool(start.tzinfo) == bool(end.tzinfo) and end <= start:
+            raise InputError(f"The window ends before anything can start: from {start}, until {end}.")
+
     def __contains__(self, moment: datetime) -> bool:
         start, end = (
             bound.replace(tzinfo=bound.tzinfo or moment.tzinfo) if bound else None

@@ -38,13 +38,20 @@ def _years_apart(one: _Film, other: _Film) -> int:
     return abs(one.year - other.year) if one.year and other.year else 0
 
 
+def _numbers(key: str) -> set[str]:
+    """What tells a sequel from its first part."""
+    return set(filter(str.isdigit, key.split())) - {"1"}
+
+
 def _confirms_id(ours: _Film, theirs: _Film) -> bool:
     if ours.imdb and theirs.imdb:
         return ours.imdb == theirs.imdb
     if set(ours.keys) & set(theirs.keys):
         return _years_apart(ours, theirs) <= 2
     return _years_apart(ours, theirs) == 0 and any(
-        token_set_ratio(one, other) >= _CLOSE_TITLE for one in ours.keys for other in theirs.keys
+        token_set_ratio(one, other) >= _CLOSE_TITLE and _numbers(one) == _numbers(other)
+        for one in ours.keys
+        for other in theirs.keys
     )
 
 

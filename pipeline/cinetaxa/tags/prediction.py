@@ -44,7 +44,7 @@ def predict_tags(
         ids = pd.Index(list(dict.fromkeys(map(str, items))), dtype="str")
         asked = described.index.get_indexer(ids)
         if len(unknown := ids[asked < 0]):
-            raise InputError(f"The catalogue has no film with the id {', '.join(unknown[:5])}.")
+            raise InputError(f"The catalogue has no film with the id {', '.join(map(repr, unknown[:5]))}.")
 
     hidden = np.sort(asked[tagged[asked]])
     if len(hidden) == tagged.sum() == 1:

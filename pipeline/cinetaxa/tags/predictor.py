@@ -17,16 +17,15 @@ MOST_EXAMPLES = 5000
 # Chosen on a validation part of the training films: see benchmarks/tags.py.
 _IMPORTANCE = {
     "words": 2.0,
-    "pairs": 1.0,
-    "attributes": 1.5,
-    "attribute words": 0.5,
-    "ancestors": 0.3,
+    "attributes": 2.5,
+    "attribute words": 0.8,
+    "ancestors": 0.1,
     "people": 0.6,
     "genres": 0.2,
     "year": 0.2,
 }
-_RIDGE = 2.5
-_MENTION_WEIGHT = 0.45
+_RIDGE = 2.0
+_MENTION_WEIGHT = 0.35
 _WELL_TAGGED = 10
 _PRIOR_MENTIONS = 3
 # Least users and items that make a tag worth predicting. Small collections get the later, milder rules.

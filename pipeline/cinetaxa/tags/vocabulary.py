@@ -15,7 +15,7 @@ from cinetaxa.taxonomy import Taxonomy
 
 HIERARCHY_INFLUENCE = 0.6
 # "Films by genre" sorts other categories and says nothing about a film; "Films directed by Ang Lee" does.
-_CONTAINER = re.compile(r"\bby [a-z]+\b")
+_CONTAINER = re.compile(r"\bby [a-z]+\b|^(?i:films?|movies?)$")
 _GENRE_WEIGHT = 0.5
 
 

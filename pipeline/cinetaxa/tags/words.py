@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -49,10 +48,8 @@ def features(described: pd.DataFrame) -> dict[str, csr_array]:
 
     Hashing gives a word that no tagged item has a column too, so it still dilutes the words beside it.
     """
-    prose = [content_words(text) for text in described["title"] + "\n" + described["text"]]
     tokens: dict[str, Iterable[Iterable[str]]] = {
-        "words": prose,
-        "pairs": (map(" ".join, pairwise(found)) for found in prose),
+        "words": map(content_words, described["title"] + "\n" + described["text"]),
         "attribute words": (set(content_words(names)) for names in described["attributes"]),
         "year": map(_periods, described["year"]),
         **{name: map(_names, described[name]) for name in ("genres", "attributes", "ancestors", "people")},
