@@ -54,6 +54,12 @@ def test_json_and_tsv_hold_both_rankings_of_user_folds(cli):
     assert list(table["value"]) == pytest.approx([row["value"] for row in report["results"]], rel=1e-5)
 
 
+def test_a_metric_that_no_model_has_does_not_lose_the_others(cli):
+    outcome = cli("evaluate", "--model", "popular", "--metric", "rmse")
+    assert "none predicts ratings" in outcome.err
+    assert "nDCG@10" in outcome.out
+
+
 def test_new_data_makes_results_stale_and_cells_unusable(cli, served):
     arguments = "sweep", "grid", "item-knn", "--vary", "neighbours=2,20"
     cli("evaluate")
@@ -73,7 +79,11 @@ def test_new_data_makes_results_stale_and_cells_unusable(cli, served):
 
 def test_one_command_gives_the_four_figures(cli):
     report = json.loads(cli("sweep", "paper", "--folds", 1, "--ranked", "all", "--json").out)
-    assert {row["approach"] for row in report["comparison"]} == {"freebase taxonomy", "freebase attributes", "item-knn"}
+    assert {row["approach"] for row in report["comparison"]} == {
+        "freebase taxonomy",
+        "freebase attributes",
+        "item-knn",
+    }
     assert len(list(Path("figures").glob("*.svg"))) == 4
 
 
@@ -88,7 +98,7 @@ def test_one_command_gives_the_ablation(cli):
         ("evaluate -w elsewhere", "no finished run"),
         ("evaluate --plot a.png", "ends in .svg"),
         ("evaluate --ranked held-out", "temporal ranks all"),
-        ("evaluate --model popular --metric rmse", "predicts"),
+        ("sweep grid popular --vary a=1 --metric rmse", "predicts no ratings"),
         ("sweep grid item-knn --vary neighbours", "KEY=VALUE,VALUE"),
         ("sweep grid item-knn --vary neighbours=", "list of values"),
         ("sweep paper --set neighbours=3", "Only neighbourhood and rank_by"),

@@ -1,7 +1,6 @@
 """Results as SVG text, fit for a file or for a place inside HTML. Equal results give equal bytes."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from cinetaxa.evaluation.paper import AXES, METRIC, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.sweeps import Sweep
 from cinetaxa.evaluation.wording import RANKED, heading
+from cinetaxa.text import one_line
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -71,8 +71,8 @@ def _svg(figure: Figure) -> str:
 
 
 def _plain(label: object) -> str:
-    """Without control characters, which XML cannot hold, and in lines that leave room for the plot."""
-    text = re.sub(r"[\x00-\x1f\x7f]", " ", str(label)).replace(",", ", ")
+    """In short lines, which leave room for the plot."""
+    text = one_line(str(label)).replace(",", ", ")
     return textwrap.fill(" ".join(text.split()), 36, max_lines=3, placeholder="…")
 
 

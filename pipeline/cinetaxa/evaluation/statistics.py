@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtr
 
 RESAMPLES = 1000
-_DRAWS_AT_ONCE = 2_000_000
+_DRAWS_AT_ONCE = 200_000
 
 
 def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
@@ -20,7 +21,8 @@ def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
     step = max(1, _DRAWS_AT_ONCE // users)
     for done in range(0, RESAMPLES, step):
         draws = random.integers(users, size=(min(step, RESAMPLES - done), users))
-        sums.append(np.array([np.bincount(draw, minlength=users) for draw in draws], float) @ terms)
+        draws += users * np.arange(len(draws))[:, None]
+        sums.append(np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) @ terms)
     totals, counts = np.hsplit(np.vstack(sums), 2)
     means = totals / np.where(counts > 0, counts, np.nan)
     ends = np.full((2, columns), np.nan)
@@ -33,14 +35,13 @@ def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
 
 def paired_p(differences: NDArray[np.float64]) -> float:
     """The two-sided p-value of the paired t-test on users' differences; NaN for fewer than two users."""
-    from scipy.stats import ttest_1samp
-
     known = differences[~np.isnan(differences)]
     if len(known) < 2:
         return np.nan
     if np.allclose(known, known[0], rtol=0, atol=1e-12):  # the statistic would divide by zero
         return float(abs(known[0]) < 1e-12)
-    return float(ttest_1samp(known, 0).pvalue)
+    t = known.mean() / known.std(ddof=1) * np.sqrt(len(known))
+    return float(2 * stdtr(len(known) - 1, -abs(t)))
 
 
 def holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:

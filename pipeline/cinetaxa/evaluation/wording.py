@@ -8,6 +8,7 @@ import pandas as pd
 from cinetaxa.evaluation.metrics import metric_name
 from cinetaxa.evaluation.paper import METRIC, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
+from cinetaxa.text import counted, one_line
 
 RANKED = {"all": "all unseen films", "cold": "the cold films", "held-out": "each user's held-out films"}
 
@@ -27,7 +28,7 @@ def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
         means = evaluation.means().loc[ranking].reindex(evaluation.table["model"].unique())
         cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
         parts += [
-            f"Ranking {RANKED[ranking]}, top {about['n']}, {rows['users'].max():,} users",
+            f"Ranking {RANKED[ranking]}, top {about['n']}, {counted(rows['users'].max(), 'user')}",
             _aligned([["model", *means.columns], *cells]),
             _tests(rows, "model", metric_name(metric, about["n"]), about["baseline"]),
         ]
@@ -72,5 +73,6 @@ def _interval(low: float, high: float, sign: str = "") -> str:
 def _aligned(lines: Sequence[Sequence[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, cells, others)]).rstrip() for label, *cells in lines
+        "  ".join([one_line(label).ljust(first), *map(str.rjust, cells, others)]).rstrip()
+        for label, *cells in lines
     )

@@ -1,5 +1,6 @@
 """`cinetaxa evaluate`."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ from cinetaxa.files import write_text
 
 if TYPE_CHECKING:
     from cinetaxa.evaluation import Evaluation
+
+log = logging.getLogger(__name__)
 
 Protocol = Annotated[str, typer.Option(metavar="NAME", help="temporal, cold-items or user-folds.")]
 Length = Annotated[int, typer.Option("-n", metavar="N", help="The length of each list.")]
@@ -79,23 +82,16 @@ def evaluate(
 
     Each model is fitted anew on the protocol's training data. Test results are kept for the report.
     """
-    from cinetaxa import evaluation
     from cinetaxa.evaluation.metrics import check_metric
     from cinetaxa.workspace import Workspace
 
     check_metric(metric)
     check_plot(plot)
-    place = Workspace(workspace)
-    corpus, shared = place.corpus, assignments(settings)
-    if not models:
-        models = [place.state.model, "popular"] if place.state.model else ["popular"]
-        shared = {**place.state.settings, **shared}
-    result = evaluation.evaluate(
-        corpus,
+    result = Workspace(workspace).evaluate(
         models,
         protocol=protocol,
         baseline=baseline,
-        settings=shared,
+        settings=assignments(settings),
         dask=dask,
         n=n,
         validation=validation,
@@ -103,8 +99,6 @@ def evaluate(
         ranked=ranked,
         relevant=relevant,
     )
-    if not validation:
-        evaluation.store_latest(place.folder(evaluation.FOLDER), result, place.corpus_key)
     show(result, metric, output, as_json, plot)
     if per_user:
         emit_table(result.per_user, per_user)
@@ -114,6 +108,11 @@ def show(result: "Evaluation", metric: str, output: Path | None, as_json: bool, 
     """Print a comparison: as JSON, as TSV to a file of that kind, or else for reading."""
     from cinetaxa import evaluation
 
+    try:
+        result.of(metric)
+    except InputError as absent:  # the other metrics have been paid for
+        log.warning(f"{absent} Showing ndcg instead.")
+        metric = "ndcg"
     if as_json:
         emit_json(result.to_dict(), output)
     elif output and output.suffix.lower() == ".tsv":
