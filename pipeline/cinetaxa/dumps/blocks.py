@@ -13,8 +13,8 @@ from typing import NamedTuple, cast
 from cinetaxa.errors import InputError
 from cinetaxa.sparql.reading import unpacked
 
-BLOCK_BYTES = 2 << 20
-BLOCKS_AHEAD = 96
+BLOCK_BYTES = 4 << 20
+BLOCKS_AHEAD = 32
 MAX_LINE_BYTES = 16 << 20
 STDIN = Path("-")
 

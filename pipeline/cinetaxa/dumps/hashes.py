@@ -29,7 +29,8 @@ def hash_spans(words: Hashes, starts: Places, ends: Places) -> Hashes:
         word = words[places]
         if ending := left.min() <= 8:
             word <<= (8 * np.maximum(8 - left, 0)).astype(np.uint64)
-        mixed = (mixed ^ word) * MIX
+        mixed ^= word
+        mixed *= MIX
         mixed ^= mixed >> np.uint64(32)
         places, left = places + 8, left - 8
         if ending:

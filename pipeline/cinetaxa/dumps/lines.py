@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 from pyoxigraph import RdfFormat, parse, serialize
 
+from cinetaxa.sparql.reading import cause_of
+
 _TRIPLE = re.compile(
     rb"\s*(?P<subject><.*?>|_:[^\s<]+)\s*(?P<predicate><[^<>\s]*>)\s*"
     rb'(?P<object><.*?>|_:\S*?[^\s.]|"(?:[^"\\]|\\.)*+"(?:@[\w-]+|\^\^<[^>]*>)?|[\w+.-]+?)\s*\.\s*(?:#.*)?',
@@ -16,7 +18,6 @@ _ESCAPE = re.compile(rb"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
 _ILLEGAL = re.compile(
     r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ue000-\uf8ff\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})|#(?=.*#)'
 )
-_POSITION = re.compile(r"^Parser error (at|between) line .*?: ")
 
 
 def terms(line: bytes) -> tuple[bytes, bytes, bytes] | None:
@@ -44,7 +45,7 @@ def fault(lines: Sequence[bytes]) -> str | None:
     try:
         triples = len(list(parse(b"".join(lines), RdfFormat.N_TRIPLES)))
     except SyntaxError as error:
-        return "".join(filter(str.isprintable, _POSITION.sub("", error.msg)))[:200]
+        return cause_of(error)
     return None if triples == len(lines) else "not one triple"
 
 

@@ -1,16 +1,22 @@
 """Finding the lines that might be kept, with array operations on whole blocks and no parsing."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cinetaxa.dumps.blocks import Block
 from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, Places, among, hash_spans, hash_terms, words_of
 from cinetaxa.dumps.lines import terms, unescaped
 from cinetaxa.dumps.plan import Wanted
 
 _NEWLINE, _OPEN, _CLOSE, _DOT, _QUOTE = b'\n<>."'
-_SLOT_SHIFT = np.uint64(48)
+_THREADS = 2
+_SLOT_BITS = 18
+_SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
 
 
 @dataclass
@@ -29,8 +35,16 @@ class Candidates:
     """Lines that hold a wanted predicate but not the outline of a triple."""
 
 
-def _tail(term: str) -> int:
-    return int.from_bytes(term.encode()[:-1].rjust(8)[-8:], "little")
+def _slots(tails: Hashes) -> Places:
+    return ((tails * MIX) >> _SLOT_SHIFT).view(np.intp)
+
+
+def _table(iris: Iterable[str]) -> NDArray[np.bool_]:
+    """Spots IRIs by the eight bytes before their closing bracket. It spots some others too."""
+    tails = [iri.encode()[-9:-1] for iri in iris]
+    table = np.full(1 << _SLOT_BITS, any(len(tail) < 8 for tail in tails))
+    table[_slots(np.array([int.from_bytes(tail, "little") for tail in tails], np.uint64))] = True
+    return table
 
 
 class Scanner:
@@ -42,11 +56,9 @@ class Scanner:
         hashes = hash_terms(predicates)
         self._order = hashes.argsort()
         self._hashes = hashes[self._order]
-        # A predicate is spotted by the eight bytes before its closing bracket, first in a table and then exactly.
-        self._short = any(len(name.encode()) < 9 for name in predicates)
-        self._tails = np.sort(np.array([_tail(name) for name in predicates], np.uint64))
-        self._table = np.zeros(1 << 16, bool)
-        self._table[(self._tails * MIX) >> _SLOT_SHIFT] = True
+        self._spots = _table(predicates)
+        self._free_spots = _table(name for name, wanted in predicates.items() if wanted.objects is None)
+        self._object_spots = _table(name for wanted in self._wanted for name in wanted.objects or ())
         self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._wanted]
         self._fixed = np.array([wanted.objects is not None for wanted in self._wanted])
         self._languages = np.ones((len(predicates), 1 << 16), bool)
@@ -61,24 +73,40 @@ class Scanner:
                     ]
                 ] = True
 
-    def scan(self, text: bytes) -> Candidates:
-        """`text` is a Block's."""
+    def scan(self, blocks: Iterable[Block]) -> Iterator[tuple[int, Candidates]]:
+        """Each block's dump and candidates, in order. Two threads keep up with the one that unpacks."""
+        running: deque[tuple[int, Future[Candidates]]] = deque()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for block in blocks:
+                running.append((block.dump, pool.submit(self._scan, block.text)))
+                if len(running) > 2 * _THREADS:
+                    dump, found = running.popleft()
+                    yield dump, found.result()
+            yield from ((dump, found.result()) for dump, found in running)
+
+    def _scan(self, text: bytes) -> Candidates:
         data, words = np.frombuffer(text, np.uint8), words_of(text)
         breaks = np.flatnonzero(data == _NEWLINE)
         closes = np.flatnonzero(data == _CLOSE)
-        tails = words[closes - 8]
-        hits = np.flatnonzero(self._table[((tails * MIX) >> _SLOT_SHIFT).astype(np.intp)] | self._short)
-        hits = hits[among(tails[hits], self._tails) | self._short]
+        slots = _slots(words[closes - 8])
+        hits = np.flatnonzero(self._spots.take(slots))
+        # A quarter of a dump's lines state types, and nearly all end at once in a type that nobody asks for.
+        following = np.minimum(hits + 1, len(closes) - 1)
+        other_type = ~self._free_spots.take(slots[hits]) & ~self._object_spots.take(slots[following])
+        other_type &= (data[closes[following] + 2] == _DOT) & (following > hits)
+        hits = hits[~other_type]
         lines = breaks.searchsorted(closes[hits]) - 1
         starts, ends = breaks[lines] + 1, breaks[lines + 1]
 
         # Nearly every line is `<s> <p> o .` with single separators. The others are taken apart one by one.
-        around = np.concatenate([[0, 0], closes, [len(text) - 8]])
-        before, subject_end, predicate_end, object_end = (around[hits + step] for step in range(4))
+        before, subject_end, predicate_end, object_end = (
+            closes.take(hits + step, mode="clip") for step in range(-2, 2)
+        )
         dot = ends - 1 - (data[ends - 1] == ord("\r"))
         is_iri = data[predicate_end + 2] == _OPEN
         plain = (
-            (before < starts)
+            ((before < starts) | (hits == 1))
+            & (hits > 0)
             & (subject_end > starts)
             & (data[starts] == _OPEN)
             & (data[subject_end + 2] == _OPEN)

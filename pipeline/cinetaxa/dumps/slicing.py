@@ -126,9 +126,8 @@ class _Slicer:
         scanner = Scanner(plan.predicates)
         with closing(Spool(list(plan.predicates), scratch)) as spool:
             with progress.task("Reading lines") as advance:
-                for block in blocks:
-                    self._first_lines += [self.report.read] * (block.dump + 1 - len(self._first_lines))
-                    found = scanner.scan(block.text)
+                for dump, found in scanner.scan(blocks):
+                    self._first_lines += [self.report.read] * (dump + 1 - len(self._first_lines))
                     spool.add(self.report.read, found)
                     for line, text in found.broken:
                         self._note(

@@ -1,10 +1,10 @@
 """RDF files, asked through an embedded Oxigraph store."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from xml.parsers import expat
 
 from pyoxigraph import Literal, NamedNode, QuerySolutions, RdfFormat, Store
 
@@ -14,7 +14,7 @@ from cinetaxa.files import digest_file
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.locations import syntax
 from cinetaxa.sparql.query import Query
-from cinetaxa.sparql.reading import text_size, unpacked
+from cinetaxa.sparql.reading import cause_of, text_size, unpacked
 from cinetaxa.sparql.terms import Found, lexical
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,6 @@ _FORMATS = {
     "rdf": RdfFormat.RDF_XML,
     "jsonld": RdfFormat.JSON_LD,
 }
-_POSITION = re.compile(r"^Parser error (at|between) line .*?: ")
 
 
 class Embedded:
@@ -71,12 +70,12 @@ class Embedded:
                 if type(term) is NamedNode:
                     cells.append(term.value)
                 elif is_key:
-                    found.keyless += 1
+                    found.keyless = True
                     break
                 elif type(term) is Literal:
                     cells.append(term.value if term.language else lexical(term.value, term.datatype.value))
                 else:
-                    found.blanks += term is not None
+                    found.blanks |= term is not None
                     cells.append(None)
             else:
                 found.rows.add(tuple(cells))
@@ -113,6 +112,8 @@ class Embedded:
     def _load(self, load: Callable[..., None]) -> None:
         with progress.task("Loading RDF", len(self._files)) as advance:
             for file in self._files:
+                if syntax(file) == "rdf":
+                    _check_xml(file)
                 with file.open("rb") as raw, unpacked(raw, file) as stream:
                     try:
                         load(stream, _FORMATS[syntax(file) or ""])
@@ -121,8 +122,23 @@ class Embedded:
                 advance(1)
 
 
+def _check_xml(file: Path) -> None:
+    """Oxigraph takes a file that is cut short for a whole one, and sets no bound on entities."""
+    with file.open("rb") as raw, unpacked(raw, file) as stream:
+        try:
+            expat.ParserCreate().ParseFile(stream)
+        except expat.ExpatError as error:
+            raise InputError.at(
+                file, error.lineno, f"not well-formed XML ({expat.ErrorString(error.code)})."
+            ) from None
+
+
 def _malformed(file: Path, error: SyntaxError) -> InputError:
-    cause = "".join(filter(str.isprintable, _POSITION.sub("", error.msg)))[:300].rstrip(".") + "."
+    cause = cause_of(error) + "."
     if syntax(file) in ("nt", "ttl"):
         cause += " Correct it, or if this is a dump, use `cinetaxa slice`, which mends or skips bad lines."
-    return InputError.at(file, error.lineno, cause) if error.lineno else InputError(f"{file}: {cause}")
+    if not error.lineno:
+        return InputError(f"{file}: {cause}")
+    # A missing dot is noticed only when the next statement starts.
+    late = error.offset == 1 and "dot is expected" in cause
+    return InputError.at(file, error.lineno - late, cause)

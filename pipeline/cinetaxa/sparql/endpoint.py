@@ -21,6 +21,7 @@ from cinetaxa.sparql.paging import Pager, Step
 from cinetaxa.sparql.query import Query
 from cinetaxa.sparql.terms import Found
 from cinetaxa.sparql.transport import Transport
+from cinetaxa.text import counted, one_line
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Endpoint:
         if self._replayed and self.oldest is not None:
             why = "they are an interrupted refresh's own" if self._access.refresh else "--refresh asks again"
             log.info(
-                f"{self.name}: used {self._replayed:,} answers cached since {_date(self.oldest)}; {why}."
+                f"{self.name}: used {counted(self._replayed, 'answer')} cached since {_date(self.oldest)}; {why}."
             )
 
     def describe(self) -> dict[str, Any]:
@@ -89,7 +90,7 @@ class Endpoint:
         if answer and min(1, step.stop) <= answer.batch <= step.stop - step.start:
             with suppress(Fault):  # damaged, or at odds with a page that has been fetched anew
                 page = read_page(answer.body, query)
-                pager.check(step, answer.batch, page)
+                pager.check(step.first(answer.batch), page)
                 self._replayed += answer.time < self._opened
                 return answer, page
         return None
@@ -103,14 +104,15 @@ class Endpoint:
         sizes, tries = self._sizes[query.digest], Tries(self.transport.public)
         while True:
             batch, limit = min(sizes.batch, step.stop - step.start), min(sizes.page, self._sort_limit)
-            text = templates.page(query, iris[step.start : step.start + batch], step.cursor, limit)
+            part = step.first(batch)
+            text = templates.page(query, iris[part.start : part.stop], part.cursor, limit)
             if tries.count or self._access.refresh:
                 # A proxy that caches by request would repeat its old or faulty answer.
                 text += f"\n# {self._access.clock():.3f}/{tries.count}\n"
             try:
                 body = self.transport.ask(text, fresh=self._access.refresh or tries.count > 0)
                 page = read_page(body, query)
-                pager.check(step, batch, page)
+                pager.check(part, page)
             except Fault as fault:
                 shrunk = self._shrink(fault, sizes, batch, limit, tries.divisor(fault))
                 wait = tries.wait(fault, shrunk=shrunk, reached=self.transport.reached)
@@ -152,4 +154,4 @@ def _subject(query: Query, iris: list[str], step: Step) -> str:
         text += f" about {iris[step.start]}" + (f" and {more:,} more" if more else "")
     if step.cursor.key:
         text += f", from {step.cursor.key[0]} on"
-    return "".join(filter(str.isprintable, text))
+    return one_line(text)

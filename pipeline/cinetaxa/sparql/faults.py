@@ -104,7 +104,8 @@ def _term(cell: dict[str, str] | None) -> Term | None:
     if cell is None:
         return None
     cell["value"].encode()  # it must be text, with no lone surrogate
-    return Term(_TYPES[cell["type"]], cell["value"], str(cell.get("datatype")), str(cell.get("xml:lang")))
+    datatype, language = str(cell.get("datatype", "")), str(cell.get("xml:lang", ""))
+    return Term(_TYPES[cell["type"]], cell["value"], datatype, language)
 
 
 def read_page(body: bytes, query: Query) -> Page:

@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from cinetaxa.errors import InputError
+from cinetaxa.text import one_line
 
 _SAMPLE = 4 << 20
 
@@ -32,6 +34,11 @@ def unpacked(raw: io.BufferedReader, name: str | Path) -> Iterator[Any]:
         if getattr(error, "errno", None):  # the system's fault, such as a full disk, and not the file's
             raise
         raise InputError(f"{name} is damaged or cut short ({error}). Download or copy it again.") from None
+
+
+def cause_of(error: SyntaxError) -> str:
+    """What Oxigraph's parser objects to, without the position, fit to print."""
+    return one_line(re.sub(r"^Parser error (at|between) line .*?: ", "", error.msg))[:300].rstrip(".")
 
 
 def text_size(path: Path) -> int:

@@ -19,14 +19,13 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\
 
 @dataclass(frozen=True)
 class Cursor:
-    """Where a page starts: at `key`, just past it, or `offset` rows into that key's own rows.
-
-    An empty key that is passed stands for the rows whose key is not made of IRIs.
-    """
+    """Where a page starts: at `key`, just past it, or `offset` rows into that key's own rows."""
 
     key: tuple[str, ...] = ()
     passed: bool = False
     offset: int | None = None
+    iris_only: bool = False
+    """Skip the rows whose key is no IRI. They are let through until they fill a page, so as to be reported."""
 
 
 @cache
@@ -74,7 +73,7 @@ def _all(conditions: Sequence[str]) -> str:
 def _filter(query: Query, cursor: Cursor) -> str:
     if cursor == Cursor():
         return ""
-    conditions = [_fill("is_iri", variable=f"?{name}") for name in query.key]
+    conditions = [_fill("is_iri", variable=f"?{name}") for name in query.key if cursor.iris_only]
     if cursor.key:
         pairs = [
             {

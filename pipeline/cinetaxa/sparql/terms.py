@@ -19,13 +19,13 @@ _FIRST: dict[str | None, str | None] = {None: "", "": "\0"}
 
 @dataclass
 class Found:
-    """The rows of one query. A blank node has no name that lasts, so it is counted and not returned."""
+    """The rows of one query. A blank node has no name that lasts, so it is reported and not returned."""
 
     rows: set[Row] = field(default_factory=set)
-    keyless: int = 0
-    """Rows left out because their key is not made of IRIs."""
-    blanks: int = 0
-    """Blank nodes in other columns, which read as unbound."""
+    keyless: bool = False
+    """Whether rows were left out because their key is not made of IRIs."""
+    blanks: bool = False
+    """Whether other columns held blank nodes, which read as unbound."""
 
 
 def in_order(rows: Collection[Row]) -> list[Row]:

@@ -19,6 +19,7 @@ from cinetaxa.sparql.access import Access
 from cinetaxa.sparql.credentials import login_for, origin, secrets
 from cinetaxa.sparql.faults import Fault, Kind, check_reply
 from cinetaxa.sparql.locations import without_secrets
+from cinetaxa.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,8 @@ class Transport:
         # SPARQLWrapper would send through urllib, which turns a redirected POST into a GET without the query.
         self._wrapper.setQuery(text)
         request = self._wrapper._createRequest()
-        headers = dict(request.header_items()) | {"Accept": "application/sparql-results+json"}
+        headers = {name.title(): value for name, value in request.header_items()}
+        headers["Accept"] = "application/sparql-results+json"
         if fresh:
             headers["Cache-Control"] = "no-cache"
         url, self._target = self._target, self.url  # a redirect is remembered only while it leads to answers
@@ -175,4 +177,4 @@ class Transport:
             text = text.replace(secret, "***")
         if text.lstrip().startswith("<"):
             text = re.sub(r"<[^<>]*>", " ", text)
-        return " ".join("".join(c if c.isprintable() else " " for c in text[:4000]).split())
+        return " ".join(one_line(text[:4000]).split())

@@ -1,0 +1,221 @@
+import bz2
+import gzip
+import io
+import json
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+import pyoxigraph
+import pytest
+from hypothesis import given, strategies as st
+
+from cinetaxa.dumps import blocks, slice_dumps
+from cinetaxa.errors import InputError
+from cinetaxa.sparql import open_source
+from cinetaxa.taxonomy import load_recipe
+from tests.sparql import world
+from tests.sparql.graphs import EX, access
+from tests.sparql.world import BROADER, FB, LABEL, SUBJECT, TYPE, WD, WDT, O, R
+
+NOISE = {
+    "dbpedia": [
+        f"<{R}Noise> {TYPE} <{O}Place> .",
+        f'<{R}Noise> {LABEL} "Noise"@en .',
+        f'<{R}Noise> <{O}abstract> "Says {BROADER} in its text"@en .',
+        f"<{R}Noise> {SUBJECT} <{R}Category:Amber_9_films> .",
+        f"<{R}Noise_alias> <{O}wikiPageRedirects> <{R}Noise> .",
+        f'<{R}Amber_Story_100> <{O}runtime> "Noise" .',
+        f"<{R}Amber_Story_100> <http://dbpedia.org/property/director> <{R}Noise> .",
+        f"# <{R}Noise> {BROADER} <{R}Category:Film> .",
+    ],
+    "freebase": [
+        f"<{FB}m.Noise>\t<{FB}type.object.type>\t<{FB}music.genre>\t.",
+        f'<{FB}m.Noise>\t<{FB}type.object.name>\t"Noise"@en\t.',
+        f'<{FB}m.f1>\t<{FB}type.object.name>\t"Noise"@de\t.',
+        f"<{FB}m.g1>\t<{FB}media_common.media_genre.child_genres>\t<{FB}m.Noise>\t.",
+        f"<{FB}m.Noise>\t<{FB}type.property.schema>\t<{FB}film.film.genre>\t.",
+        f"<{FB}m.f1>\t<{FB}Noise.runtime>\t4.5\t.",
+    ],
+    "wikidata": [f"<{WD}Noise> <{WDT}P31> <{WD}Q5> .", f'<{WD}Noise> {LABEL} "Noise"@en .'],
+}
+
+
+@pytest.mark.parametrize("name", NOISE)
+def test_a_slice_gives_what_the_whole_dump_gives(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 5000)
+    text, items = getattr(world, name)(30, 20)
+    lines = [*text.splitlines(), *NOISE[name]]
+    random.Random(0).shuffle(lines)
+    dumps = [tmp_path / "a.nt.gz", tmp_path / "b.ttl.bzip2"]
+    dumps[0].write_bytes(gzip.compress("\n".join(lines[::2]).encode()))
+    dumps[1].write_bytes(bz2.compress("\r\n".join(lines[1::2]).encode()))
+    report = slice_dumps(dumps, name, tmp_path / "slice.nt.gz")
+    kept = gzip.decompress((tmp_path / "slice.nt.gz").read_bytes()).decode()
+    assert "Noise" not in kept
+    assert (report.read, report.kept, report.skipped, report.mended) == (len(lines), kept.count("\n"), 0, 0)
+    results = []
+    for side, files in ("dump", dumps), ("slice", [tmp_path / "slice.nt.gz"]):
+        with open_source(files, access(tmp_path)) as source:
+            results.append(world.products(load_recipe(name), source, items, tmp_path / side))
+    assert results[0] == results[1] and results[0]["linked"] == len(items)
+
+
+def test_bad_lines_are_mended_or_skipped_and_reported(cli, tmp_path):
+    film, top = f'<{R}"Up" 100%>', f"<{R}Category:Film>"
+    lines = [
+        f"{film} {TYPE} <{O}Film> .",
+        f'{film} {LABEL} "Up"@en .',
+        f"{film} <{O}releaseDate> 2009 .",
+        f"<{R}Caf\\u00E9>  {TYPE}\t <{O}Film>. # spaced <oddly>",
+        f'<{R}Café> {LABEL} "Café"@en .',
+        f'<{R}Café> <{O}abstract> "never closed .',
+        f'<{R}Café> <{O}abstract> "bad \\x escape"@en .',
+        f"<{R}Category:A {BROADER} {top} .",
+        f"<{R}Category:B> {BROADER} {top} <{R}graph> .",
+        f"<{R}Category:C> {BROADER} {top}",
+        f'<{R}Other> {LABEL} "not kept, so not parsed \\x"@en .',
+        "not a triple, and of no use",
+        f'<{R}Café> <{O}abstract> "LATIN"@en .',
+        f"<{R}Category:D> {BROADER} <{R}Category:Fi",
+    ]
+    Path("dump.ttl").write_bytes("\n".join(lines).encode().replace(b"LATIN", b"caf\xe9"))
+    done = cli("slice", "dump.ttl", "--for", "dbpedia", "-o", "out.nt", "--problems", "bad.txt", "--json")
+    report = json.loads(done.out)
+    assert (done.code, report["read"], report["kept"], report["skipped"], report["mended"]) == (
+        0,
+        14,
+        5,
+        7,
+        3,
+    )
+    assert "7 bad lines skipped" in done.err and "dump.ttl, line 8: skipped: " in done.err
+    listed = sorted(int(line.split()[2][:-1]) for line in Path("bad.txt").read_text().splitlines())
+    assert listed == [1, 2, 3, 6, 7, 8, 9, 10, 13, 14]
+    kept = [(t.subject.value[len(R) :], t.object.value) for t in pyoxigraph.parse(path="out.nt")]
+    up = "%22Up%22%20100%25"
+    assert kept == [(up, O + "Film"), (up, "Up"), (up, "2009"), ("Café", O + "Film"), ("Café", "Café")]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
+def test_standard_input_gives_the_same_bytes(cli, monkeypatch, pack):
+    text = world.freebase(5, 5)[0].encode()
+    Path("dump").write_bytes(text)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(pack(text)))))
+    assert cli("slice", "-", "--for", "freebase", "-o", "a.nt.gz").code == 0
+    assert cli("slice", "dump", "--for", "freebase", "-o", "b.nt.gz").code == 0
+    assert Path("a.nt.gz").read_bytes() == Path("b.nt.gz").read_bytes()
+
+
+EDGE = f"<{R}Category:A> {BROADER} <{R}Category:Film> .\n".encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "output", "message"),
+    [
+        (gzip.compress(EDGE * 999)[:-20], "old.nt", "dump.nt is damaged or cut short"),
+        (bz2.compress(EDGE * 999)[:-20], "old.nt", "dump.nt is damaged or cut short"),
+        (
+            b"@prefix ns: <http://rdf.freebase.com/ns/>.\n" + EDGE,
+            "old.nt",
+            "one triple a line with full IRIs",
+        ),
+        (b"<a:a> <a:b> <a:c> .\n", "old.nt", "is of use to the recipe"),
+        (b"", "old.nt", "is of use to the recipe"),
+        (b"x" * (17 << 20), "old.nt", "a line of over 16 MiB"),
+        (EDGE, "dump.nt", "is one of the dumps"),
+        (EDGE, "out.rdf", "end its name in .nt"),
+    ],
+    ids=range(8),
+)
+def test_a_failure_is_one_message_and_spoils_no_file(cli, tmp_path, content, output, message):
+    Path("dump.nt").write_bytes(content)
+    Path("old.nt").write_text("old")
+    done = cli("slice", "dump.nt", "--for", "dbpedia", "-o", output)
+    assert done.code == 2 and message in done.err
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "dump.nt": content,
+        "old.nt": b"old",
+    }
+
+
+def own_recipe(folder, pattern):
+    prefix = f"PREFIX : <{EX}>\nSELECT DISTINCT"
+    (folder / "seeds.rq").write_text(f"# key: ?concept\n{prefix} ?concept ?x {{ {pattern} }}")
+    (folder / "children.rq").write_text(
+        f"# key: ?child\n{prefix} ?child ?parent {{ VALUES ?parent {{}} ?child :under ?parent }}"
+    )
+    (folder / "labels.rq").write_text(
+        f"# key: ?concept\n{prefix} ?concept ?label {{ VALUES ?concept {{}} ?concept :name ?label }}"
+    )
+    roles = "".join(f'{role} = "{role}.rq"\n' for role in ("seeds", "children", "labels"))
+    (folder / "own.toml").write_text(f'added_root = "All"\n[queries]\n{roles}')
+    return load_recipe(folder / "own.toml")
+
+
+PATTERNS = [
+    "?concept :p :n0 ; :q ?x",
+    "?concept :p/^:q|:r ?x . ?x :q :n0",
+    "?concept :p/:q* :n0",
+    ":n0 (:p|^:q)+ ?concept . ?concept :r ?x",
+    "?concept :p ?x FILTER NOT EXISTS { ?x :q ?y . ?y :r :n1 }",
+    "?concept :p :n0 FILTER(EXISTS { ?concept :q ?y FILTER NOT EXISTS { ?y :r [] } })",
+    "?concept :p ?x MINUS { ?x :q :n0 }",
+    "?concept :p :n0 OPTIONAL { ?concept :q ?x OPTIONAL { ?x :r ?y } FILTER(!BOUND(?y)) }",
+    "?concept :p :n0 OPTIONAL { ?concept :q ?x } ?x :r :n1",
+    "{ ?a :p :n0 } UNION { ?b :q :n1 } BIND(COALESCE(?a, ?b) AS ?concept)",
+    "VALUES ?via { :p :q } ?concept ?via :n0",
+    "VALUES ?concept { :n2 :n3 } OPTIONAL { ?concept :p ?x }",
+    "{ SELECT ?concept (COUNT(?y) AS ?x) { ?concept :p ?y } GROUP BY ?concept } ?concept :q :n0",
+    "?concept :p ?y ; :name ?x . ?other :name ?x ; :q :n0",
+    '?concept :name ?x FILTER(LANG(?x) IN ("de", "fr") || ?concept = :n0)',
+    '?concept :name ?x FILTER(LANGMATCHES(LANG(?x), "de"))',
+    "?concept :p [ :q ?x ] . ?x :r ?concept",
+]
+NODES = [f"<{EX}n{n}>" for n in range(5)] + ["_:b"]
+TRIPLE = st.tuples(st.sampled_from(NODES), st.sampled_from("pqr"), st.sampled_from(NODES))
+
+
+@given(triples=st.lists(TRIPLE, min_size=8, max_size=30), pattern=st.sampled_from(PATTERNS))
+def test_any_recipes_queries_find_the_same_in_the_slice(triples, pattern):
+    check_same_answers(triples, pattern)
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_each_kind_of_pattern(pattern):
+    draw = random.Random(1)
+    assert check_same_answers(
+        [(s, p, o) for s in NODES for p in "pqr" for o in NODES if draw.random() < 0.3], pattern
+    )
+
+
+def check_same_answers(triples, pattern):
+    triples = [*triples, (f"<{EX}a>", "under", f"<{EX}b>")]
+    triples += [(node, "name", f'"{n % 3}"@{tag}') for n, node in enumerate(NODES) for tag in ("en", "de")]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        recipe = own_recipe(folder, pattern)
+        (folder / "dump.nt").write_text("".join(f"{s} <{EX}{p}> {o} .\n" for s, p, o in triples))
+        slice_dumps([folder / "dump.nt"], recipe, folder / "slice.nt")
+        queries, answers = recipe.read_queries(), []
+        for file in "dump.nt", "slice.nt":
+            with open_source([folder / file], access(folder)) as source:
+                seeds = source.select(queries["seeds"])
+                answers.append((seeds, source.select(queries["labels"], [row[0] for row in seeds])))
+    assert answers[0] == answers[1]
+    return answers[0][0]
+
+
+def test_blank_nodes_of_two_dumps_stay_apart(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.nt").write_text(f"_:x <{EX}under> <{EX}{name}> .\n")
+    slice_dumps([tmp_path], own_recipe(tmp_path, "?concept :p ?x"), tmp_path / "slice.nt")
+    assert len({triple.subject for triple in pyoxigraph.parse(path=tmp_path / "slice.nt")}) == 2
+
+
+@pytest.mark.parametrize("pattern", ["?concept ?p ?x", "?concept !:p ?x"])
+def test_a_query_that_matches_any_predicate_is_refused(tmp_path, pattern):
+    (tmp_path / "dump.nt").write_bytes(EDGE)
+    with pytest.raises(InputError, match="can match any predicate"):
+        slice_dumps([tmp_path / "dump.nt"], own_recipe(tmp_path, pattern), tmp_path / "slice.nt")
