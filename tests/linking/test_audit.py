@@ -71,6 +71,7 @@ def test_titles_stand_in_for_a_catalogue(check):
     ("text", "line"),
     [
         (f"1\tNet, The (1995)\t{DBR}Net,_The\n", 1),
+        (f'Made in 2016\n"1.0"\t"Net, The\xa0(1995)"\t"{DBR}Net,_The"\n', 2),
         (f'1,"Net, The (1995)","{DBR}Net,_The"\r\n', 1),
         (f'\ufeffMy links\n\nURI;Year;Title;movieId\n{DBR}Net,_The;1995;"Net, The";1\n;;Unmapped;2\n', 4),
     ],

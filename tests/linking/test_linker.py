@@ -39,6 +39,7 @@ GRAPH = "".join(
         film("Koyaanisqatsi", 1982),
         film("Funny_Games", 2007, abstract="Funny Games (also titled Funny Games U.S.) is a film."),
         film("Rocky_II", 1979),
+        film("Warlock", 1989) + redirect("Warlock_2", "Warlock"),
         film("The_Silence_of_the_Hams", 1994),
         film("Gloria_(1999_American_film)", 1999, "Crime_thriller_films"),
         film("Gloria_(1999_Portuguese_film)", 1999, "Comedy_films"),
@@ -61,6 +62,7 @@ CASES = {
     "Funny Games U.S. (2007)": "Funny_Games",
     "Magnificent Seven, The (2016)": None,
     "Rocky III (1979)": None,
+    "Warlock II (1990)": None,
     "Silence of the Palace, The (1994)": None,
     "Gloria (1999)": None,
     "Ransom (1996)": None,
@@ -168,6 +170,11 @@ def test_wikidata_is_reached_by_ids_and_same_as(tmp_path):
     found = linked(tmp_path, WIKIDATA, *films, to="wikidata", known=known)
     assert names(found) == {"1": "Q1", "2": "Q2", "3": "Q3", "4": "Q5"}
     assert 0.85 < found.links["confidence"].iloc[0] <= 0.9
+
+
+def test_wikidata_is_reached_through_dbpedia_in_the_same_source(tmp_path):
+    graph = WIKIDATA + film("Heat", 1995, same_as=WD + "Q1") + film("Ran", 1985)
+    assert names(linked(tmp_path, graph, "Heat (1995)", "Ran (1985)", to="wikidata")) == {"1": "Q1"}
 
 
 @pytest.mark.parametrize("to", ["dbpedia", "freebase", "wikidata"])

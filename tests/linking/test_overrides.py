@@ -19,7 +19,7 @@ def apply(tmp_path):
 
 
 def test_link_and_never(apply):
-    found = apply("1,never", "3,link,https://en.wikipedia.org/wiki/Ran", f"2,link,{FB}m.01")
+    found = apply("1.0,never", "3.0,link,https://en.wikipedia.org/wiki/Ran", f"2.0,link,{FB}m.01")
     assert names(found) == {"2": "Alien", "3": "Ran"}
     assert found.links.iloc[1][["confidence", "evidence"]].tolist() == [1.0, "override"]
     assert found.unlinked["reason"].tolist() == ["override: never link"]

@@ -52,7 +52,7 @@ _SHORT = "doctor:dr mister:mr saint:st versus:vs brothers:bros n:and et:and und:
 _SPELLINGS = {word: str(n) for row in _NUMERALS for n, word in enumerate(row.split(), 1)} | {
     pair.partition(":")[0]: pair.partition(":")[2] for pair in f"{_ORDINALS} {_ROUND} {_SHORT}".split()
 }
-_GLUED = re.compile(r"(?<=[A-Za-z])(?=[0-9])")
+_GLUED = re.compile(r"[0-9](?<=[A-Za-z].)")
 _LARGE = frozenset(["hundred", "thousand", *map(str, range(20, 100, 10))])
 _COMPOUND = re.compile(r"\b(?:(?:\d\d? )?(?:hundred|thousand)(?: and \d\d?)?|[2-9]0 \d)\b")
 
@@ -71,7 +71,8 @@ def parse_title(text: str) -> Title:
     >>> parse_title("City of Lost Children, The (Cité des enfants perdus, La) (1995)")
     Title(main='The City of Lost Children', alternatives=('La Cité des enfants perdus',), year=1995)
     """
-    text = " ".join(_LOST_COMMA.sub(", ", html.unescape(text[:LONGEST_TITLE])).split())
+    text = html.unescape(text[:LONGEST_TITLE])
+    text = " ".join((_LOST_COMMA.sub(", ", text) if "  " in text or " The" in text else text).split())
     year = None
     if dates := [date for date in _DATED.finditer(text) if date.start()]:
         year = int(dates[-1][1])
@@ -133,7 +134,7 @@ def title_key(text: str) -> str:
     if len(words) > 1 and words[0] in _LEADING:
         del words[0]
     if _GLUED.search(text):
-        words = _GLUED.sub(" ", " ".join(words)).split()
+        words = _GLUED.sub(r" \g<0>", " ".join(words)).split()
     words = [_SPELLINGS.get(word, word) for word in words]
     if not _LARGE.isdisjoint(words):
         words = _COMPOUND.sub(_compound, " ".join(words)).split()

@@ -91,12 +91,12 @@ def _qualifier(entry: Entry, page: Page, gap: int | None) -> Iterator[Clue]:
         return
     if _NO_FILM.search(qualifier):
         yield Clue(-9.0, f"not a film but a {qualifier}")
+    elif qualifier.startswith("upcoming") and gap is None:
+        yield Clue(-4.0, "an upcoming film")
     elif _SMALL_SCREEN.search(qualifier):
         yield Clue(-2.0, f"a {qualifier}")
     if entry.year and qualifier[:4].isdigit() and int(qualifier[:4]) != entry.year:
-        yield Clue(
-            -min(abs(int(qualifier[:4]) - entry.year), 2), "" if gap else f"named after {qualifier[:4]}"
-        )
+        yield Clue(-2.3, "" if gap else f"named after {qualifier[:4]}")
 
 
 def _genres(entry: Entry, page: Page) -> Iterator[Clue]:

@@ -37,10 +37,12 @@ def compare_titles(entry: Entry, page: Page, index: TitleIndex) -> tuple[Clue, b
 
 def _equal(name: Name, entry: Entry, page: Page, index: TitleIndex) -> Iterator[Clue]:
     main = name is entry.names[0]
+    # A sequel or a remake without a page of its own often redirects to the first film's.
+    doubt = 0.0 if entry.year in page.years else 1.0 + _sequel(name, page.titles[0])
     for cost, kind, others in (
         (0.0, "title" if main else "other title", page.titles),
-        (1.0, "redirect or alias", page.other_titles),
-        (1.5, "title in the abstract", page.abstract_names),
+        (1.0 + doubt, "redirect or alias", page.other_titles),
+        (1.5 + doubt, "title in the abstract", page.abstract_names),
     ):
         for other in others:
             if name.solid == other.solid:
@@ -85,26 +87,29 @@ def _sequel(name: Name, other: Name) -> float:
 
 def _is_slip(word: str, other: str) -> bool:
     allowed = (min(len(word), len(other)) + 1) // 4
-    return not word.isdigit() and OSA.distance(word, other) <= min(allowed, 2)
+    return not word.isdigit() and word[0] == other[0] and OSA.distance(word, other) <= min(allowed, 2)
 
 
 def _reworded(name: Name, other: Name, index: TitleIndex) -> Iterator[Clue]:
     """Compares word by word, since `Silence of the Hams` is no misspelling of `Silence of the Lambs`."""
     ours, theirs = (set(title.key.split()) - _SMALL_WORDS for title in (name, other))
     shared, only_ours, only_theirs = ours & theirs, sorted(ours - theirs), sorted(theirs - ours)
-    slips = 0
+    length = min(len(name.solid), len(other.solid))
+    slips = 0.0
     for word in only_ours[:8]:
         if twin := next((candidate for candidate in only_theirs[:8] if _is_slip(word, candidate)), None):
             only_ours.remove(word)
             only_theirs.remove(twin)
             shared.add(twin)
-            slips += 1
+            # A slip seldom makes another real word, and in a short title one letter is much.
+            slips += min(6.0, 20 / length) + 2.0 * (index.has_word(word) and length < 12)
     differing = set(only_ours + only_theirs)
     base = min(index.distinctiveness(name.key), index.distinctiveness(other.key)) - _sequel(name, other)
-    length = min(len(name.solid), len(other.solid))
-    if (shared and differing <= _FILLER) or OSA.distance(name.solid, other.solid) <= length // 10:
-        yield Clue(base - 1.5 - slips * min(4.0, 14 / length), "title but for its spelling")
+    edits = OSA.distance(name.solid, other.solid)
+    if (shared and differing <= _FILLER) or (edits <= length // 9 and name.solid[0] == other.solid[0]):
+        small_words = 0.0 if slips or differing & _FILLER else min(6.0, 5 * edits / length)
+        yield Clue(base - 1.5 - slips - small_words, "title but for its spelling")
     elif shared:
         common, rest = index.rarity(" ".join(shared)), index.rarity(" ".join(differing))
-        weight = base - slips - 3.0 - 9.0 * rest / (common + rest) - 2.0 * bool(only_ours and only_theirs)
+        weight = base - slips - 3.5 - 9.0 * rest / (common + rest) - 2.0 * bool(only_ours and only_theirs)
         yield Clue(weight, "title but for some words")

@@ -14,12 +14,12 @@ from cinetaxa.linking.entries import Entry, read_entries
 from cinetaxa.linking.iris import canonical_iri
 from cinetaxa.linking.matching import find_pages
 from cinetaxa.linking.overrides import Ruling, rulings
-from cinetaxa.linking.reader import FilmReader
+from cinetaxa.linking.reader import FilmReader, LinkQueries
 from cinetaxa.linking.result import LINKS, UNLINKED, Linking, table
+from cinetaxa.taxonomy import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Source
-    from cinetaxa.taxonomy import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ _MOST_CONFIDENCE = 0.999
 
 def link(
     items: pd.DataFrame,
-    recipe: "Recipe",
+    recipe: Recipe,
     source: "Source",
     *,
     overrides: Path | None = None,
@@ -42,8 +42,10 @@ def link(
         overrides: The user's decisions. A file that does not exist holds none.
         known: Each item's IRIs according to other sources, such as an earlier linking's `same_as`.
     """
-    entries = read_entries(items, known or {})
     reader = FilmReader(recipe, source)
+    if not known and "films" not in reader.queries.by_role:
+        known = _through_dbpedia(items, source, overrides)
+    entries = read_entries(items, known or {})
     ruled = rulings(overrides, entries, reader)
     ranked = find_pages(entries, reader, ruled)
     if entries and "films" not in reader.queries.by_role and not reader.pages:
@@ -60,6 +62,16 @@ def link(
             f"{flagged[0]['title']!r}: {flagged[0]['warning']}. `cinetaxa links review` lists them."
         )
     return linking
+
+
+def _through_dbpedia(
+    items: pd.DataFrame, source: "Source", overrides: Path | None
+) -> Mapping[str, Collection[str]]:
+    """Films that cannot be listed by title can still be reached if the source also holds DBpedia's."""
+    dbpedia = load_recipe("dbpedia")
+    if not LinkQueries(dbpedia, source).pairs("films"):
+        return {}
+    return link(items, dbpedia, source, overrides=overrides).same_as
 
 
 def _nothing_found(entries: Sequence[Entry], reader: FilmReader) -> str:

@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import pandas as pd
+
 from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
-from cinetaxa.datasets.headers import HEAD, Layout, find_header, fixed_layout
+from cinetaxa.datasets.cells import coded_ids, plain_text
+from cinetaxa.datasets.headers import HEAD, Layout, find_header
+from cinetaxa.datasets.origin import Origin
 from cinetaxa.datasets.tables import read_rows
 from cinetaxa.datasets.text import text_lines
 from cinetaxa.errors import InputError
@@ -22,6 +26,10 @@ _COLUMNS = {
     "predicate modifier": (),
 }
 _PREFIX = re.compile(r"""#\s+([\w.-]+):\s+["']?([^\s"]+?)["']?\s*$""")
+_BARE_ROW = re.compile(
+    r'(?P<before>.*?)(?P<separator>::|[\t,;|]) ?(?P<quote>"?)'
+    r"(?P<iri>(?:<?http|dbr:|/?m[./]|Q\d)\S*?)(?P=quote)"
+)
 _NO_TARGET = ("", "-", "na", "n/a", "nan", "none", "null", "sssom:notermfound")
 
 
@@ -38,11 +46,11 @@ def read_mapping(path: Path) -> list[Claim]:
     """The rows that claim a link. Without a header the columns are id, title and IRI, or id and IRI."""
     lines = list(text_lines(path))
     layout = _layout(lines[:HEAD], str(path))
-    rows = read_rows(lines, layout, str(path)).apply(unmark).reindex(columns=list(_COLUMNS), fill_value="")
+    rows = read_rows(lines, layout, str(path)).reindex(columns=list(_COLUMNS), fill_value="")
     sssom = "subject_id" in layout.header
     prefixes = dict(found.groups() for line in lines[: layout.start] if (found := _PREFIX.match(line)))
     claims = []
-    for line, item, title, year, iri, modifier in rows.itertuples():
+    for line, item, title, year, iri, modifier in tidied(rows, path).itertuples():
         if iri.lower() in _NO_TARGET or modifier == "Not":
             continue
         if sssom:
@@ -64,12 +72,21 @@ def _layout(head: list[str], name: str) -> Layout:
     try:
         layout = find_header(head, _COLUMNS, ["iri"], name)
     except InputError:
-        first = next((line for line in head if line.strip()), "")
-        last_cell = re.split(r"::|\t|[,;|](?=\"?<?http|[/mgQ])", first.strip())[-1].strip('"')
-        if not is_iri(canonical_iri(last_cell)):
-            raise
-        width = fixed_layout(head, ["item", "title", "iri"], 2, name).width
-        return fixed_layout(head, ["item", "title", "iri"] if width > 2 else ["item", "iri"], 2, name)
+        for start, line in enumerate(head):
+            if (row := _BARE_ROW.fullmatch(line[:2000].strip())) and is_iri(canonical_iri(row["iri"])):
+                columns = ["item", "title", "iri"] if row["separator"] in row["before"] else ["item", "iri"]
+                quoted = bool(row["quote"]) or row["separator"] in ",;"
+                positions = {column: at for at, column in enumerate(columns)}
+                return Layout(row["separator"], start, (), len(columns), positions, quoted)
+        raise
     if layout.positions.keys().isdisjoint(["item", "title"]):
         raise InputError.at(name, layout.start, "the header has neither an item column nor a title column.")
     return layout
+
+
+def tidied(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Ids and titles read as a catalogue's are, so that they can be looked up in it."""
+    rows, origin = rows.apply(unmark), Origin(str(path))
+    ids = rows.loc[rows["item"] != "", "item"]
+    rows.loc[ids.index, "item"] = coded_ids(ids, "item", origin).astype("str")
+    return rows.assign(title=plain_text(rows["title"], "title", origin))

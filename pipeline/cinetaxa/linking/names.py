@@ -11,6 +11,7 @@ _QUALIFIER = re.compile(
     r"|franchise|disambiguation|play|novel|musical|soundtrack|album|song|game|\d{4}))\)$"
 )
 _BREAK = re.compile(r": | [-–—] |[,;]? or[,:] |[,;] or |(?<=\w\w)(?:[!?]|\.\.\.) | ?\(")
+_MAY_SPLIT = re.compile(r"[-–—:,;!?.('’]|resents")
 _CREDIT = re.compile(
     r"(?!The |A )(?:(?:[A-Z]\S* ){1,3}?(?:[A-Z]\S*(?:['’]s|s['’])|[Pp]resents:?)|Disney's) (.+)"
 )
@@ -43,6 +44,8 @@ def split_qualifier(label: str) -> tuple[str, str]:
 
 def parts(text: str) -> Iterator[tuple[str, str]]:
     """Shorter titles of a film, each with its kind: `head`, `tail` or `credit`."""
+    if not _MAY_SPLIT.search(text):
+        return
     for found in list(_BREAK.finditer(text))[:3]:
         head, tail = text[: found.start()], text[found.end() :]
         if head and tail:

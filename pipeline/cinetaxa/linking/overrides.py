@@ -16,9 +16,9 @@ from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.linking.entries import Entry, is_titled
 from cinetaxa.linking.iris import SOURCES, canonical_iri, host_of, is_iri
-from cinetaxa.linking.mappings import IRI_HEADINGS
+from cinetaxa.linking.mappings import IRI_HEADINGS, tidied
 from cinetaxa.linking.pages import Page
-from cinetaxa.tsv import to_tsv, unmark
+from cinetaxa.tsv import to_tsv
 
 if TYPE_CHECKING:
     from cinetaxa.linking.reader import FilmReader
@@ -76,7 +76,7 @@ def read_overrides(path: Path) -> dict[int, Override]:
     rows = read_table(path, _COLUMNS, required=["item"])
     if "iri" not in rows and "action" not in rows:
         raise InputError(f"{path} needs a column `iri` or `action` beside `item`.")
-    rows = rows.reindex(columns=Override._fields, fill_value="").apply(unmark)
+    rows = tidied(rows.reindex(columns=Override._fields, fill_value=""), path)
     overrides = {}
     for line, *cells in rows.itertuples():
         try:

@@ -59,6 +59,10 @@ class TitleIndex:
         namesakes = len(set(self._pages.get(key.replace(" ", ""), ()))) or 1
         return max(-1.0, min(1.0, (self.rarity(key) - 11) / 5)) - 0.7 * math.log(namesakes)
 
+    def has_word(self, word: str) -> bool:
+        """Whether any title has this word."""
+        return word in self._words
+
     def _with_part(self, solid: str) -> list[str]:
         pages = self._parts.get(solid, [])
         return pages if len(pages) <= _COMMON_PART else []
