@@ -41,8 +41,12 @@ def test_the_papers_figures_tune_on_validation_data_and_compare_on_test_data():
         f"{model},rank_by=prediction,neighbourhood=per-item", "held-out"
     )
     own = curves["all", "freebase taxonomy"]
-    best = ",".join(f"{setting}={own[setting].idxmax():g}" for setting in own.index.unique("setting"))
-    assert comparison["all", "tuned", "freebase taxonomy"] == f1(f"{model},{best},rank_by=sum", "all")
+    best = {setting: own[setting].idxmax() for setting in ("time_decay", "hierarchy_influence")}
+    best["taxonomies"] = "freebase"
+    grid = {"neighbours": [10, 20, 40, 80, 120, 200, 400]}
+    options = {"protocol": "user-folds", "folds": 1, "n": 5, "metric": "f1"}
+    best |= sweep(CORPUS, "taxonomy-knn", grid, settings=best, **options).best
+    assert comparison["all", "tuned", "freebase taxonomy"] == f1("taxonomy-knn", "all", settings=best)
 
     figures = paper_svgs(study)
     assert len(figures) == 4

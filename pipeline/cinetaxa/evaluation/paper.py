@@ -1,10 +1,11 @@
 """The four experiments of Harasic, Ahrendt, Todor and Paschke (CEUR-WS Vol-1417), run again."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -41,8 +42,8 @@ class PaperStudy:
     Attributes:
         curves: Figures 1 to 3, on validation data. One `setting` takes each value `at` while the others
             keep the paper's. Differences are against the paper's value on the same curve.
-        comparison: Figure 4, on test data. `chosen` is `paper` for the paper's values, and `tuned` for the
-            best of each curve. Differences are against item-knn, chosen the same way.
+        comparison: Figure 4, on test data, with a column for each of the three settings. They are `chosen`
+            by the `paper`, or `tuned` on validation data. Differences are against item-knn, chosen alike.
         about: As in `Evaluation`.
     """
 
@@ -64,9 +65,18 @@ class _Approach:
     def entrant(self, **values: Any) -> Entrant:
         return Entrant.of(self.model, {**self.fixed, **values})
 
-    def curves(self) -> dict[str, list[Entrant]]:
-        known = model_class(self.model).settings_class.model_fields
-        return {key: [self.entrant(**{key: at}) for at in AXES[key]] for key in AXES if key in known}
+    @property
+    def axes(self) -> list[str]:
+        return [setting for setting in AXES if setting in model_class(self.model).settings_class.model_fields]
+
+    def value(self, setting: str) -> float:
+        return getattr(self.entrant().settings, setting)
+
+    def at_best(self, curves: pd.DataFrame) -> Self:
+        """With each setting at the top of this approach's curve for it."""
+        own = curves[curves["approach"] == self.name].groupby("setting")["value"]
+        best = {setting: AXES[setting][values.argmax()] for setting, values in own}
+        return replace(self, fixed={**self.fixed, **best})
 
 
 def paper_study(
@@ -91,28 +101,30 @@ def paper_study(
     if others := sorted(set(settings or {}) - set(_READINGS["all"])):
         raise InputError(f"Only neighbourhood and rank_by can be set here, not {', '.join(others)}.")
 
-    def measured(entrants: Iterable[list[Entrant]], ranking: str, *, validation: bool) -> Measured:
-        own = plan.model_copy(update={"ranked": ranking, "validation": validation})
-        return measure(corpus, list(chain.from_iterable(entrants)), own, cache=cache, dask=dask)
-
     curves, comparison = [], []
     for ranking in plan.rankings:
         approaches = _approaches(names, {**_READINGS[ranking], **(settings or {})})
-        points = (points for approach in approaches for points in approach.curves().values())
-        validation = measured(points, ranking, validation=True)
-        contests: dict[str, list[Entrant]] = {"paper": [], "tuned": []}
-        for approach in approaches:
-            own = _curves(validation, approach)
-            curves += own.values()
-            best = {setting: AXES[setting][rows["value"].argmax()] for setting, rows in own.items()}
-            contests["paper"].append(approach.entrant())
-            contests["tuned"].append(approach.entrant(**best))
-        test = measured(contests.values(), ranking, validation=False)
-        for chosen, entrants in contests.items():
-            rows = test.evaluation(entrants, entrants[-1]).of(METRIC)
-            comparison.append(rows.assign(approach=[approach.name for approach in approaches], chosen=chosen))
+        validation, test = (
+            partial(
+                measure,
+                corpus,
+                plan=plan.model_copy(update={"ranked": ranking, "validation": inside}),
+                cache=cache,
+                dask=dask,
+            )
+            for inside in (True, False)
+        )
+        lines = [(approach, setting) for approach in approaches for setting in approach.axes]
+        curves.append(_curves(validation, lines))
+        # How many neighbours are best depends on the profiles, so k is chosen again once they are.
+        tuned = [approach.at_best(curves[-1]) for approach in approaches]
+        again = _curves(validation, [(approach, "neighbours") for approach in tuned])
+        tuned = [approach.at_best(again) for approach in tuned]
+        measured = test([approach.entrant() for approach in approaches + tuned])
+        comparison.append(_contest(measured, approaches).assign(chosen="paper"))
+        comparison.append(_contest(measured, tuned).assign(chosen="tuned"))
     tables = pd.concat(curves, ignore_index=True), pd.concat(comparison, ignore_index=True)
-    return PaperStudy(*tables, test.about() | {"taxonomies": names})
+    return PaperStudy(*tables, measured.about() | {"taxonomies": names})
 
 
 def _approaches(taxonomies: Sequence[str], reading: Mapping[str, Any]) -> list[_Approach]:
@@ -128,10 +140,22 @@ def _approaches(taxonomies: Sequence[str], reading: Mapping[str, Any]) -> list[_
     ]
 
 
-def _curves(validation: Measured, approach: _Approach) -> dict[str, pd.DataFrame]:
-    curves = {}
-    for setting, points in approach.curves().items():
-        papers = points[AXES[setting].index(getattr(approach.entrant().settings, setting))]
-        rows = validation.evaluation(points, papers).of(METRIC)
-        curves[setting] = rows.assign(approach=approach.name, setting=setting, at=AXES[setting])
-    return curves
+def _curves(
+    measured: Callable[[list[Entrant]], Measured], lines: Sequence[tuple[_Approach, str]]
+) -> pd.DataFrame:
+    """Each approach along one setting, tested against its own value of that setting."""
+    points = [[approach.entrant(**{setting: at}) for at in AXES[setting]] for approach, setting in lines]
+    cells = measured(list(chain.from_iterable(points)))
+    return pd.concat(
+        cells.evaluation(line, line[AXES[setting].index(approach.value(setting))])
+        .of(METRIC)
+        .assign(approach=approach.name, setting=setting, at=AXES[setting])
+        for (approach, setting), line in zip(lines, points, strict=True)
+    )
+
+
+def _contest(measured: Measured, approaches: Sequence[_Approach]) -> pd.DataFrame:
+    entrants = [approach.entrant() for approach in approaches]
+    values = [{setting: approach.value(setting) for setting in approach.axes} for approach in approaches]
+    rows = measured.evaluation(entrants, entrants[-1]).of(METRIC).reset_index(drop=True)
+    return rows.assign(approach=[approach.name for approach in approaches]).join(pd.DataFrame(values))

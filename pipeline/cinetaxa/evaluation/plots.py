@@ -15,7 +15,7 @@ from cinetaxa.evaluation.metrics import metric_name
 from cinetaxa.evaluation.paper import AXES, METRIC, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.sweeps import Sweep
-from cinetaxa.evaluation.wording import RANKED, heading
+from cinetaxa.evaluation.wording import CHOSEN, RANKED, SYMBOLS, heading
 from cinetaxa.text import one_line
 
 _STYLE = {
@@ -39,8 +39,6 @@ _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 _GREY = "#666666"
 _WIDTH = 8.4
 _MOST_POINTS = 30
-
-_SYMBOLS = {"neighbours": "k", "time_decay": "α", "hierarchy_influence": "β"}
 
 
 @contextmanager
@@ -175,7 +173,7 @@ def paper_svgs(study: PaperStudy) -> dict[str, str]:
 
 def _curves(study: PaperStudy, setting: str) -> str:
     rows = study.curves[study.curves["setting"] == setting]
-    name = f"{setting} ({_SYMBOLS[setting]})"
+    name = f"{setting} ({SYMBOLS[setting]})"
     figure, panels = _panels(rows, heading({**study.about, "validation": True}), 3.5)
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(study.about["taxonomies"])}
     for ranking, axes in panels.items():
@@ -191,9 +189,8 @@ def _contest(study: PaperStudy) -> str:
     rows = study.comparison
     labels = rows["approach"].unique().tolist()
     figure, panels = _panels(rows, heading(study.about), 1.4 + 0.45 * len(labels), sharey=True)
-    kinds = ("paper", -0.18, "the paper's settings"), ("tuned", 0.18, "the best on validation data")
     for ranking, axes in panels.items():
-        for colour, (chosen, shift, label) in zip(_COLOURS[2:], kinds, strict=False):
+        for (chosen, label), colour, shift in zip(CHOSEN.items(), _COLOURS[2:], (-0.18, 0.18), strict=False):
             own = rows[(rows["ranked"] == ranking) & (rows["chosen"] == chosen)]
             _dots(axes, own, [at + shift for at in range(len(own))], colour, label)
         _name_rows(axes, labels, _measure(METRIC, study.about))

@@ -11,6 +11,8 @@ from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.text import counted, one_line
 
 RANKED = {"all": "all unseen films", "cold": "the cold films", "held-out": "each user's held-out films"}
+CHOSEN = {"paper": "the paper's settings", "tuned": "the best settings on validation data"}
+SYMBOLS = {"neighbours": "k", "time_decay": "α", "hierarchy_influence": "β"}
 
 
 def heading(about: Mapping[str, Any]) -> str:
@@ -39,15 +41,13 @@ def paper_text(study: PaperStudy) -> str:
     """Figure 4 as a table, with the values that each curve favoured."""
     parts = [heading(study.about), *study.about["notes"]]
     for (ranking, chosen), rows in study.comparison.groupby(["ranked", "chosen"], sort=False):
-        how = "the paper's settings"
-        if chosen == "tuned":
-            how = "the best settings on validation data"
-            curves = study.curves[study.curves["ranked"] == ranking]
-            best = curves.loc[curves.groupby(["approach", "setting"], sort=False)["value"].idxmax()]
-            values = (best["setting"] + "=" + best["at"].map("{:g}".format)).groupby(best["approach"])
-            rows = rows.assign(approach=rows["approach"] + " " + rows["approach"].map(values.agg(",".join)))
+        values = [
+            " ".join(f"{SYMBOLS[key]}={value:g}" for key, value in row.dropna().items())
+            for _, row in rows[list(SYMBOLS)].iterrows()
+        ]
+        rows = rows.assign(approach=rows["approach"] + ", " + values)
         parts += [
-            f"Ranking {RANKED[ranking]}, with {how}",
+            f"Ranking {RANKED[ranking]}, with {CHOSEN[chosen]}",
             _tests(rows, "approach", metric_name(METRIC, study.about["n"]), "item-knn"),
         ]
     return "\n\n".join(parts)
