@@ -8,12 +8,11 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from cinetaxa.features import Corpus
-from cinetaxa.parallel import spans
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
 from cinetaxa.recommenders.popular import tie_break
-from cinetaxa.recommenders.similarity import TILE, Vectors, as_matrix, dot, nearest, product
+from cinetaxa.recommenders.similarity import Vectors, as_matrix, dot, nearest, product
 
 
 class ItemKnnSettings(NeighbourSettings):
@@ -40,7 +39,7 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
         lengths = np.sqrt(np.bincount(histories.items, np.square(deviations), histories.n_items))
         deviations /= np.where(lengths > 0, lengths, 1)[histories.items]
         films = histories.matrix(deviations.astype(np.float32)).T.tocsr()
-        vectors = Vectors.of([films[span] for span in spans(histories.n_items, TILE)])
+        vectors = Vectors.of(films)
         neighbours, similarities = nearest(dot, vectors, settings.neighbours, "Finding similar films")
         neighbours[similarities <= 0] = -1
         return {

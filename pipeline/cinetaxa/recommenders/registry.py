@@ -23,7 +23,7 @@ MODELS = {
     "tags-combined": "tag_clouds:TagsCombined",
 }
 
-DEFAULT_MODEL = "popular"
+DEFAULT_MODEL = "hybrid"
 
 
 def model_class(name: str) -> "type[Recommender[Any]]":

@@ -1,6 +1,6 @@
 """Similarity between sparse vectors, tile by tile, so that no all-pairs matrix is ever held."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,21 +36,27 @@ class Vectors:
     tail: csr_array
 
     @classmethod
-    def of(cls, blocks: Sequence[csr_array], frequent: NDArray[np.int64] | None = None) -> Self:
-        """The rows of one or more blocks. Vectors that are to be compared must share `frequent`."""
-        height, width = sum(block.shape[0] for block in blocks), blocks[0].shape[1]
+    def of(cls, rows: csr_array, frequent: NDArray[np.int64] | None = None) -> Self:
+        """Split a matrix. Vectors that are to be compared must share `frequent`."""
+        height, width = rows.shape
         if frequent is None:
-            holders = sum(np.bincount(block.indices, minlength=width) for block in blocks)
-            frequent = np.flatnonzero(holders > FREQUENT * height)
+            frequent = np.flatnonzero(np.bincount(rows.indices, minlength=width) > FREQUENT * height)
         rare = np.ones(width, bool)
         rare[frequent] = False
-        head, tails, start = np.zeros((height, len(frequent)), np.float32), [], 0
+        tail = filled(rows, rows.data * rare[rows.indices])
+        tail.eliminate_zeros()
+        # The copy frees the room that the frequent entries took.
+        return cls(frequent, rows[:, frequent].toarray(), tail.copy())
+
+    @classmethod
+    def joined(cls, blocks: Iterable[Self], height: int, like: Self) -> Self:
+        """Blocks that are split as `like` is and have `height` rows in all, one below the other."""
+        head, tails, start = np.empty((height, len(like.frequent)), np.float32), [like.tail[:0]], 0
         for block in blocks:
-            block[:, frequent].toarray(out=head[start : start + block.shape[0]])
-            start += block.shape[0]
-            tails.append(filled(block, block.data * rare[block.indices]))
-            tails[-1].eliminate_zeros()
-        return cls(frequent, head, vstack(tails, format="csr"))
+            head[start : start + len(block)] = block.head
+            tails.append(block.tail)
+            start += len(block)
+        return cls(like.frequent, head, vstack(tails, format="csr"))
 
     @classmethod
     def stored(cls, arrays: Mapping[str, Any]) -> Self:

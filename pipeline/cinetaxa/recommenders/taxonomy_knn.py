@@ -1,6 +1,7 @@
 """The time-aware taxonomy recommender of Harasic, Ahrendt, Todor and Paschke (CEUR-WS Vol-1417)."""
 
 import logging
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -33,6 +34,7 @@ from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
+_SAMPLE = 400
 _SIMILARITIES = 1 << 23
 """How many similarities to all users are held at once."""
 
@@ -141,7 +143,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
         found = np.zeros((len(histories), len(self._vectors)), np.float32)
         if own.nnz:
-            these = Vectors.of([own], self._vectors.frequent)
+            these = Vectors.of(own, self._vectors.frequent)
             for span in spans(len(self._vectors), TILE):
                 found[:, span] = pearson(these, self._vectors[span])
         known = np.flatnonzero(histories.users >= 0)
@@ -229,14 +231,21 @@ class AttributeKnn(TaxonomyKnn):
 
 def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> Vectors:
     histories = Histories.of(corpus.dataset)
-    shared = corpus.dataset.scale.middle, weights, time_decay
-    blocks = [csr_array((0, weights.shape[1]), dtype=np.float32)]
+    method = corpus.dataset.scale.middle, weights, time_decay
+    # A sample tells which attributes are frequent, so that each block is split as soon as it is made.
+    sample = _profiles((method, None), histories.take(slice(0, None, 1 + len(histories) // _SAMPLE)))
+    blocks = map(histories.take, spans(len(histories), TILE // 2))
     with progress.task("Building profiles", len(histories)) as advance:
-        for block in map_blocks(_profiles, shared, map(histories.take, spans(len(histories), TILE // 2))):
-            blocks.append(block)
-            advance(block.shape[0])
-    return Vectors.of(blocks)
+
+        def counted_blocks() -> Iterator[Vectors]:
+            for block in map_blocks(_profiles, (method, sample.frequent), blocks):
+                advance(len(block))
+                yield block
+
+        return Vectors.joined(counted_blocks(), len(histories), like=sample)
 
 
-def _profiles(shared: tuple[float, csr_array, float], block: Histories) -> csr_array:
-    return centred(profiles(block, decays(block, *shared), shared[1]))
+def _profiles(shared: tuple[tuple[float, csr_array, float], np.ndarray | None], block: Histories) -> Vectors:
+    (middle, weights, time_decay), frequent = shared
+    factors = decays(block, middle, weights, time_decay)
+    return Vectors.of(centred(profiles(block, factors, weights)), frequent)
