@@ -47,8 +47,8 @@ def test_walking_up_finds_what_walking_down_finds(seed, max_depth, exclusions, s
 
 
 def test_an_ancestor_may_lie_more_levels_above_a_film_than_the_depth_limit():
-    taxonomy, _ = for_films(chain(30, shortcuts=True), {"F": ["C30"]}, max_depth=2)
-    assert len(taxonomy.parents) == 31
+    taxonomy, _ = for_films(chain(3000, shortcuts=True), {"F": ["C3000"]}, max_depth=2)
+    assert len(taxonomy.parents) == 3001
 
 
 def test_the_depth_limit_and_exclusions_bound_the_walk_up():
@@ -121,6 +121,32 @@ def test_repair_keeps_to_the_depth_limit_and_leaves_rooted_categories_alone():
     taxonomy, _ = for_films(GENRES, films, max_depth=3)
     assert taxonomy.height == 3
     assert short(taxonomy.parents[CATEGORY + "American_comedy_films"]) == ["Comedy_films"]
+
+
+@BOTH_WAYS
+def test_the_sources_edges_between_repaired_orphans_count_and_are_not_called_inferred(recipe):
+    real = pairs("1994_comedy_films 1990s_comedy_films, Slackers 1994_comedy_films")
+    edges = [*GENRES, *real, ("1990s_comedy_films", "Slackers")]
+    taxonomy, _ = for_films(edges, {"F": ["1990s_comedy_films", "1994_comedy_films", "Slackers"]}, recipe)
+    assert short_edges(taxonomy.inferred) == pairs("1990s_comedy_films Comedy_films")
+    assert set(real) < set(short_edges(edges_of(taxonomy)))
+    assert short_edges(taxonomy.cut) == pairs("1990s_comedy_films Slackers")
+
+
+@settings(max_examples=80)
+@given(st.randoms(use_true_random=False), st.integers(3, 6))
+def test_repair_is_sound_whatever_the_source_says_of_the_orphans(draw, max_depth):
+    whens, wheres = ("", "1990s_", "1994_", "1995_"), ("French_", "American_", "British_")
+    names = [f"{when}{where}comedy_films" for when in whens for where in wheres]
+    edges = GENRES + [(draw.choice(names), draw.choice(names)) for _ in range(draw.randint(0, 12))]
+    films = {"F": draw.sample(names, 8)}
+    taxonomy, _ = for_films(edges, films, max_depth=max_depth)
+    down, _ = for_films(edges, films, downward(DBPEDIA), max_depth=max_depth)
+    assert replace(down, stopped=taxonomy.stopped) == taxonomy
+    assert nx.is_directed_acyclic_graph(taxonomy.to_networkx())
+    assert taxonomy.height <= max_depth
+    assert not any(taxonomy.parents[orphan] for orphan in taxonomy.orphans)
+    assert set(short_edges(edges_of(taxonomy))) - set(edges) == set(short_edges(taxonomy.inferred))
 
 
 def test_rules_that_go_round_in_a_circle_make_no_cycle():

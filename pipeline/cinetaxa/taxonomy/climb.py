@@ -8,6 +8,8 @@ from cinetaxa.taxonomy.hops import Hops
 from cinetaxa.taxonomy.traversal import distances, inverted
 from cinetaxa.taxonomy.walk import assemble
 
+_ROUNDS_PER_DOUBLING = 5
+
 
 class Climb:
     """An upward walk that remembers its answers, so that it can be widened to more concepts."""
@@ -30,9 +32,11 @@ class Climb:
         hops, limit = self._hops, self._hops.recipe.max_depth
         starts = {*hops.roots, *(concept for concept in concepts if not hops.is_excluded(concept))}
         explored: set[str] = set()
-        fresh = starts
+        fresh, rounds = starts, 0
         while fresh:
-            self._explore(fresh)
+            # Each round is a pass over all that is known. Should many be needed, they reach ever further.
+            self._explore(fresh, limit and limit << rounds // _ROUNDS_PER_DOUBLING)
+            rounds += 1
             explored |= fresh
             upward = {child: parents for child, parents in self._parents.items() if child != self._summit}
             depths = distances(inverted(upward), hops.roots, limit)
@@ -46,12 +50,12 @@ class Climb:
         stopped = too_deep or not met <= self._parents.keys()
         return assemble(hops, self._parents, {member: depths[member] for member in members}, stopped=stopped)
 
-    def _explore(self, starts: set[str]) -> None:
-        """Learn the parents of all that lies less than the depth limit above the starts."""
+    def _explore(self, starts: set[str], levels: int | None) -> None:
+        """Learn the parents of all that lies less than so many levels above the starts."""
         hops = self._hops
         seen, level, height = set(starts), starts, 0
         with progress.task(f"Walking up {hops.recipe.name}") as advance:
-            while level and height != hops.recipe.max_depth:
+            while level and height != levels:
                 unknown = sorted(concept for concept in level if concept not in self._parents)
                 self._parents.update((concept, set()) for concept in unknown)
                 hops.require_within_budget(len(self._parents))

@@ -40,7 +40,11 @@ def film_taxonomy(
         if climb:
             names = (name for orphan in orphans for name in candidates(orphan, recipe.repair.rules))
             taxonomy = climb.above(direct.union(names))
-        taxonomy = repaired(taxonomy, orphans, recipe.repair.rules, recipe.max_depth)
+        among: dict[str, set[str]] = {orphan: set() for orphan in orphans}
+        for child, parent in hops.parents(orphans) if climb else hops.children(orphans):
+            if child in among and parent in among:
+                among[child].add(parent)
+        taxonomy = repaired(taxonomy, among, recipe.repair.rules, recipe.max_depth)
         hops.fetch_labels({parent for _, parent in taxonomy.inferred} - direct)
 
     taxonomy = replace(

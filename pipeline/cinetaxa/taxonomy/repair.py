@@ -1,12 +1,14 @@
 """Parents inferred from names, for categories whose real parents the source lacks."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from cinetaxa.taxonomy.cycles import edges_to_cut
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.names import split_iri
 from cinetaxa.taxonomy.recipe import Rule
+from cinetaxa.taxonomy.traversal import Adjacency, inverted
 
 _MAX_STEPS = 4
 """How many rules may be applied in a row to pass over names that the source does not have."""
@@ -44,23 +46,44 @@ def _one_step(concept: str, rules: Sequence[Rule]) -> set[str]:
 
 
 def repaired(
-    taxonomy: Taxonomy, orphans: Collection[str], rules: Sequence[Rule], max_depth: int | None
+    taxonomy: Taxonomy, orphans: Adjacency, rules: Sequence[Rule], max_depth: int | None
 ) -> Taxonomy:
     """The taxonomy with those orphans added whose names give them a parent that reaches a root.
 
-    An orphan hangs only under what was attached before it, so no cycle can arise.
+    `orphans` holds each orphan's parents in the source that are orphans too. Such an edge counts again
+    once its parent is attached, and its child then needs no inference.
     """
     depths = dict(taxonomy.depths)
-    parents = dict(taxonomy.parents)
-    inferred = set(taxonomy.inferred)
+    children = inverted(orphans)
+    guessed: dict[str, set[str]] = {}
 
     def has_room(concept: str) -> bool:
         return concept in depths and (max_depth is None or depths[concept] < max_depth)
 
     # A broader name has fewer names above it, so it is attached first and can be a parent in turn.
     for orphan in sorted(orphans, key=lambda orphan: (len(candidates(orphan, rules)), orphan)):
-        if found := infer_parents(orphan, rules, has_room):
-            parents[orphan] = tuple(sorted(found))
-            depths[orphan] = 1 + min(depths[parent] for parent in found)
-            inferred.update((orphan, parent) for parent in found)
-    return replace(taxonomy, parents=dict(sorted(parents.items())), inferred=frozenset(inferred))
+        if orphan in depths or not (found := infer_parents(orphan, rules, has_room)):
+            continue
+        guessed[orphan] = found
+        depths[orphan] = 1 + min(depths[parent] for parent in found)
+        queue = [orphan]
+        for parent in filter(has_room, queue):
+            waiting = [child for child in children.get(parent, ()) if child not in depths]
+            depths.update(dict.fromkeys(waiting, depths[parent] + 1))
+            queue += waiting
+
+    attached = {orphan for orphan in orphans if orphan in depths}
+    parents = {o: attached.intersection(orphans[o]) | guessed.get(o, set()) for o in sorted(attached)}
+    # Nothing of the taxonomy lies under an orphan, so any cycle is among the orphans alone.
+    cut = edges_to_cut({orphan: own & attached for orphan, own in parents.items()}, depths)
+    for child, parent in cut:
+        parents[child].remove(parent)
+    merged = {**taxonomy.parents, **{orphan: tuple(sorted(own)) for orphan, own in parents.items()}}
+    return replace(
+        taxonomy,
+        parents=dict(sorted(merged.items())),
+        cut=tuple(sorted([*taxonomy.cut, *(edge for edge in cut if edge[1] in orphans[edge[0]])])),
+        inferred=taxonomy.inferred.union(
+            (orphan, parent) for orphan, own in parents.items() for parent in own.difference(orphans[orphan])
+        ),
+    )
