@@ -191,7 +191,7 @@ class Taxonomy:
                 excluded=tuple(index["excluded"]),
                 language=index["language"],
                 licence=index["licence"],
-                topic=index["topic"],
+                topic=index.get("topic", ""),
             )
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{path} is damaged ({error}); extract the taxonomy again.") from None

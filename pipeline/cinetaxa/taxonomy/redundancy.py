@@ -32,7 +32,8 @@ def redundant_edges(taxonomy: Taxonomy) -> tuple[list[Edge], int]:
         free[deepest.get(concept)] += size[concept]
         free[concept] = first[concept] + 1
 
-    found, unexamined = [], 0
+    found: list[Edge] = []
+    unexamined = 0
     steps = _STEPS + _STEPS_PER_EDGE * taxonomy.edge_count
     for concept, own in parents.items():
         if len(own) < 2:
