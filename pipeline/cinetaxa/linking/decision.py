@@ -94,7 +94,7 @@ def rank(entries: Sequence[Entry], matches: Sequence[Sequence[Match]]) -> list[l
     """Each entry's candidates, likeliest first.
 
     An entry has one page or none, and a page is one film. The chances under both constraints come from
-    belief propagation on the bipartite graph (Williams and Lau, 2014).
+    belief propagation on the bipartite graph.
     """
     contenders = [_contenders(entry, found) for entry, found in zip(entries, matches, strict=True)]
     odds = [[math.exp(match.score) for match in found] for found in contenders]
@@ -133,8 +133,9 @@ def _trust(entry: Entry, match: Match, contenders: Sequence[Match]) -> float:
     """The chance that the doubts which no candidate stands for are unfounded."""
     if match.by_id == "owl:sameAs":  # no surer than the link that it came through, unless all else agrees
         return 1.0 if match.same_title and match.gap == 0 else entry.known[canonical_iri(match.page.iri)]
-    alone = sum(other.same_title and other.gap == match.gap for other in contenders) < 2
-    if match.page.has_contemporary and alone and not match.by_id:
+    if match.by_id or not match.page.has_contemporary:
+        return 1.0
+    if sum(other.same_title and other.gap == match.gap for other in contenders) < 2:
         # The namesake is not in the source. A title without a translation speaks for a film in English.
         english = _ENGLISH.search(match.page.qualifier) is not None
         return 0.9 if english != (len(entry.names) > 1) else 0.5

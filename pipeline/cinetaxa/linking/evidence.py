@@ -54,7 +54,7 @@ class Match(NamedTuple):
 def compare(entry: Entry, page: Page, index: TitleIndex) -> Match:
     """Weigh one pair. Only what the two say counts, never how much the source knows about the page."""
     title, same_title = compare_titles(entry, page, index)
-    gap = min((abs(entry.year - year) for year in page.years), default=None) if entry.year else None
+    gap = page.gap(entry.year)
     ids = list(_ids(entry, page, plain=same_title and title.text in ("title", "two titles")))
     clues = [*ids, title, _year(entry, page, gap), *_qualifier(entry, page, gap)]
     if gap != 0 or title.weight < -2.5:

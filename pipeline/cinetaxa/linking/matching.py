@@ -30,11 +30,9 @@ def find_pages(
             return []
         matches = [compare(entry, page, reader.index) for page in pages - ruling.barred - {ruling.page}]
         # The user's choice claims its page like any other, so that no other film gets it.
-        return (
-            [*matches, compare(entry, ruling.page, reader.index)._replace(score=CERTAIN)]
-            if ruling.page
-            else matches
-        )
+        if ruling.page:
+            matches.append(compare(entry, ruling.page, reader.index)._replace(score=CERTAIN))
+        return matches
 
     with progress.task(f"Matching titles to {reader.name}", 2) as advance:
         by_id = reader.by_id(entries)
@@ -55,18 +53,13 @@ def find_pages(
         ranked = rank(entries, matches)
         advance(1)
 
-        doubtful = [
-            at
-            for at, choices in enumerate(ranked)
-            if not choices
-            or choices[0].confidence < _SETTLED
-            or choices[0].match.objection
-            or (choices[0].match.page.titles and not choices[0].match.same_title)
-        ]
+        doubtful = [at for at, choices in enumerate(ranked) if not (choices and _is_settled(choices[0]))]
         shortlists = reader.index.near([entries[at] for at in doubtful])
         pages = reader.fetch(set().union(*shortlists))
         for at, shortlist in zip(doubtful, shortlists, strict=True):
-            candidates[at].update(pages[iri] for iri in shortlist if iri in pages)
+            near = (pages[iri] for iri in shortlist if iri in pages)
+            # A title that only resembles is not enough for a film of another time.
+            candidates[at].update(page for page in near if (page.gap(entries[at].year) or 0) <= 3)
         reader.read_abstracts(
             page for at in doubtful for page in candidates[at] if _worth_reading(entries[at], page)
         )
@@ -76,8 +69,16 @@ def find_pages(
         return rank(entries, matches)
 
 
+def _is_settled(choice: Choice) -> bool:
+    """An id settles nothing if the title differs, since a page with the right title may yet turn up."""
+    match = choice.match
+    return (
+        choice.confidence >= _SETTLED and not match.objection and (match.same_title or not match.page.titles)
+    )
+
+
 def _worth_reading(entry: Entry, page: Page) -> bool:
     """An abstract may give another title to a film of the right time, or another year to a namesake."""
-    if entry.year and any(abs(entry.year - year) <= 2 for year in page.years):
+    if page.gap(entry.year) in (0, 1, 2):
         return True
     return any(name.solid == title.solid for name in entry.names for title in page.titles)

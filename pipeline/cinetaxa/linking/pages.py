@@ -73,6 +73,10 @@ class Page:
         years = self.dates.union(map(int, _YEAR.findall(self.qualifier)))
         return years | {self.abstract_year} if self.abstract_year else years
 
+    def gap(self, year: int | None) -> int | None:
+        """The distance from a year to the nearest of its own, if there are both."""
+        return min((abs(year - own) for own in self.years), default=None) if year else None
+
     def read_date(self, text: str) -> None:
         """Take in a date in any notation."""
         self.dates.update(map(int, _YEAR.findall(text)[:1]))

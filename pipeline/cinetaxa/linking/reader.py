@@ -92,7 +92,10 @@ class FilmReader:
                     f"{', '.join(source.locations)} holds no films that the recipe {self.name} can find: "
                     f"{recipe.link_queries}/films.rq gave no rows. Check the source and its default graph."
                 )
-            for iri, alias in self.queries.pairs("aliases"):
+            aliases = self.queries.by_role.get("aliases")
+            for iri, alias in self.queries.pairs(
+                "aliases", self._labels if aliases and aliases.slot else None
+            ):
                 if alias and iri in self._labels:
                     self._aliases[iri].append(name_of(alias))
         self._listed = frozenset(self._labels)
