@@ -1,5 +1,6 @@
 import gzip
 import random
+from unittest.mock import Mock
 
 import networkx as nx
 import pytest
@@ -199,3 +200,11 @@ def test_india_is_the_same_however_the_lines_are_ordered(real_data, cli, tmp_pat
     graph = nx.DiGraph(line.split()[0:3:2] for line in written.splitlines() if "#broader>" in line)
     assert len(graph) == 3147
     assert nx.is_directed_acyclic_graph(graph)
+
+
+def test_one_query_a_level_and_one_for_the_roots_label():
+    edges = [(f"C{number}", f"C{number // 10}" if number > 9 else "Film") for number in range(1, 1000)]
+    with source_of(triples(edges)) as source:
+        source.select = Mock(wraps=source.select)
+        assert extract(DBPEDIA, source).height == 3
+    assert [len(call.args[1]) for call in source.select.call_args_list] == [1, 9, 90, 900, 1]
