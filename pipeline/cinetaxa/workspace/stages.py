@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import datasets, features, linking, recommenders, sparql, tags, taxonomy
+from cinetaxa.bundled import QUERIES
 from cinetaxa.datasets.locate import data_files
 from cinetaxa.errors import InputError
 from cinetaxa.files import digest, digest_file, write_text
@@ -159,10 +160,12 @@ class Stages:
             raise InputError(
                 f"The recipe {recipe.name} has no [link] table, so films cannot be linked to it."
             )
+        # A source that is reached through DBpedia's owl:sameAs is also asked DBpedia's queries.
+        queries = sorted(recipe.link_queries.glob("*.rq")) + sorted(QUERIES.glob("dbpedia/link/*.rq"))
         inputs = {
             "catalogue": dataset.facts["catalogue"],
             "name": recipe.name,
-            "queries": {file.name: digest_file(file) for file in recipe.link_queries.glob("*.rq")},
+            "queries": [digest_file(file) for file in queries],
             "source": subject.fingerprint,
             "overrides": overrides and digest_file(overrides),
             "earlier": [_digest_links(folder) for folder in earlier],
