@@ -11,9 +11,9 @@ import pyoxigraph
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.dumps import blocks, slice_dumps
+from cinetaxa.dumps import blocks, slice_dumps, slicing
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import open_source
+from cinetaxa.sparql import open_source, reading
 from cinetaxa.taxonomy import load_recipe
 from tests.sparql import world
 from tests.sparql.graphs import EX, access
@@ -138,6 +138,16 @@ def test_a_failure_is_one_message_and_spoils_no_file(cli, tmp_path, content, out
         "dump.nt": content,
         "old.nt": b"old",
     }
+
+
+def test_a_large_slice_is_not_taken_for_a_dump(cli, monkeypatch):
+    monkeypatch.setattr(reading, "DUMP_BYTES", 100)
+    monkeypatch.setattr(slicing, "DUMP_BYTES", 100)
+    Path("dump.nt").write_bytes(EDGE)
+    refused = cli("extract", "dbpedia", "--source", "dump.nt")
+    assert refused.code == 2 and "cinetaxa slice dump.nt" in refused.err
+    assert cli("slice", "dump.nt", "--for", "dbpedia", "-o", "slice.nt.bz2").code == 0
+    assert cli("extract", "dbpedia", "--source", "slice.nt.bz2").code == 0
 
 
 def own_recipe(folder, pattern):

@@ -93,8 +93,9 @@ def test_missing_sources(tmp_path):
 
 def test_a_huge_dump_is_refused_unread(tmp_path):
     with (tmp_path / "dump.nt").open("wb") as dump:
-        dump.truncate(5 << 30)
-    with pytest.raises(InputError, match=r"about 5 GiB.*cinetaxa slice"):
+        dump.write(GOOD * 1000)
+        dump.truncate(1 << 30)
+    with pytest.raises(InputError, match=r"about 1,024 MiB.*cinetaxa slice"):
         ask(tmp_path / "dump.nt", tmp_path)
 
 

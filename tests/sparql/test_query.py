@@ -14,7 +14,8 @@ def test_every_bundled_query_is_valid_and_has_its_own_name():
 def test_strings_and_comments_are_not_code(tmp_path):
     text = (
         "\ufeff# LIMIT } isn't code\r\n#key: $a\r\nprefix f: <http://f/#>\r\n"
-        'select distinct $a ?b{values ?a{ # here\r\n} ?a f:x.y.z ?b; f:it\\\'s f:v. FILTER(?b != "} # f:x VALUES ?b { }")} # end'
+        "select distinct $a ?b{values ?a{ # here\r\n}"
+        ' ?a f:x.y.z ?b; f:it\\\'s f:v. FILTER(?b != "} # f:x VALUES ?b { }")} # end'
     )
     (tmp_path / "mine.rq").write_bytes(text.encode())
     query = Query.read(tmp_path / "mine.rq")

@@ -1,7 +1,6 @@
 """Dumps as blocks of whole lines, unpacked on a thread of their own."""
 
 import io
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -11,7 +10,7 @@ from threading import Event, Thread
 from typing import NamedTuple, cast
 
 from cinetaxa.errors import InputError
-from cinetaxa.sparql.reading import unpacked
+from cinetaxa.sparql.reading import is_line_based, unpacked
 
 BLOCK_BYTES = 4 << 20
 BLOCKS_AHEAD = 32
@@ -20,8 +19,6 @@ STDIN = Path("-")
 
 # So that eight bytes can be read at any place in the lines.
 LEAD, TRAIL = b"       \n", b" " * 8
-
-_NOT_LINES = re.compile(rb"\A\s*<(\?xml|!DOCTYPE|html|rdf:RDF)|^@prefix\s|^PREFIX\s", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -38,13 +35,13 @@ def _blocks(dumps: Sequence[Path]) -> Iterator[Block]:
     for number, dump in enumerate(dumps):
         name = name_of(dump)
         opened = nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if dump == STDIN else dump.open("rb")
-        with opened as raw, unpacked(raw, name) as stream:
+        with opened as raw, unpacked(raw, name, parallel=dump != STDIN and dump.is_file()) as stream:
             rest, first = b"", True
             while text := stream.read(BLOCK_BYTES):
-                if first and (_NOT_LINES.search(text[:4096]) or b"\0" in text[:64]):
+                if first and not is_line_based(text):
                     raise InputError(
-                        f"{name} is not a dump that slice reads: one triple a line with full IRIs (N-Triples), "
-                        "plain, gzip or bzip2."
+                        f"{name} is not a dump that slice reads: one triple a line with full IRIs "
+                        "(N-Triples), plain, gzip or bzip2."
                     )
                 first = False
                 if end := text.rfind(b"\n") + 1:

@@ -9,11 +9,10 @@ from pyoxigraph import RdfFormat, parse, serialize
 from cinetaxa.sparql.reading import cause_of
 
 _TRIPLE = re.compile(
-    rb"\s*(?P<subject><.*?>|_:[^\s<]+)\s*(?P<predicate><[^<>\s]*>)\s*"
+    rb"(?>\s*(?P<subject><.*?>|_:[^\s<]++)\s*+(?P<predicate><[^<>\s]*+>)\s*)"
     rb'(?P<object><.*?>|_:\S*?[^\s.]|"(?:[^"\\]|\\.)*+"(?:@[\w-]+|\^\^<[^>]*>)?|[\w+.-]+?)\s*\.\s*(?:#.*)?',
     re.DOTALL,
 )
-_MAX_SUBJECT = 8192
 _ESCAPE = re.compile(rb"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
 _ILLEGAL = re.compile(
     r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ue000-\uf8ff\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})|#(?=.*#)'
@@ -22,8 +21,6 @@ _ILLEGAL = re.compile(
 
 def terms(line: bytes) -> tuple[bytes, bytes, bytes] | None:
     """Subject, predicate and object as spelled, if the line has the outline of a triple."""
-    if line.count(b">", 0, _MAX_SUBJECT) > 50 and not re.match(rb'\s*\S+\s+\S+\s+"', line):
-        return None  # there would be too many ways to try
     found = _TRIPLE.fullmatch(line)
     return (found["subject"], found["predicate"], found["object"]) if found else None
 
@@ -59,7 +56,7 @@ def _legal(term: bytes) -> bytes:
 def mended(line: bytes) -> tuple[bytes, bool] | None:
     """A legal line, and whether an IRI had to change; None if there is no safe way to mend it.
 
-    Bare numbers get their datatypes, as in Turtle. What is illegal in an IRI is percent-encoded, as DBpedia does.
+    Bare numbers get datatypes, as in Turtle. What is illegal in an IRI is percent-encoded, as DBpedia does.
     """
     if not (parts := terms(line)) or re.search(rb">\s*<", parts[0] + b"." + parts[2]):
         return None

@@ -127,7 +127,7 @@ class Scanner:
         rows, predicates, objects = rows[useful], predicates[useful], objects[useful]
         subjects = _hash_iris(text, words, starts[rows], subject_end[rows] + 1)
 
-        columns = [lines[rows], predicates, subjects, objects]
+        columns: list[NDArray] = [lines[rows], predicates, subjects, objects]
         broken: list[tuple[int, bytes]] = []
         if not plain.all():
             odd = sorted(set(lines[~plain].tolist()) - set(lines[plain].tolist()))

@@ -16,6 +16,7 @@ from cinetaxa.dumps.lines import fault, mended, with_own_blanks
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
 from cinetaxa.sparql.locations import is_endpoint, rdf_files, syntax, without_secrets
+from cinetaxa.sparql.reading import DUMP_BYTES, SLICE_MARK
 
 if TYPE_CHECKING:
     from cinetaxa.taxonomy import Recipe
@@ -57,7 +58,7 @@ def slice_dumps(
     *,
     on_problem: Callable[[Problem], None] = lambda problem: None,
 ) -> SliceReport:
-    """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder, or `-` for stdin."""
+    """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder or `-`."""
     output = Path(output)
     files = _dump_files(dumps, output)
     with read_ahead(files) as blocks, _written(output) as stream:
@@ -67,8 +68,8 @@ def slice_dumps(
         if not slicer.report.kept:
             skipped = f" ({slicer.report.skipped:,} bad lines were skipped)" if slicer.report.skipped else ""
             raise InputError(
-                f"None of the {slicer.report.read:,} lines of {', '.join(map(name_of, files))} is of use to the "
-                f"recipe{skipped}. Check --for, and give the types and the hierarchy in the same command."
+                f"None of the {slicer.report.read:,} lines of {', '.join(map(name_of, files))} is of use "
+                f"to the recipe{skipped}. Check --for, and give all of a dump's files in one command."
             )
     return slicer.report
 
@@ -80,7 +81,7 @@ def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
     for dump in dumps:
         if is_endpoint(dump):
             raise InputError(
-                f"{without_secrets(dump)}: download the dump first, or pipe it in and give - as its name."
+                f"{without_secrets(dump)}: download the dump first, or pipe it in and name it -."
             )
         path = Path(dump).expanduser()
         if path != STDIN and not path.exists():
@@ -138,6 +139,8 @@ class _Slicer:
             kept = kept_lines(plan, spool)
             self.report.predicates = {name[1:-1]: len(lines) for name, lines in kept.items()}
             wanted = np.sort(np.concatenate(list(kept.values())))
+            if spool.text_bytes > DUMP_BYTES // 2:  # it could be taken for a dump that is still to be sliced
+                yield SLICE_MARK
             with progress.task("Writing the slice", len(wanted)) as advance:
                 for numbers, lines in spool.lines(wanted):
                     yield b"".join(self._legal(numbers, lines))
@@ -150,7 +153,7 @@ class _Slicer:
         if len(self._files) > 1:
             dump = self._dump_of(numbers[0])
             lines = [with_own_blanks(line, dump) for line in lines]
-        legal = []
+        legal: list[bytes] = []
         for start in range(0, len(lines), _CHECKED_AT_ONCE):
             part = slice(start, start + _CHECKED_AT_ONCE)
             legal += (

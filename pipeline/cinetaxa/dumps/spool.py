@@ -22,7 +22,7 @@ _EDGES_AT_ONCE = 1 << 19
 class _Stored(NamedTuple):
     first_line: int
     lines: int
-    count: int
+    candidates: int
     size: int
 
 
@@ -34,6 +34,7 @@ class Spool:
         self._text = self._files.enter_context(TemporaryFile(dir=folder))  # noqa: SIM115
         self._edges = {name: self._files.enter_context(TemporaryFile(dir=folder)) for name in predicates}  # noqa: SIM115
         self._blocks: list[_Stored] = []
+        self.text_bytes = 0
 
     def close(self) -> None:
         self._files.close()
@@ -49,6 +50,7 @@ class Spool:
         )
         for number, file in enumerate(self._edges.values()):
             file.write(edges[found.predicates == number].tobytes())
+        self.text_bytes += len(found.text)
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
         size += self._text.write(isal_zlib.compress(found.text, 1))
         self._blocks.append(_Stored(first_line, found.total, len(found.lines), size))
@@ -69,9 +71,9 @@ class Spool:
             if start < stop:
                 self._text.seek(place)
                 stored = self._text.read(block.size)
-                rows = np.frombuffer(stored, np.uint32, block.count).searchsorted(
+                rows = np.frombuffer(stored, np.uint32, block.candidates).searchsorted(
                     numbers[start:stop] - bounds[0]
                 )
-                lines = isal_zlib.decompress(stored[4 * block.count :]).split(b"\n")
+                lines = isal_zlib.decompress(stored[4 * block.candidates :]).split(b"\n")
                 yield numbers[start:stop].tolist(), [lines[row] + b"\n" for row in rows.tolist()]
             place += block.size

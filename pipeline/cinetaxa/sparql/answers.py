@@ -1,7 +1,7 @@
 """The cache of one endpoint's checked answers, and the rules of expiry and refresh.
 
-`kept/` holds what plain runs and `--offline` use. A refresh reads and writes only `refresh/`, and its answers
-move to `kept/` when it finishes. So an interrupted refresh resumes from its own answers, and spoils no replay.
+`kept/` holds what plain runs and `--offline` use. A refresh reads and writes only `refresh/`, whose answers
+move to `kept/` when it ends. So an interrupted refresh resumes from its own answers and spoils no replay.
 """
 
 import time
@@ -70,7 +70,7 @@ class Answers:
             headers=CaseInsensitiveDict({_BATCH: str(answer.batch)}),
             created_at=datetime.fromtimestamp(answer.time, UTC),
         )
-        write_text(self._folder / key, json_serializer.dumps(record))
+        write_text(self._folder / key, str(json_serializer.dumps(record)))
 
     def note_use(self, key: str, *, empty: bool) -> None:
         self._used[key] = empty
@@ -90,7 +90,7 @@ class Answers:
                         file.unlink()
 
     def reject(self) -> None:
-        """The answers were whole but of no use, as from a server that is still loading: ask again next time."""
+        """The answers were whole but of no use, as from a server that is still loading: ask again."""
         for key, empty in self._used.items():
             if self._access.refresh or (empty and not self._access.offline):
                 (self._folder / key).unlink(missing_ok=True)

@@ -14,14 +14,14 @@ from cinetaxa.files import digest_file
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.locations import syntax
 from cinetaxa.sparql.query import Query
-from cinetaxa.sparql.reading import cause_of, text_size, unpacked
+from cinetaxa.sparql.reading import cause_of, survey, unpacked
 from cinetaxa.sparql.terms import Found, lexical
 
 log = logging.getLogger(__name__)
 
-IN_MEMORY_BYTES = 128 << 20
-"""Up to this much text, loading into memory and asking there beats asking a store that is already on disk."""
-MAX_BYTES = 4 << 30
+IN_MEMORY_BYTES = 512 << 20
+"""Up to this much text, a store is held in memory. Rows come from there six times as fast as from disk."""
+MAX_BYTES = 8 << 30
 
 # Turtle includes N-Triples, and also reads Freebase's bare numbers.
 _FORMATS = {
@@ -81,14 +81,15 @@ class Embedded:
                 found.rows.add(tuple(cells))
 
     def _open(self) -> Store:
-        sizes = {file: text_size(file) for file in self._files}
-        total = sum(sizes.values())
-        if total > MAX_BYTES:
-            largest = max(sizes, key=sizes.__getitem__)
-            raise InputError(
-                f"This source holds about {total / 2**30:,.0f} GiB of text, and the limit is {MAX_BYTES >> 30}. "
-                f"Cut it down first: cinetaxa slice {largest} --for RECIPE --output slice.nt.gz"
-            )
+        total = 0
+        for file in self._files:
+            size, is_dump = survey(file)
+            total += size
+            if is_dump or total > MAX_BYTES:
+                raise InputError(
+                    f"{file} brings this source to about {total >> 20:,} MiB of text, too much to load. "
+                    f"Cut it down first: cinetaxa slice {file} --for RECIPE --output slice.nt.gz"
+                )
         # Hashed before they are read, so that a manifest cannot name a later version than was loaded.
         contents = sorted(zip(self._hashes, map(syntax, self._files), strict=True))
         if total <= IN_MEMORY_BYTES:
@@ -97,10 +98,7 @@ class Embedded:
             return store
 
         def fill(store: Store) -> None:
-            log.info(
-                f"Loading about {total >> 20:,} MiB of RDF into a store that later runs reuse. "
-                "If this is a whole dump, `cinetaxa slice` is much quicker."
-            )
+            log.info(f"Loading about {total >> 20:,} MiB of RDF into a store that later runs reuse.")
             self._load(store.bulk_load)
             if self._hashes != [digest_file(file) for file in self._files]:
                 raise InputError("A source file changed while it was being loaded. Run the command again.")

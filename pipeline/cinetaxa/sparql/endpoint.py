@@ -50,9 +50,8 @@ class Endpoint:
         self.transport.close()
         if self._replayed and self.oldest is not None:
             why = "they are an interrupted refresh's own" if self._access.refresh else "--refresh asks again"
-            log.info(
-                f"{self.name}: used {counted(self._replayed, 'answer')} cached since {_date(self.oldest)}; {why}."
-            )
+            answers = counted(self._replayed, "answer")
+            log.info(f"{self.name}: used {answers} cached since {_date(self.oldest)}; {why}.")
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -94,7 +94,7 @@ class Pager:
         key = next(filter(None, map(self._key, reversed(page.rows))), ())
         if not key:
             return Step(step.start, step.stop, replace(cursor, iris_only=True))
-        # The last key's rows may go on, so the next page starts with it. If it fills a page, they are counted.
+        # The last key's rows may go on, so the next page starts with it. If it fills one, they are counted.
         fills = key == cursor.key or key == self._key(page.rows[0])
         following = replace(cursor, key=key, passed=False, offset=0 if fills else None)
         return Step(step.start, step.stop, following, anchored=True)

@@ -81,7 +81,7 @@ class Source:
         }
 
     def _finish(self, *, useful: bool) -> None:
-        """Unless a query was interrupted, there is nothing to resume: the next refresh asks for everything."""
+        """Unless a query was interrupted, there is nothing to resume: the next refresh starts anew."""
         for endpoint in () if self._interrupted else self._endpoints:
             if useful:
                 endpoint.answers.accept()

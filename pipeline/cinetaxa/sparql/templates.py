@@ -25,7 +25,7 @@ class Cursor:
     passed: bool = False
     offset: int | None = None
     iris_only: bool = False
-    """Skip the rows whose key is no IRI. They are let through until they fill a page, so as to be reported."""
+    """Skip the rows whose key is no IRI. Until they fill a page they are let through, to be reported."""
 
 
 @cache

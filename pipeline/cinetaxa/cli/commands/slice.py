@@ -11,6 +11,7 @@ from cinetaxa.cli.options import DEFAULT_WORKSPACE, Json, WorkspaceDir
 from cinetaxa.cli.output import emit, emit_json
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def slice_command(
 
     from cinetaxa.dumps import Problem, slice_dumps
 
-    if problems and problems.resolve() in [Path(name).resolve() for name in (*dumps, output)]:
+    if problems and problems.resolve() in [path.resolve() for path in (*map(Path, dumps), output)]:
         raise InputError(f"--problems {problems}: that file is a dump or the slice; name another.")
     shown: list[Problem] = []
     with ExitStack() as stack:
@@ -61,14 +62,12 @@ def slice_command(
         where = (
             "" if problems or report.skipped + report.mended == len(shown) else " --problems FILE lists them."
         )
-        log.warning(
-            f"{report.skipped:,} bad lines skipped, {report.mended:,} with illegal IRIs mended.{where}"
-        )
+        skipped = counted(report.skipped, "bad line")
+        log.warning(f"{skipped} skipped, {report.mended:,} with illegal IRIs mended.{where}")
     if absent := [name for name, count in report.predicates.items() if not count]:
         log.info(f"The recipe also reads, but found no use of: {', '.join(absent)}")
     if as_json:
         emit_json(asdict(report))
     else:
-        emit(
-            f"Kept {report.kept:,} of {report.read:,} lines in {output}; {report.skipped:,} bad lines skipped."
-        )
+        kept = f"Kept {report.kept:,} of {counted(report.read, 'line')} in {output}"
+        emit(f"{kept}; {counted(report.skipped, 'bad line')} skipped.")
