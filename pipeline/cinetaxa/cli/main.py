@@ -16,7 +16,7 @@ from cinetaxa.errors import CinetaxaError, InputError
 # The modules in cli/commands, in the order of --help.
 COMMANDS = (
     *("demo", "run", "extract", "link", "slice", "recommend"),
-    *("taxonomy", "links", "tags", "evaluate", "sweep", "report"),
+    *("taxonomy", "links", "tags", "evaluate", "sweep", "export", "report"),
 )
 
 

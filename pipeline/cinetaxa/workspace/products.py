@@ -7,12 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import evaluation
+from cinetaxa import evaluation, exports
 from cinetaxa.files import write_text
 from cinetaxa.workspace.answers import Answers
 
 if TYPE_CHECKING:
     from cinetaxa.evaluation import Evaluation
+    from cinetaxa.exports import Export, Origin
 
 
 class Products(Answers):
@@ -37,6 +38,36 @@ class Products(Answers):
         if not terms.get("validation"):
             evaluation.store_latest(self.folder(evaluation.FOLDER), result, self.corpus_key)
         return result
+
+    def _origin(self, name: str) -> Origin:
+        """What is known of a graph's source, less the paths, times and request counts of this workspace."""
+        event = self.state.graphs[name]
+        source = event.origin["source"]
+        return exports.Origin(
+            self.linking(name),
+            event.snapshot,
+            event.origin["recipe"],
+            event.origin["queries"],
+            files=sorted({(file["name"], file["sha256"]) for file in source["files"]}),
+            endpoints=sorted({endpoint["url"] for endpoint in source["endpoints"]}),
+        )
+
+    def export(
+        self,
+        output: str | PathLike[str] | None = None,
+        formats: str | Sequence[str] = "all",
+        *,
+        split: str | None = None,
+        **terms: Any,
+    ) -> Export:
+        """Write datasets for other tools into the folder `output`, with id maps and a dataset card.
+
+        `terms` are those of `cinetaxa.exports.export`, such as `name` and `dry_run`.
+        """
+        corpus = self.corpus
+        origins = {name: self._origin(name) for name in corpus.graphs}
+        warnings = ["The films are real; the ratings and tags are simulated."] if self.serves_sample else []
+        return exports.export(corpus, origins, output, formats, split=split, warnings=warnings, **terms)
 
     def report(self, path: str | PathLike[str] | None = None, *, model: str | None = None) -> Path:
         """Write one self-contained HTML file, by default `report.html` in the workspace."""

@@ -1,0 +1,2 @@
+from .bundle import Origin as Origin
+from .exporter import FORMATS as FORMATS, Export as Export, export as export

@@ -1,0 +1,166 @@
+"""The dataset card: the same facts as JSON for programs and as Markdown for people."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from cinetaxa import __version__
+from cinetaxa.datasets.editions import CITATION, EDITIONS
+from cinetaxa.evaluation import departures
+from cinetaxa.exports.bundle import Bundle, Note
+from cinetaxa.exports.ids import TYPE
+from cinetaxa.exports.terms import editions_in, restrictions
+from cinetaxa.text import markdown
+
+_WEIGHTS = (
+    "The attribute weights are equations 1 and 2 of Harasic, Ahrendt, Todor and Paschke. Towards "
+    "Time-Aware Semantic enriched Recommender Systems for movies. CEUR-WS Vol-1417."
+)
+_UNSTATED = "Not known to cinetaxa: the terms of whoever made the data apply"
+
+
+def _counts(bundle: Bundle) -> dict[str, int]:
+    dataset, ids = bundle.dataset, bundle.ids
+    typed = ids.triples["relation"].isin(ids.relations.index[ids.relations["iri"] == TYPE])
+    return {
+        "films": len(dataset.items),
+        "rated_films": int((bundle.per_film > 0).sum()),
+        "films_without_facts": int(typed.sum()),
+        "users": len(dataset.ratings["user"].cat.categories),
+        "ratings": len(dataset.ratings),
+        "taggings": len(dataset.taggings),
+        "skipped_rows": len(dataset.skipped),
+        "entities": len(ids.entities),
+        "relations": len(ids.relations),
+        "triples": len(ids.triples),
+    }
+
+
+def _split(bundle: Bundle) -> dict[str, Any] | None:
+    if bundle.split is None:
+        return None
+    sizes = {part: int(rows.sum()) for part, rows in bundle.parts.items()}
+    notes = departures(bundle.dataset, bundle.split.protocol)
+    if bundle.split.candidates is not None:
+        notes.append("This protocol ranks only the held-out films; a loader left to itself ranks others.")
+    return {"protocol": bundle.split.protocol, "fold": bundle.split.fold, "ratings": sizes, "notes": notes}
+
+
+def _source(bundle: Bundle, name: str) -> dict[str, Any]:
+    graph, origin = bundle.corpus.graphs[name], bundle.origins[name]
+    return {
+        "licence": graph.taxonomy.licence or _UNSTATED,
+        "linked_films": len(graph.links),
+        "films_sharing_a_page": int(graph.links["iri"].duplicated(keep=False).sum()),
+        "concepts": len(graph.taxonomy.parents),
+        "edges": graph.taxonomy.edge_count,
+        "inferred_edges": len(graph.taxonomy.inferred),
+        "cut_edges": len(graph.taxonomy.cut),
+        "stopped": graph.taxonomy.stopped,
+        "snapshot": origin.snapshot,
+        "recipe": origin.recipe,
+        "queries": dict(origin.queries),
+        "endpoints": list(origin.endpoints),
+        "files": [{"name": file, "sha256": sha} for file, sha in origin.files],
+    }
+
+
+def facts(bundle: Bundle, notes: Mapping[str, Sequence[Note]], warnings: Sequence[str]) -> dict[str, Any]:
+    """All that the card says, but for the checksums of the export's own files."""
+    dataset = bundle.dataset
+    editions = editions_in(dataset)
+    own = {} if dataset.edition in EDITIONS else {dataset.edition: _UNSTATED}
+    partial = [
+        f"The {name} taxonomy is incomplete: {graph.taxonomy.stopped}"
+        for name, graph in sorted(bundle.corpus.graphs.items())
+        if graph.taxonomy.stopped
+    ]
+    return {
+        "cinetaxa_export": 1,
+        "name": bundle.name,
+        "version": __version__,
+        "warnings": [*restrictions(dataset), *partial, *warnings],
+        "counts": _counts(bundle),
+        "split": _split(bundle),
+        "hierarchy_influence": bundle.hierarchy_influence,
+        "formats": {
+            name: {"lost_ratings": sum(note.lost for note in said), "notes": [note.text for note in said]}
+            for name, said in notes.items()
+        },
+        "data": {
+            "edition": dataset.edition,
+            "scale": [float(dataset.scale.low), float(dataset.scale.high)],
+            "licences": own | {edition.name: edition.licence for edition in editions},
+            "files": [{"name": name, "sha256": sha} for name, sha in sorted(dataset.checksums.items())],
+        },
+        "sources": {name: _source(bundle, name) for name in bundle.origins},
+        "citations": [*[CITATION] * bool(editions), _WEIGHTS, f"Built with cinetaxa {__version__}."],
+    }
+
+
+def split_text(split: Mapping[str, Any]) -> str:
+    """A split in one sentence, and any notes on it."""
+    sizes = ", ".join(f"{count:,} {part}" for part, count in split["ratings"].items())
+    fold = "" if split["protocol"] == "temporal" else f", fold {split['fold']}"
+    return " ".join([f"Split {split['protocol']}{fold}: {sizes}.", *split["notes"]])
+
+
+def _cell(value: object) -> str:
+    """Hashes, file names and addresses go in code spans, where they need no escapes and can be copied."""
+    text = f"{value:,}" if isinstance(value, int) else str(value)
+    return f"`{text}`" if re.fullmatch(r"[\w-]*[./][\w./:%-]+|[0-9a-f]{16,}", text) else markdown(text)
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    yield from ("", f"| {' | '.join(map(markdown, header))} |", "|---" * len(header) + "|")
+    for row in rows:
+        yield f"| {' | '.join(map(_cell, row))} |"
+
+
+def _words(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def _lines(card: Mapping[str, Any]) -> Iterator[str]:
+    data, sources = card["data"], card["sources"]
+    yield f"# {markdown(card['name'])}"
+    for warning in card["warnings"]:
+        yield f"\n> **Warning.** {markdown(warning)}"
+    low, high = data["scale"]
+    yield (
+        f"\nThe films of the {markdown(data['edition'])} data, with a knowledge graph. Ratings run from "
+        f"{low:g} to {high:g}. All formats number users, films, entities and relations alike: `ids/` has "
+        "their labels and original ids. `manifest.json` has this card's facts as JSON."
+    )
+    yield "\n## Counts"
+    yield from _table(["What", "Count"], ((_words(key), count) for key, count in card["counts"].items()))
+    yield f"\n{split_text(card['split']) if card['split'] else 'No split is frozen.'}"
+    yield f"An ancestor gets {card['hierarchy_influence']:g} of the weight of the concept below it."
+    yield "\n## What each loader drops"
+    for name, said in card["formats"].items():
+        yield f"\n### {name}\n"
+        yield from (f"- {markdown(note)}" for note in said["notes"] or ["Nothing."])
+    if sources:
+        yield "\n## Sources"
+        keys = "linked_films films_sharing_a_page concepts edges inferred_edges cut_edges snapshot recipe"
+        rows = [[_words(key), *(source[key] for source in sources.values())] for key in keys.split()]
+        rows.append(["Endpoints", *(", ".join(source["endpoints"]) or "none" for source in sources.values())])
+        yield from _table(["", *sources], rows)
+        yield "\nInferred edges come from concepts' names, not from the source. Cut edges closed cycles."
+    yield "\n## Licences"
+    licences = [*data["licences"].items(), *((name, source["licence"]) for name, source in sources.items())]
+    yield from _table(["Part", "Terms"], licences)
+    yield "\nEach part keeps its terms, of which this is a summary. The sources' own texts are binding."
+    yield "\n## Citation\n"
+    yield from (f"- {citation}" for citation in card["citations"])
+    yield "\n## Checksums"
+    inputs = [(data["edition"], data), *sources.items()]
+    read = [(name, file["name"], file["sha256"]) for name, part in inputs for file in part["files"]]
+    if read:
+        yield from _table(["Input", "File", "SHA-256"], read)
+    yield from _table(["Exported file", "SHA-256"], card["files"].items())
+
+
+def to_markdown(card: Mapping[str, Any]) -> str:
+    """The card of an export whose `files` are known."""
+    return "\n".join([*_lines(card), ""])

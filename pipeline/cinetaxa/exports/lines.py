@@ -1,0 +1,43 @@
+"""Tables of numbers as lines of text, a block at a time."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+
+def arrow(frame: pd.DataFrame) -> pa.Table:
+    """Without pandas' own metadata, which names its version."""
+    return pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+
+
+def write_rows(
+    path: Path, blocks: Iterable[pa.Table], separator: str = "\t", header: Iterable[str] = ()
+) -> None:
+    """One line a row, unquoted."""
+    options = csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="none", batch_size=65_536
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as stream:
+        if first := separator.join(header):
+            stream.write(f"{first}\n".encode())
+        for block in blocks:
+            csv.write_csv(block, stream, options)
+
+
+def write_lists(path: Path, blocks: Iterable[pa.Table], separator: str) -> None:
+    """One line for each value of the first column, which ascends: it, then its values of the second."""
+
+    def joined(block: pa.Table) -> pa.Table:
+        keys, values = block[0].to_numpy(), block[1].to_numpy()
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        cells = pa.array(np.insert(values, starts, keys[starts])).cast(pa.string())
+        offsets = np.append(starts + np.arange(len(starts)), len(cells))
+        return pa.table({"line": pc.binary_join(pa.ListArray.from_arrays(offsets, cells), separator)})
+
+    write_rows(path, map(joined, blocks), ",")

@@ -1,0 +1,76 @@
+"""Everything as typed tables: the only format that keeps weights, clouds and text exactly."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from cinetaxa.exports.bundle import Bundle, Note
+from cinetaxa.exports.lines import arrow
+from cinetaxa.tags import Clouds, Folding, fold
+from cinetaxa.tags.clouds import applications
+from cinetaxa.text import counted
+
+
+def notes(bundle: Bundle) -> Iterator[Note]:
+    taggings = len(bundle.dataset.taggings)
+    if taggings and (hidden := taggings - len(bundle.training.dataset.taggings)):
+        yield Note(
+            f"The taggings and the clouds leave out {hidden:,} of {counted(taggings, 'tagging')}, "
+            "which could give held-out ratings away."
+        )
+
+
+def _write(path: Path, blocks: Iterable[pa.Table]) -> None:
+    rest = iter(blocks)
+    first = next(rest)
+    # Times hardly repeat, so a dictionary of them costs time and saves nothing.
+    repeating = [name for name in first.column_names if name != "timestamp"]
+    with parquet.ParquetWriter(path, first.schema, compression="zstd", use_dictionary=repeating) as writer:
+        for block in chain([first], rest):
+            # Pages are cut by chunk, and the chunks depend on how the data was read.
+            writer.write_table(block.combine_chunks())
+
+
+def _numbered(table: pd.DataFrame, **maps: pd.DataFrame) -> pd.DataFrame:
+    numbers = {name: pd.Index(ids["original"]).get_indexer(table[name]) for name, ids in maps.items()}
+    return table.assign(**numbers).astype(dict.fromkeys(maps, "int32"))
+
+
+def _user_clouds(taggings: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
+    tags, names = fold(taggings["tag"], Folding.SPELLING)
+    counts = applications(taggings, items, tags).groupby(["user", "tag"]).size().reset_index(name="weight")
+    named = pd.array(names, dtype="str")[counts["tag"].to_numpy(np.int64)]
+    return counts.assign(tag=named).astype({"weight": "float64"})
+
+
+def _tables(bundle: Bundle) -> Iterator[tuple[str, pd.DataFrame]]:
+    ids, films = bundle.ids, bundle.dataset.items
+    maps = ids.tables()
+    maps["items"] = maps["items"].join(films[["year", "genres", "imdb", "tmdb", "description"]])
+    yield from maps.items()
+    yield "triples", ids.triples
+    yield "attributes", bundle.memberships
+    links = [
+        graph.links[["item", "iri", "confidence", "evidence"]].assign(source=name)
+        for name, graph in sorted(bundle.corpus.graphs.items())
+    ]
+    if links:
+        yield "links", _numbered(pd.concat(links), item=ids.items)
+    yield "clouds", _numbered(Clouds(bundle.training).to_frame(), item=ids.items)
+    taggings = bundle.training.dataset.taggings
+    yield "taggings", _numbered(taggings, user=ids.users, item=ids.items)
+    clouds = _numbered(_user_clouds(taggings, pd.Index(films["item"])), user=ids.users)
+    yield "user_clouds", clouds.sort_values(["user", "weight"], ascending=[True, False], kind="stable")
+
+
+def write(bundle: Bundle, folder: Path) -> None:
+    folder.mkdir()
+    part = {} if bundle.assigned is None else {"part": pa.array(bundle.assigned)}
+    _write(folder / "ratings.parquet", bundle.ratings(None, **part))
+    for name, table in _tables(bundle):
+        _write(folder / f"{name}.parquet", [arrow(table)])

@@ -1,0 +1,23 @@
+"""Whose terms bind an export."""
+
+from collections.abc import Iterator
+
+from cinetaxa.datasets import Dataset
+from cinetaxa.datasets.editions import EDITIONS, Edition
+
+
+def editions_in(dataset: Dataset) -> list[Edition]:
+    """The dataset's MovieLens edition, and any whose tags were joined: those taggers bear its name."""
+    taggers = dataset.taggings["user"].unique().tolist()
+    joined = sorted({user.partition(":")[0] for user in taggers if ":" in user})
+    return [EDITIONS[name] for name in dict.fromkeys([dataset.edition, *joined]) if name in EDITIONS]
+
+
+def restrictions(dataset: Dataset) -> Iterator[str]:
+    """A warning for each edition that may not be passed on."""
+    for edition in editions_in(dataset):
+        if not edition.redistributable:
+            yield (
+                f"{edition.name} may not be redistributed without separate permission from GroupLens. "
+                "Do not publish this export: share the command that builds it."
+            )
