@@ -16,12 +16,16 @@ _TRAITS = 128
 _GUIDING_TRAITS = 32
 _BASIS = 4000
 _SHRINKAGE = 5
-_POWER = 1
 
 
 def interest(histories: Histories, scale: Scale) -> NDArray[np.float32]:
     """What each rating says of a user's taste. Having chosen to see a film says something already."""
     return np.where(favourites(histories, scale), np.float32(1), np.float32(1 / 3))
+
+
+def likes(histories: Histories, scale: Scale) -> NDArray[np.floating]:
+    """Each film's number of favourites. Another rating counts a ninth, so only an unrated film has 0."""
+    return np.bincount(histories.items, interest(histories, scale) ** 2, histories.n_items)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
@@ -47,7 +51,7 @@ class Content:
         self.without_tags = FactRegression(untagged, basis, guide)
         self.with_tags = FactRegression(facts, basis, guide) if self.tagged.any() else None
 
-        self.likes = np.bincount(histories.items, interest(histories, scale) ** 2, histories.n_items)
+        self.likes = likes(histories, scale)
         roots = np.sqrt(self.likes / self.likes[basis].mean())[:, None]
         estimates = FactRegression(untagged, basis, roots).estimate(roots)[:, 0]
         self.renown = 2 * np.log(np.maximum(estimates, 0.2 * roots[basis].mean(dtype=np.float32)))
@@ -57,7 +61,7 @@ class Content:
         estimates = self.without_tags.estimate(traits)
         if tags and self.with_tags:
             estimates[self.tagged] = self.with_tags.estimate(traits)[self.tagged]
-        return unit(estimates * strengths**_POWER)
+        return unit(estimates * strengths)
 
 
 def audience_traits(histories: Histories, scale: Scale) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -71,8 +75,8 @@ def audience_traits(histories: Histories, scale: Scale) -> tuple[NDArray[np.floa
     by_user = np.sqrt(np.bincount(rows, values, len(histories)) + 1).astype(np.float32)
     by_film = np.sqrt(np.bincount(histories.items, values, histories.n_items) + _SHRINKAGE).astype(np.float32)
     matrix = histories.matrix(values / by_user[rows] / by_film[histories.items])
-    _, strengths, traits = randomized_svd(matrix, _TRAITS + 1, n_iter=2, random_state=0)
-    # The first only repeats popularity, and those past the matrix's rank are arbitrary.
+    _, strengths, traits = randomized_svd(matrix, _TRAITS, n_iter=2, random_state=0)
+    # Those past the matrix's rank are arbitrary, and popularity, which has terms of its own, is taken out.
     traits[strengths < 1e-4] = 0
-    padding = _TRAITS + 1 - len(strengths)
-    return np.pad(traits, [(0, padding), (0, 0)])[1:].T.copy(), np.pad(strengths, (0, padding))[1:]
+    popular = unit((by_user @ matrix)[None])
+    return (traits - traits @ popular.T @ popular).T.copy(), strengths

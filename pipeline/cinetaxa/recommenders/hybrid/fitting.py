@@ -13,8 +13,7 @@ from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.holdout import favourites, hold_out_latest, most_rated, restricted
 from cinetaxa.recommenders.hybrid.blend import blend
-from cinetaxa.recommenders.hybrid.content import Content, audience_traits, interest, unit
-from cinetaxa.recommenders.hybrid.eras import era_lifts
+from cinetaxa.recommenders.hybrid.content import Content, audience_traits, likes
 from cinetaxa.recommenders.hybrid.facts import film_facts
 from cinetaxa.recommenders.hybrid.sequence import Vectors, train
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
@@ -78,12 +77,11 @@ class _Parts:
         sources[:, core] = vectors.sources
         counts = np.bincount(histories.items, minlength=histories.n_items)
         typical = np.median(np.linalg.norm(traits[counts > 0], axis=1))
-        traits = np.where(counts[:, None] > 0, traits, typical * unit(appeal))
+        traits = np.where(counts[:, None] > 0, traits, typical * appeal)
         popularity = self.popularity.copy()
-        likes = np.bincount(histories.items, interest(histories, self.scale) ** 2, histories.n_items)
-        popularity[core] = np.log((likes[core] + 0.1) / likes.sum())
-        eras = era_lifts(restricted(histories, core))
-        return Terms(core, sources, vectors.targets, vectors.biases, traits, appeal, popularity, *eras)
+        liked = likes(histories, self.scale)
+        popularity[core] = np.log((liked[core] + 0.1) / (liked.sum() + 0.1 * len(core)))
+        return Terms(core, sources, vectors.targets, vectors.biases, traits, appeal, popularity)
 
 
 def _popularity(content: Content, weight: float) -> NDArray[np.float32]:
@@ -94,7 +92,7 @@ def _popularity(content: Content, weight: float) -> NDArray[np.float32]:
 
 
 def _core_weights(terms: Terms, past: Histories, wanted: Histories, scale: Scale) -> NDArray[np.float32]:
-    values = terms.priors(past)
+    values = terms.priors()
     for name, reading in terms.readings(past, scale).items():
         values[name] = reading.profiles @ terms.core_targets(name).T
     seen, liked = (restricted(part, terms.core).matrix().toarray() > 0 for part in (past, wanted))
@@ -111,8 +109,11 @@ def _unrated_weights(
     film_folds, user_folds = rng.integers(_FOLDS, size=histories.n_items), np.arange(len(users)) % _FOLDS
     hidden = film_folds[users.items] == user_folds[users.rows]
     shown, liked = users.where(~hidden), users.where(hidden & favourites(users, scale))
-    profiles = Reading.of(shown, interest(shown, scale), content.traits, cosine=True).profiles
-    taste = profiles @ content.appeal(content.traits, content.strengths, tags=False)[films].T
+    profiles = Reading.taste(shown, scale, content.traits).profiles
+    # The hidden films keep their tags only if the truly unrated ones mostly have some.
+    tagged = content.tagged[content.likes == 0]
+    appeal = content.appeal(content.traits, content.strengths, tags=2 * tagged.sum() > len(tagged))
+    taste = profiles @ appeal[films].T
     stack = np.stack([taste, np.broadcast_to(content.renown[films], taste.shape)])
     wanted = restricted(liked, films).matrix().toarray() > 0
     return blend(stack, user_folds[:, None] == film_folds[films], wanted, _UNRATED_PRIOR)

@@ -43,9 +43,8 @@ class Hybrid(Recommender[HybridSettings]):
         readings = terms.readings(histories, self.dataset.scale)
         profiles = {name: self.weights[name] * reading.profiles for name, reading in readings.items()}
         logits = sum(profiles[name] for name in VIEWS) @ terms.targets.T
-        logits += (profiles["taste"] + profiles["mood"]) @ terms.appeal[core].T
-        for name, prior in terms.priors(histories).items():
-            logits += self.weights[name] * prior
+        logits += profiles["taste"] @ terms.appeal[core].T
+        logits += sum(self.weights[name] * prior for name, prior in terms.priors().items())
 
         scores = (self.arrays["taste_weight"] * readings["taste"].profiles) @ terms.appeal.T
         scores += terms.popularity

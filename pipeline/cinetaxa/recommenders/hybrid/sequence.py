@@ -23,7 +23,8 @@ _FUTURE_RETENTION = 0.85
 _FUTURE_LENGTH = 30
 _UNLOVED = 0.3
 """What a film that was rated next but is no favourite counts for: it still shows where the user went."""
-_WD = 350
+_WEIGHT_DECAY = 350
+"""Divided by the root of the number of ratings: less data needs a firmer hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def train(vectors: Vectors, histories: Histories, scale: Scale, steps: int, rng:
     if not chances.any():
         return
     chances /= chances.sum()
-    decay = min(_WD / np.sqrt(len(histories.items)), 5)
+    decay = min(_WEIGHT_DECAY / np.sqrt(len(histories.items)), 5)
     optimisers = _Adam(vectors.sources, decay), _Adam(vectors.targets, decay), _Adam(vectors.biases, 0)
     batches = rng.choice(len(histories), (steps, min(_BATCH, len(histories.items))), p=chances)
     with progress.task("Learning what comes next", steps) as advance:

@@ -1,6 +1,7 @@
 """The terms of a score, and the learned arrays that they are computed from."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,19 +9,11 @@ from numpy.typing import NDArray
 from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.hybrid.content import interest
-from cinetaxa.recommenders.hybrid.eras import current_eras
 from cinetaxa.recommenders.hybrid.views import VIEWS, view_matrix, view_weights
 
 Floats = NDArray[np.float32]
 
-TERMS = {
-    **dict.fromkeys(VIEWS, 0.8),
-    "taste": 1.0,
-    "mood": 0.0,
-    "era": 0.5,
-    "bias": 0.8,
-    "popularity": 0.2,
-}
+TERMS = {**dict.fromkeys(VIEWS, 0.8), "taste": 1.0, "bias": 0.8, "popularity": 0.2}
 """The terms of a core film's score, each with the weight that it has before any validation data is seen."""
 
 
@@ -33,13 +26,16 @@ class Reading:
     profiles: Floats
 
     @classmethod
-    def of(cls, histories: Histories, weights: Floats, sources: Floats, *, cosine: bool = False) -> "Reading":
-        """With `cosine`, a row's weights are scaled so that its profile has length 1."""
-        profiles = view_matrix(histories, weights) @ sources
-        if not cosine:
-            return cls(weights, sources, profiles)
-        lengths = np.maximum(np.linalg.norm(profiles, axis=1), 1e-6)
-        return cls(weights / lengths[histories.rows], sources, profiles / lengths[:, None])
+    def of(cls, histories: Histories, weights: Floats, sources: Floats) -> Self:
+        """A row's profile is the weighted sum of its films' sources."""
+        return cls(weights, sources, view_matrix(histories, weights) @ sources)
+
+    @classmethod
+    def taste(cls, histories: Histories, scale: Scale, traits: Floats) -> Self:
+        """The rated films' traits, scaled so that each profile has length 1."""
+        raw = cls.of(histories, interest(histories, scale), traits)
+        lengths = np.maximum(np.linalg.norm(raw.profiles, axis=1), 1e-6)
+        return cls(raw.weights / lengths[histories.rows], traits, raw.profiles / lengths[:, None])
 
     def by_entry(self, history: Histories, targets: Floats) -> Floats:
         """Targets × entries of a one-row history; each row sums to the term."""
@@ -48,7 +44,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """What the collaborative part, the content part and the eras have learned.
+    """What the collaborative part and the content part have learned.
 
     Attributes:
         core: The positions of the films that have target vectors of their own.
@@ -58,8 +54,6 @@ class Terms:
         traits: Films × traits: what rating a film says of a user's taste.
         appeal: Films × traits: the taste that a film's facts speak to.
         popularity: The logarithm of each film's share of all likes; an estimate for an unrated film.
-        era_bounds: The times between the eras.
-        era_lifts: Eras × core.
     """
 
     core: NDArray[np.int64]
@@ -69,25 +63,17 @@ class Terms:
     traits: Floats
     appeal: Floats
     popularity: Floats
-    era_bounds: NDArray[np.int64]
-    era_lifts: Floats
 
     def readings(self, histories: Histories, scale: Scale) -> dict[str, Reading]:
         """The terms that depend on the rated films."""
-        views = dict(zip(VIEWS, view_weights(histories, scale), strict=True))
-        found = {
-            name: Reading.of(histories, views[name], sources)
-            for name, sources in zip(VIEWS, self.sources, strict=True)
-        }
-        found["taste"] = Reading.of(histories, interest(histories, scale), self.traits, cosine=True)
-        found["mood"] = Reading.of(histories, views["recent"], self.traits, cosine=True)
-        return found
+        views = zip(VIEWS, view_weights(histories, scale), self.sources, strict=True)
+        found = {name: Reading.of(histories, weights, sources) for name, weights, sources in views}
+        return found | {"taste": Reading.taste(histories, scale, self.traits)}
 
     def core_targets(self, name: str) -> Floats:
         """What the named reading's profile is multiplied with."""
         return self.targets if name in VIEWS else self.appeal[self.core]
 
-    def priors(self, histories: Histories) -> dict[str, Floats]:
-        """The other terms, each of which broadcasts to rows × core."""
-        era = self.era_lifts[current_eras(histories, self.era_bounds)]
-        return {"era": era, "bias": self.biases, "popularity": self.popularity[self.core]}
+    def priors(self) -> dict[str, Floats]:
+        """The terms that are the same for everyone, for each core film."""
+        return {"bias": self.biases, "popularity": self.popularity[self.core]}

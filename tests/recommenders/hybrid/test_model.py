@@ -1,0 +1,181 @@
+"""What the whole hybrid learns, on data with a known cause."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from cinetaxa.datasets import Scale
+from cinetaxa.errors import InputError
+from cinetaxa.features import Corpus
+from cinetaxa.recommenders import Histories, fit, model_settings
+from cinetaxa.recommenders.hybrid.facts import film_facts
+from tests.recommenders.corpora import dataset_of, graph_of, random_corpus, text_frame
+
+CORPUS = random_corpus(users=80)
+FILMS, RATED = 100, 90
+KINDS = np.arange(FILMS) % 3
+
+
+@cache
+def fitted():
+    return fit("hybrid", CORPUS, core_size=40)
+
+
+def three_tastes(source, *, rating=5, scale=None):
+    """Users keep to one of three kinds of film, which only `source` tells. The last ten films are unrated."""
+    rng = np.random.default_rng(0)
+    ratings = [
+        (user, film + 1, rating, 0)
+        for user in range(90)
+        for film in rng.choice(np.arange(user % 3, RATED, 3), 12, replace=False)
+    ]
+    names = {film + 1: ["ghosts", "horses", "robots"][kind] for film, kind in enumerate(KINDS)}
+    taggings = [(999, film, name, 0) for film, name in names.items() if source == "tags"]
+    dataset = dataset_of(ratings, FILMS, taggings=taggings, scale=scale or Scale(1, 5))
+    parents = {"Film": []} | {name: ["Film"] for name in names.values()}
+    parents |= {f"own {film}": [name] for film, name in names.items()}
+    graph = graph_of(
+        "dbpedia",
+        parents,
+        {
+            film: [{"attributes": name, "ancestors": f"own {film}"}.get(source, "Film")]
+            for film, name in names.items()
+        },
+        people=[(film, "director", name) for film, name in names.items() if source == "people"],
+        abstracts=[(film, f"All about {name}.") for film, name in names.items() if source == "text"],
+    )
+    return Corpus(dataset, {"dbpedia": graph})
+
+
+def share_of_own_kind(model, films):
+    best = model.top(model.histories, 3, np.isin(np.arange(FILMS), films))[0]
+    return (KINDS[best] == np.arange(90)[:, None] % 3).mean()
+
+
+@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "text", "tags"])
+def test_each_kind_of_fact_places_unrated_films(source):
+    model = fit("hybrid", three_tastes(source), effort=0.1)
+    assert share_of_own_kind(model, np.arange(RATED, FILMS)) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("source", "ablation"),
+    [("ancestors", {"hierarchy_influence": 0}), ("attributes", {"taxonomies": "none"})],
+)
+def test_an_ablation_takes_the_facts_away(source, ablation):
+    model = fit("hybrid", three_tastes(source), effort=0.1, **ablation)
+    assert share_of_own_kind(model, np.arange(RATED, FILMS)) < 0.6
+
+
+def test_implicit_ratings_alone_place_rated_films_for_old_and_new_users():
+    model = fit("hybrid", Corpus(three_tastes(None, rating=1, scale=Scale(0, 1)).dataset))
+    assert share_of_own_kind(model, np.arange(RATED)) > 0.95
+    assert set(model.recommend_liked([2, 5], n=5)["item"].astype(int) % 3) == {2}
+
+
+def test_a_new_user_who_likes_only_unrated_films_gets_their_kind():
+    model = fit("hybrid", three_tastes("attributes"))
+    assert set(model.recommend_liked([92, 95], n=5)["item"].astype(int) % 3) == {2}
+
+
+def test_the_order_in_time_is_learned():
+    # Users walk one way round a ring of films. Without time, the film behind is as likely as the one ahead.
+    ratings = [(user, (user + step) % 50 + 1, 5, step) for user in range(200) for step in range(10)]
+    model = fit("hybrid", Corpus(dataset_of(ratings, 50)))
+    ahead = (model.top(model.histories, 1)[0][:, 0] - np.arange(200)) % 50
+    assert np.isin(ahead, [10, 11]).mean() > 0.9
+
+
+def test_an_unrated_film_outranks_rated_films_of_another_taste():
+    model = fit("hybrid", three_tastes("attributes"))
+    scores = model.score(model.histories.take(np.array([0])))[0]
+    assert scores[RATED:][KINDS[RATED:] == 0].min() > np.median(scores[:RATED][KINDS[:RATED] != 0])
+
+
+def test_scores_of_unseen_rated_films_are_log_chances():
+    model = fit("hybrid", CORPUS)
+    chances = np.exp(model.score(model.histories))
+    chances[model.histories.rows, model.histories.items] = 0
+    assert_allclose(chances[:, model.terms.core].sum(axis=1), 1, 1e-4)
+
+
+@pytest.mark.parametrize("row", [0, 7, 79])
+def test_contributions_are_all_that_the_rated_films_add(row):
+    model = fitted()
+    history, core = model.histories.take(np.array([row])), model.terms.core
+    rest = model.score(history)[0] - model.contributions(history, np.arange(60)).sum(axis=1)
+    priors = sum(model.weights[name] * term for name, term in model.terms.priors().items())
+    # What is left is the films' own terms, and one normalising constant for each formula.
+    assert np.ptp(rest[core] - priors) < 1e-4
+    assert np.ptp(np.delete(rest - model.terms.popularity, core)) < 1e-4
+
+
+def test_the_order_of_one_moments_ratings_changes_nothing():
+    items, stars = np.array([3, 9, 20, 59], np.int32), np.array([5, 1, 4, 5], np.float32)
+    forward, backward = (
+        fitted().score(
+            Histories(np.array([-1]), np.array([0, 4]), items[::way], stars[::way], np.zeros(4, int), 60)
+        )
+        for way in (1, -1)
+    )
+    assert_allclose(forward, backward, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("ratings", "films"),
+    [
+        ([(1, 1, 5, 0)], 1),
+        ([(user, film, 5, film) for user in (1, 2) for film in range(1, 7)], 6),
+        ([(1, film, 1, -film) for film in range(1, 9)], 12),
+    ],
+    ids=["one film", "everyone rated everything", "one user who likes nothing"],
+)
+@pytest.mark.filterwarnings("error")
+def test_degenerate_data_gives_finite_scores(ratings, films):
+    dataset = dataset_of(ratings, films)
+    bare = dataset.items.assign(title="", genres="", year=dataset.items["year"].where(lambda year: year < 0))
+    for items in dataset.items, bare:
+        model = fit("hybrid", Corpus(replace(dataset, items=items)))
+        assert np.isfinite(model.score(model.histories)).all()
+
+
+def test_no_array_is_films_by_films():
+    model = fit("hybrid", random_corpus(users=30, items=700, taxonomies=()), core_size=50, effort=0.1)
+    assert max(array.shape.count(700) for array in model.arrays.values()) == 1
+
+
+def test_facts_about_films_outside_the_catalogue_are_ignored():
+    graph = CORPUS.graphs["dbpedia"]
+    strangers = text_frame([("900", "actor", "x"), ("901", "actor", "x")], ["item", "role", "person"])
+    corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, people=strangers)})
+    assert "people" not in film_facts(corpus, taxonomies=None, hierarchy_influence=0)
+
+
+def test_taxonomies_are_named_as_text():
+    assert model_settings("hybrid", {"taxonomies": "dbpedia+freebase"}).taxonomies == ("dbpedia", "freebase")
+    with pytest.raises(InputError, match="wikidata"):
+        fit("hybrid", CORPUS, taxonomies="wikidata")
+
+
+def test_a_stored_model_scores_without_the_libraries_that_fit_it(tmp_path):
+    fitted().save(tmp_path / "model")
+    CORPUS.dataset.save(tmp_path / "data")
+    script = """
+import sys
+from pathlib import Path
+from cinetaxa.datasets import Dataset
+from cinetaxa.recommenders import model_class
+print(*model_class("hybrid").open(Path("model"), Dataset.open("data")).recommend(["1"])["item"])
+print(*{"numba", "sklearn", "scipy.optimize", "scipy.linalg"} & set(sys.modules))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    items, imported = done.stdout.splitlines()
+    assert_array_equal(items.split(), fitted().recommend(["1"])["item"])
+    assert imported == ""
