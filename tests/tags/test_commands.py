@@ -93,9 +93,12 @@ def test_with_nothing_to_learn_from_keywords_and_categories_count(run):
     assert "keywords and categories" in outcome.err
 
 
-def test_a_history_file_serves_a_user_without_tags(run):
+@pytest.mark.parametrize(("row", "options"), [("", ["--history", "seen.txt"]), ("guest,Navy CIS,\n", [])])
+def test_a_user_without_tags_has_a_history_all_the_same(run, row, options):
     Path("seen.txt").write_text("Navy CIS\n")
-    outcome = run(*PAPER[:-1], "guest", "--candidates", "upcoming.csv", "--history", "seen.txt")
+    Path("taggings.csv").write_text(Path("taggings.csv").read_text() + row + "other1,Stargate,\n")
+    outcome = run(*PAPER[:-1], "guest", "--candidates", "upcoming.csv", *options)
+    assert "neighbour_2" not in outcome.out
     assert table(outcome)["item"][0] == "Cobra 11"
     assert "no tags of their own" in outcome.err
 

@@ -26,6 +26,12 @@ def test_a_sequel_under_the_same_id_is_another_film():
     assert match_films(ours.items, theirs.items)["how"].tolist() == ["other film"]
 
 
+def test_a_subtitle_will_do_but_a_film_is_given_only_to_its_best_match():
+    ours = dataset(titles=["Up (2009)", "Ran (1985)", "Empire Strikes Back, The (1980)", "Emma (1996)"])
+    theirs = ["Star Wars: Episode V - The Empire Strikes Back (1980)", "Emma (1997)", "Emma (1996)"]
+    assert match_films(ours.items, dataset(titles=theirs).items)["item"].tolist() == ["3", "", "4"]
+
+
 def test_imdb_ids_decide_and_namesakes_are_not_guessed():
     ours = dataset(titles=["Emma (1996)", "Emma (1996)", "Ran (1985)"], imdb=["tt0116191", "tt0118308", ""])
     theirs = dataset(titles=["Emma (1996)", "Up (2009)", "Emma (1996)"], imdb=["tt0118308", "", ""])
@@ -33,8 +39,9 @@ def test_imdb_ids_decide_and_namesakes_are_not_guessed():
     assert matches[["item", "how"]].to_numpy().tolist() == [
         ["2", "imdb"],
         ["", "other film"],
-        ["", "ambiguous"],
+        ["1", "title"],
     ]
+    assert match_films(ours.items, theirs.items[2:])["how"].tolist() == ["ambiguous"]
 
 
 def test_users_stay_apart_and_the_rest_is_reported(caplog):

@@ -5,7 +5,7 @@ import logging
 import re
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from html.entities import html5
 from pathlib import Path
@@ -62,7 +62,7 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.channels: dict[str, str] = {}
-        self.showings: list[dict] = []
+        self.showings: list[Programme] = []
         self._open: list[str] = []
         self._attributes: dict[str, str] = {}
         self._fields: dict[str, list[str]] = {}
@@ -109,7 +109,7 @@ class _Reader:
             self.showings.append(self._showing())
         self._open.pop()
 
-    def _showing(self) -> dict:
+    def _showing(self) -> Programme:
         def each(*names: str) -> tuple[str, ...]:
             return tuple(dict.fromkeys(text for name in names for text in self._fields.get(name, ())))
 
@@ -119,16 +119,16 @@ class _Reader:
         if not each("title"):
             self._refuse("this programme has no title.", self._line)
         year = re.match(r"[0-9]{4}|", "".join(each("date")))
-        return {
-            "title": each("title")[0],
-            "channel": self._attributes.get("channel", ""),
-            "start": start,
-            "episode": "".join(each("sub-title")[:1]),
-            "description": "\n".join(each("desc")),
-            "categories": each("category", "keyword"),
-            "people": each("people"),
-            "year": year[0] if year else "",
-        }
+        return Programme(
+            title=each("title")[0],
+            channel=self._attributes.get("channel", ""),
+            start=start,
+            episode="".join(each("sub-title")[:1]),
+            description="\n".join(each("desc")),
+            categories=each("category", "keyword"),
+            people=each("people"),
+            year=year[0] if year else "",
+        )
 
 
 def is_guide(path: Path) -> bool:
@@ -156,7 +156,7 @@ def read_guide(path: str | Path) -> list[Programme]:
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{path} is a damaged gzip file: {error}") from None
     programmes = dict.fromkeys(
-        Programme(**showing | {"channel": reader.channels.get(showing["channel"], showing["channel"])})
+        replace(showing, channel=reader.channels.get(showing.channel, showing.channel))
         for showing in reader.showings
     )
     if twice := len(reader.showings) - len(programmes):

@@ -5,7 +5,9 @@ Collaborative TV Recommendations".
 """
 
 import logging
+from abc import abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -37,7 +39,7 @@ class TagSettings(Settings):
     )
     hierarchy_influence: float = Field(0.6, ge=0, le=1, description="The weight of a concept's parent.")
     attribute_share: float = Field(
-        0.5, ge=0, le=1, description="The part of a tagged film's cloud that its attributes make."
+        0.25, ge=0, le=1, description="The part of a tagged film's cloud that its attributes make."
     )
 
 
@@ -50,12 +52,12 @@ class CombinedTagSettings(TagSettings):
 class _TagClouds(Recommender[TagSettings]):
     """The arrays hold each film's cloud, then a cloud for each pair of a user and a film in `owners`."""
 
-    settings_class = TagSettings
-    scoring_settings = ("neighbours",)
+    settings_class: ClassVar[type[Settings]] = TagSettings
+    scoring_settings: ClassVar[tuple[str, ...]] = ("neighbours",)
 
-    @property
+    @abstractmethod
     def _personal_share(self) -> float:
-        raise NotImplementedError
+        """The personalized score's part, for a user who has tags of their own."""
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: TagSettings) -> Arrays:
@@ -75,7 +77,7 @@ class _TagClouds(Recommender[TagSettings]):
         owners, rows = np.unique(users[users >= 0] * len(items) + own["item"].to_numpy(), return_inverse=True)
         personal = sparse(rows, own["tag"].to_numpy(), (len(owners), len(vocabulary)), personal_weights(own))
         clouds = vstack([films, vocabulary.broadened(personal)], format="csr")
-        standardised = Standardised.of(clouds, np.count_nonzero(clouds.count_nonzero(axis=0)))
+        standardised = Standardised.of(clouds, int(np.count_nonzero(clouds.count_nonzero(axis=0))))
         return {
             "weights": standardised.weights.astype(np.float32),
             "offsets": standardised.offsets.astype(np.float32),
@@ -98,7 +100,7 @@ class _TagClouds(Recommender[TagSettings]):
         pairs = histories.users[rows] * histories.n_items + histories.items
         found = np.searchsorted(owners, pairs)
         tagged = liked & (found < np.searchsorted(owners, pairs, side="right"))
-        share = self._personal_share * rows_with(tagged)
+        share = self._personal_share() * rows_with(tagged)
         return [
             (np.where(tagged & (share[rows] > 0), histories.n_items + found, -1), share),
             (np.where(liked & (share[rows] < 1), histories.items, -1), 1 - share),
@@ -106,7 +108,7 @@ class _TagClouds(Recommender[TagSettings]):
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
         (_, share), _ = self._profiles(histories)
-        if self._personal_share and (without := np.count_nonzero(share == 0)):
+        if self._personal_share() and (without := np.count_nonzero(share == 0)):
             who = f"{without:,} of the {len(share):,} users have" if len(share) > 1 else "This user has"
             log.info(
                 f"{who} no tags of their own on films that they liked, so those films' clouds from "
@@ -139,23 +141,27 @@ class TagsPersonalized(_TagClouds):
     """The user's own tags, each weighted by how often they use it. Without any, as `TagsCollaborative`."""
 
     name = "tags-personalized"
-    _personal_share = 1.0
+
+    def _personal_share(self) -> float:
+        return 1
 
 
 class TagsCollaborative(_TagClouds):
     """Everyone's tags on the films that the user liked, and those films' attributes."""
 
     name = "tags-collaborative"
-    _personal_share = 0.0
+
+    def _personal_share(self) -> float:
+        return 0
 
 
 class TagsCombined(_TagClouds):
     """A linear combination of the personalized and the collaborative score."""
 
     name = "tags-combined"
+    settings: CombinedTagSettings
     settings_class = CombinedTagSettings
     scoring_settings = ("neighbours", "personal_share")
 
-    @property
     def _personal_share(self) -> float:
         return self.settings.personal_share

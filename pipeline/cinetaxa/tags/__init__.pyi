@@ -1,4 +1,3 @@
-from .candidates import read_candidates as read_candidates
 from .clouds import item_clouds as item_clouds
 from .descriptions import (
     film_descriptions as film_descriptions,
@@ -12,4 +11,5 @@ from .joining import join_tags as join_tags, match_films as match_films
 from .muto import tagging_triples as tagging_triples, write_taggings as write_taggings
 from .prediction import predict_tags as predict_tags
 from .ranking import RankSettings as RankSettings, Viewer as Viewer, rank as rank
+from .tables import read_candidates as read_candidates, read_viewing as read_viewing
 from .vocabulary import Vocabulary as Vocabulary

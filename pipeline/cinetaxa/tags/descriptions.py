@@ -1,5 +1,7 @@
 """What is known of an item besides its tags: all that a prediction may read."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -28,39 +30,42 @@ def descriptions(table: pd.DataFrame) -> pd.DataFrame:
     return table.reindex(columns=list(FIELDS)).astype("str").fillna("")
 
 
-def _lines(parts: list[pd.Series], items: pd.Index) -> pd.Series:
-    lines: dict[str, dict[str, None]] = {}
-    for part in parts:
-        for item, line in zip(part.index.tolist(), part.tolist(), strict=True):
-            lines.setdefault(item, {})[line] = None
-    return pd.Series(["\n".join(lines.get(item, ())) for item in items.tolist()], items, dtype="str")
+def _lines(table: pd.DataFrame, column: str, name: Callable[[str], str] = str) -> pd.Series:
+    """For each item of a table, the names of its values, one a line."""
+    codes, values = pd.factorize(table[column])
+    names = [name(value) for value in values.tolist()]
+    lines = defaultdict(list)
+    for item, code in zip(table["item"].tolist(), codes.tolist(), strict=True):
+        lines[item].append(names[code])
+    return pd.Series({item: "\n".join(found) for item, found in lines.items()}, dtype="str")
 
 
-def _ancestors(graph: FilmGraph) -> pd.Series:
-    concepts = graph.attributes.set_index("item")["concept"]
-    above = {concept: "\n".join(graph.taxonomy.ancestors(concept)) for concept in concepts.unique()}
-    return concepts.map(above)
+def _graph_fields(graph: FilmGraph) -> dict[str, pd.Series]:
+    parents = graph.taxonomy.parents
+
+    def above(concept: str) -> str:
+        """Two steps up only: what lies higher is shared by too many films to tell their tags apart."""
+        near = {one for parent in parents[concept] for one in (parent, *parents[parent])}
+        return "\n".join(map(graph.taxonomy.label, sorted(near)))
+
+    return {
+        "text": _lines(graph.abstracts, "text"),
+        "attributes": _lines(graph.attributes, "concept", graph.taxonomy.label),
+        "ancestors": _lines(graph.attributes, "concept", above),
+        "people": _lines(graph.people, "person", name_of),
+    }
 
 
 def film_descriptions(corpus: Corpus) -> pd.DataFrame:
     """The catalogue's descriptions, indexed by item. Taggings are never read."""
     films = corpus.dataset.items.set_index("item")
-    graphs = [corpus.graphs[name] for name in sorted(corpus.graphs)]
     genres = genres_of(films)
-    fields = {
-        "text": [films["description"], *(graph.abstracts.set_index("item")["text"] for graph in graphs)],
-        "genres": [genres.set_axis(films.index[genres.index])],
-        "attributes": [
-            graph.attributes.set_index("item")["concept"].map(graph.taxonomy.label) for graph in graphs
-        ],
-        "ancestors": [_ancestors(graph) for graph in graphs],
-        "people": [graph.people.set_index("item")["person"].map(name_of) for graph in graphs],
-    }
-    return descriptions(
-        films[["title", "year"]].assign(
-            **{name: _lines(parts, films.index) for name, parts in fields.items()}
-        )
-    )
+    genres = _lines(pd.DataFrame({"item": films.index[genres.index], "genre": genres.array}), "genre")
+    table = descriptions(films[["title", "year"]].assign(text=films["description"], genres=genres))
+    for name in sorted(corpus.graphs):
+        for field, lines in _graph_fields(corpus.graphs[name]).items():
+            table[field] += "\n" + lines.reindex(table.index, fill_value="")
+    return table
 
 
 def named_items(taggings: pd.DataFrame) -> pd.DataFrame:

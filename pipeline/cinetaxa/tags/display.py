@@ -16,7 +16,7 @@ from cinetaxa.tags.clouds import applications, collaborative_clouds, heaviest, s
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.ranking import Viewer
 from cinetaxa.tags.vocabulary import Vocabulary, blend
-from cinetaxa.taxonomy.names import one_line
+from cinetaxa.text import counted, one_line
 
 _LONGEST = 44
 _WIDTH, _MARGIN = 720, 16
@@ -76,7 +76,7 @@ class Clouds:
         clouds = self._attributes[films]
         if not attributes:
             clouds = blend(self._tags[films], clouds, 0)
-        source = f"the {'attributes' if attributes else 'clouds'} of {len(films):,} films in their history"
+        source = f"the {'attributes' if attributes else 'clouds'} of their {counted(len(films), 'film')}"
         return self._cloud(title, source, csr_array(unit(clouds).mean(axis=0)[None]), n)
 
     def to_frame(self) -> pd.DataFrame:

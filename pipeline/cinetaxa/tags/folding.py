@@ -68,6 +68,7 @@ def _american(match: re.Match[str]) -> str:
     return match[0][:-1] if match["our"] else "iz" if match["ise"] else "ter"
 
 
+@lru_cache(maxsize=1 << 18)
 def spelling_key(name: str) -> str:
     """What the spellings of a lower-case tag share: `sci-fi`, `sci fi` and `scifi` have one key."""
     plain = name if name.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", name.casefold()))

@@ -18,6 +18,7 @@ from cinetaxa.tags.folding import Folding, lower, spelling_key
 from cinetaxa.tags.predictor import TagPredictor
 from cinetaxa.tags.ranking import RankSettings, Viewer, rank_clouds
 from cinetaxa.tags.words import content_words, mention_finder
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +100,9 @@ def _predictor(
     for described, taggings in examples:
         described = described[described.index.isin(taggings["item"].unique())]
         if len(described):
-            log.info(f"Clouds are predicted from {len(described):,} tagged items, keywords and categories.")
+            log.info(
+                f"Clouds are keywords, categories and tags learned from {counted(len(described), 'item')}."
+            )
             return TagPredictor(described, taggings, folding)
     log.info("No tagged item has a description to learn from, so clouds are keywords and categories.")
     return None

@@ -1,12 +1,14 @@
 """Bringing another edition's taggings to our films."""
 
 import logging
+import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
-from rapidfuzz.fuzz import token_set_ratio
+from rapidfuzz.fuzz import ratio, token_set_ratio
 
 from cinetaxa.datasets import Dataset
 from cinetaxa.datasets.titles import parse_title, title_key
@@ -14,13 +16,18 @@ from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# Editions correct their titles, so under one id and one year a close title is enough.
+# Editions correct titles and years, so under one id either may differ a little.
 _CLOSE_TITLE = 80
+_CLOSE_YEARS = 4
+_SUBTITLE = re.compile(r": | - ")
 
 
 class _Film(NamedTuple):
+    """`names` are the keys of the film's titles, and `parts` those of its series name and subtitle."""
+
     item: str
-    keys: tuple[str, ...]
+    names: frozenset[str]
+    parts: frozenset[str]
     year: int | None
     imdb: str
 
@@ -29,8 +36,9 @@ def _films(items: pd.DataFrame) -> list[_Film]:
     films = []
     for item, text, year, imdb in items[["item", "title", "year", "imdb"]].itertuples(index=False):
         title = parse_title(text)
-        keys = tuple(filter(None, map(title_key, (title.main, *title.alternatives))))
-        films.append(_Film(item, keys, title.year if pd.isna(year) else int(year), imdb))
+        names = frozenset(filter(None, map(title_key, (title.main, *title.alternatives))))
+        parts = frozenset(key for part in _SUBTITLE.split(title.main) if " " in (key := title_key(part)))
+        films.append(_Film(item, names, parts - names, title.year if pd.isna(year) else int(year), imdb))
     return films
 
 
@@ -38,21 +46,53 @@ def _years_apart(one: _Film, other: _Film) -> int:
     return abs(one.year - other.year) if one.year and other.year else 0
 
 
-def _numbers(key: str) -> set[str]:
-    """What tells a sequel from its first part."""
-    return set(filter(str.isdigit, key.split())) - {"1"}
+def _sequel(key: str) -> str:
+    last = key.rpartition(" ")[2]
+    return last if last.isdigit() else "1"
 
 
 def _confirms_id(ours: _Film, theirs: _Film) -> bool:
     if ours.imdb and theirs.imdb:
         return ours.imdb == theirs.imdb
-    if set(ours.keys) & set(theirs.keys):
-        return _years_apart(ours, theirs) <= 2
+    if ours.names & theirs.names:
+        return _years_apart(ours, theirs) <= _CLOSE_YEARS
     return _years_apart(ours, theirs) == 0 and any(
-        token_set_ratio(one, other) >= _CLOSE_TITLE and _numbers(one) == _numbers(other)
-        for one in ours.keys
-        for other in theirs.keys
+        max(ratio(one, other), token_set_ratio(one, other)) >= _CLOSE_TITLE and _sequel(one) == _sequel(other)
+        for one in ours.names
+        for other in theirs.names
     )
+
+
+def _rules(ours: list[_Film]) -> list[tuple[str, Callable[[_Film], list[_Film]]]]:
+    """Ways to find our films that may be one of theirs, the surest first."""
+    index: dict[tuple[str, str], list[_Film]] = defaultdict(list)
+    for film in ours:
+        for kind, keys in (
+            ("id", [film.item]),
+            ("imdb", [film.imdb]),
+            ("name", film.names),
+            ("part", film.parts),
+        ):
+            for key in filter(None, keys):
+                index[kind, key].append(film)
+
+    def having(kind: str, keys: Iterable[str]) -> list[_Film]:
+        return [film for key in keys for film in index.get((kind, key), ())]
+
+    def dated(film: _Film, namesakes: list[_Film], apart: int) -> list[_Film]:
+        return [one for one in namesakes if _years_apart(one, film) == apart and not (one.imdb and film.imdb)]
+
+    def by_part(film: _Film) -> list[_Film]:
+        namesakes = having("name", film.parts) + having("part", film.names)
+        return [one for one in dated(film, namesakes, 0) if one.year and film.year]
+
+    return [
+        ("id", lambda film: [one for one in having("id", [film.item]) if _confirms_id(one, film)]),
+        ("imdb", lambda film: having("imdb", [film.imdb])),
+        ("title", lambda film: dated(film, having("name", film.names), 0)),
+        ("title", lambda film: dated(film, having("name", film.names), 1)),
+        ("title", by_part),
+    ]
 
 
 def match_films(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
@@ -62,32 +102,19 @@ def match_films(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     confirms it, `imdb` or `title` for a film that we hold under another id, and otherwise
     `ambiguous`, `other film` (our film of that id is a different one) or `absent`.
     """
-    by_id = {film.item: film for film in _films(ours)}
-    by_imdb = {film.imdb: film for film in by_id.values() if film.imdb}
-    by_title = defaultdict(set)
-    for film in by_id.values():
-        for key in film.keys:
-            by_title[key].add(film)
     films = _films(theirs)
-    confirmed = {film.item for film in films if film.item in by_id and _confirms_id(by_id[film.item], film)}
-
-    def match(film: _Film) -> tuple[str, str]:
-        if film.item in confirmed:
-            return film.item, "id"
-        if film.imdb in by_imdb:
-            return by_imdb[film.imdb].item, "imdb"
-        namesakes = {
-            namesake
-            for key in film.keys
-            for namesake in by_title.get(key, ())
-            if namesake.item not in confirmed and not (namesake.imdb and film.imdb)
-        }
-        for apart in 0, 1:
-            if fits := [namesake for namesake in namesakes if _years_apart(namesake, film) == apart]:
-                return (fits[0].item, "title") if len(fits) == 1 else ("", "ambiguous")
-        return "", "other film" if film.item in by_id else "absent"
-
-    return pd.DataFrame([(film.item, *match(film)) for film in films], columns=["other", "item", "how"])
+    found: dict[str, tuple[str, str]] = {}
+    for how, rule in _rules(_films(ours)):
+        taken = {item for item, _ in found.values()}
+        for film in films:
+            if film.item not in found and (fits := {one.item for one in rule(film)} - taken):
+                found[film.item] = (fits.pop(), how) if len(fits) == 1 else ("", "ambiguous")
+    ids = set(ours["item"])
+    rows = [
+        (film.item, *found.get(film.item, ("", "other film" if film.item in ids else "absent")))
+        for film in films
+    ]
+    return pd.DataFrame(rows, columns=["other", "item", "how"], dtype="str")
 
 
 def _report(dataset: Dataset, other: Dataset, matches: pd.DataFrame, joined: int) -> None:

@@ -13,6 +13,7 @@ from cinetaxa.tags.clouds import heaviest
 from cinetaxa.tags.descriptions import film_descriptions
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.predictor import TagPredictor
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def predict_tags(
     groups = [hidden[start::rounds] for start in range(rounds)]
     groups[0] = np.append(groups[0], asked[~tagged[asked]])
     if len(hidden):
-        log.info(f"{len(hidden):,} of these films have tags, which were hidden from their own predictions.")
+        log.info(f"The tags of {counted(len(hidden), 'film')} were hidden from their own predictions.")
 
     tables = []
     for group in groups:

@@ -18,6 +18,7 @@ from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.similarity import Standardised, neighbours, shares
 from cinetaxa.tags.vocabulary import Vocabulary, blend
 from cinetaxa.taxonomy import Taxonomy
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,15 @@ class RankSettings(Settings):
     """How candidates are scored."""
 
     mode: Literal["personalized", "collaborative", "combined"] = "combined"
-    neighbours: int = Field(3, ge=1, description="The profile's nearest clouds that make a score (k).")
-    personal_share: float = Field(0.5, ge=0, le=1, description="The personalized part of a combined score.")
-    vocabulary_size: int | None = Field(None, ge=1, le=10**15, description="By default, the tags in use.")
+    neighbours: int = Field(
+        default=3, ge=1, description="The profile's nearest clouds that make a score (k)."
+    )
+    personal_share: float = Field(
+        default=0.5, ge=0, le=1, description="The personalized part of a combined score."
+    )
+    vocabulary_size: int | None = Field(
+        default=None, ge=1, le=10**15, description="By default, the tags in use."
+    )
     folding: Folding = Folding.CONCEPTS
 
 
@@ -39,7 +46,7 @@ class Viewer:
     """A user, and what their profile is made of.
 
     Attributes:
-        history: The items that the user tagged or liked.
+        history: The items that the user tagged, watched or liked, less those that they rated low.
         taggings: Everyone's: `user`, `item`, `tag`.
         corpus: Given when the items are its films, whose attributes then stand in for missing tags.
         taxonomies: More taxonomies to match tags to.
@@ -62,7 +69,8 @@ class Viewer:
     ) -> Self:
         """A user of some taggings, or of a corpus. `watched` adds items to the history."""
         user, corpus = str(user), source if isinstance(source, Corpus) else None
-        taggings = corpus.dataset.taggings if corpus else source[["user", "item", "tag"]].astype("str")
+        taggings = source.dataset.taggings if isinstance(source, Corpus) else source
+        taggings = taggings[["user", "item", "tag"]].astype("str")
         history = {*taggings.loc[taggings["user"] == user, "item"], *map(str, watched)}
         if corpus:
             rated = corpus.dataset.ratings[corpus.dataset.ratings["user"] == user]
@@ -74,7 +82,8 @@ class Viewer:
             raise InputError(
                 f"The user {user!r} has no taggings{' and no ratings' if corpus else ''}. "
                 + (f"Users with taggings include {others}. " if others else "")
-                + "List what they watched with --history."
+                + "List what they watched with --history"
+                + ("." if corpus else ", or leave out --taggings to use a workspace's ratings.")
             )
         return cls(user, pd.Index(sorted(history), dtype="str"), taggings, corpus, tuple(taxonomies))
 
@@ -108,10 +117,13 @@ def _shares(viewer: Viewer, profiles: dict[str, csr_array], settings: RankSettin
         raise InputError(
             f"Nobody has tagged anything in the history of {viewer.user!r}, so it has no clouds."
         )
+    if bare := np.count_nonzero(np.diff(profiles["collaborative"].indptr) == 0):
+        log.info(f"Nothing is known of {bare:,} of the history's {len(viewer.history):,} items; left out.")
     if settings.mode != "collaborative" and not profiles["personalized"].nnz:
         source = "other people's tags" + (", or else their attributes" if viewer.corpus else "")
+        seen = counted(len(viewer.history), "item")
         log.info(
-            f"{viewer.user!r} has no tags of their own in a history of {len(viewer.history):,} items, "
+            f"{viewer.user!r} has no tags of their own in a history of {seen}, "
             f"so the ranking is collaborative: it uses those items' clouds from {source}."
         )
         return {"collaborative": 1}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ sich sie sind soll über um und unter vom von vor wenn werden wie wieder wird zu
 STOP_WORDS = ENGLISH_STOP_WORDS | frozenset(_GERMAN.split())
 
 _PHRASE_END = re.compile(r"[\n,;:()]")
-_word_key = lru_cache(maxsize=1 << 18)(spelling_key)
 
 
 def words(text: str) -> list[str]:
@@ -65,7 +63,7 @@ def mention_finder(columns: Mapping[str, int], width: int) -> Callable[[Iterable
     def in_text(text: str) -> set[int]:
         found = set()
         for phrase in _PHRASE_END.split(text):
-            keys = list(map(_word_key, words(phrase)))
+            keys = list(map(spelling_key, words(phrase)))
             for end, run in enumerate(keys, 1):
                 while run in beginnings:
                     if run in columns:

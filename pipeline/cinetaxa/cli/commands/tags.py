@@ -42,21 +42,25 @@ def _time(text: str | None, option: str) -> datetime | None:
         ) from None
 
 
-def _viewer(store: "Workspace", user: str, taggings: Path | None, history: Path | None) -> "Viewer":
-    """Ids in a file of taggings need not be the workspace's, so the two are mixed only if they are one."""
+def _viewer(
+    store: "Workspace", user: str, taggings: Path | None, history: Path | None, exact: bool
+) -> "Viewer":
+    """A file's ids need not be the workspace's, so its users get their ratings only if the run read it."""
     from cinetaxa import datasets, tags
     from cinetaxa.files import digest_file
 
     watched = datasets.read_ids(history) if history else []
-    made_by = {event.name: event.command for event in store.state.history if event.outcome != "rejected"}
+    served = [event for event in store.state.history if event.outcome != "rejected" and not exact]
+    made_by = {event.name: event.command for event in served}
     taxonomies = [store.taxonomy(name, "run" if name in store.served else by) for name, by in made_by.items()]
     if taggings is None and not store.has_run:
         raise InputError(f"Name a file of user,item,tag rows with --taggings; {store.path} holds no run.")
     if taggings is not None:
-        table = datasets.read_taggings(taggings)
-        in_file = bool(watched) or (table["user"] == user).any()
-        checksums = store.dataset.checksums.values() if store.has_run else ()
-        if in_file or not taggings.is_file() or digest_file(taggings) not in checksums:
+        table, untagged = tags.read_viewing(taggings, user)
+        watched += untagged
+        absent = not watched and not (table["user"] == user).any()
+        known = store.dataset.checksums.values() if absent and store.has_run and taggings.is_file() else ()
+        if not known or digest_file(taggings) not in known:
             return tags.Viewer.of(user, table, watched=watched, taxonomies=taxonomies)
         log.info(f"{user!r} is not in {taggings}, so their history is what they rated in the workspace.")
     return tags.Viewer.of(user, store.corpus, watched=watched, taxonomies=taxonomies)
@@ -118,7 +122,7 @@ def rank(
     if is_guide(candidates):
         window = tags.Window(_time(start, "--from"), _time(end, "--until"))
         programmes = read_guide(candidates)
-        viewer = _viewer(store, user, taggings, history)
+        viewer = _viewer(store, user, taggings, history, exact_tags)
         examples = _examples(store, viewer, descriptions)
         table = tags.rank_guide(
             viewer, programmes, settings, examples=examples, window=window, repeats=repeats
@@ -127,7 +131,7 @@ def rank(
         raise InputError(f"--descriptions, --from, --until and --repeats need a guide; {candidates} is none.")
     else:
         clouds = tags.read_candidates(candidates)
-        table = tags.rank(_viewer(store, user, taggings, history), clouds, settings)
+        table = tags.rank(_viewer(store, user, taggings, history, exact_tags), clouds, settings)
     emit_table(table[:n], output, as_json=as_json)
 
 

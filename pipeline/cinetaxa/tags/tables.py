@@ -1,4 +1,4 @@
-"""Candidates that come with their clouds."""
+"""The tables that a ranking reads."""
 
 from pathlib import Path
 
@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa.datasets import read_table
-from cinetaxa.datasets.cells import read_numbers
+from cinetaxa.datasets.cells import as_text, read_numbers
 from cinetaxa.datasets.origin import Origin
-from cinetaxa.datasets.taggings import TAGGING_COLUMNS
+from cinetaxa.datasets.parts import taggings_part
+from cinetaxa.datasets.taggings import TAGGING_COLUMNS, as_strings, build_taggings
 from cinetaxa.tags.descriptions import ITEM_HEADINGS
 from cinetaxa.tsv import unmark
 
@@ -17,6 +18,15 @@ _HEADINGS = {
     "tag": TAGGING_COLUMNS["tag"],
     "weight": ("weights", "tag weight", "relevance", "score", "count", "value"),
 }
+
+
+def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
+    """Everyone's taggings, and what `user` watched without tagging it: their rows with an empty tag."""
+    part = taggings_part(Path(path))
+    rows = part.table[["user", "item", "tag"]]
+    bare = (as_text(rows["tag"]) == "").to_numpy()
+    watched = as_text(rows["item"][bare & (as_text(rows["user"]) == user).to_numpy()])
+    return as_strings(build_taggings(rows[~bare], part.origin)), watched.tolist()
 
 
 def read_candidates(path: str | Path) -> pd.DataFrame:
