@@ -123,7 +123,7 @@ EDGE = f"<{R}Category:A> {BROADER} <{R}Category:Film> .\n".encode()
         ),
         (b"<a:a> <a:b> <a:c> .\n", "old.nt", "is of use to the recipe"),
         (b"", "old.nt", "is of use to the recipe"),
-        (b"x" * (17 << 20), "old.nt", "a line of over 16 MiB"),
+        (b"x" * (9 << 20), "old.nt", "a line of over 8 MiB"),
         (EDGE, "dump.nt", "is one of the dumps"),
         (EDGE, "out.rdf", "end its name in .nt"),
     ],

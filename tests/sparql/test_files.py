@@ -74,9 +74,15 @@ GOOD = b"<a:a> <a:b> <a:c> .\n"
         ("a.nt.bz2", bz2.compress(TRIPLES.encode())[:-40], r"a\.nt\.bz2 is damaged or cut short"),
         ("a.rdf", b"<html><p>Not found</html>", r"a\.rdf"),
         ("a.rdf", b'<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description>', r"a\.rdf"),
+        ("a.rdf", b'<?xml version="1.0" encoding="Shift_JIS"?><a/>', r"a\.rdf.*UTF-8"),
+        ("a.rdf", b"<a>" * 201 + b"</a>" * 201, "line 1: nested more than 200 deep"),
+        ("a.jsonld", b'{"a:b":' * 201 + b"1" + b"}" * 201, "nested more than 200 deep"),
+        ("a.jsonld", b'{"a:b":' * 20_000 + b"1" + b"}" * 20_000, "nested more than 200 deep"),
+        ("a.jsonld", b'[{"a:b": 1},', "not JSON.*line 1"),
+        ("a.nt", b'<a:a> <a:b> "' + b"x" * (17 << 20) + b'" .', "over 16 MiB"),
         ("freebase-rdf-latest.gz", gzip.compress(GOOD), "cinetaxa slice"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_bad_file_is_named_with_its_fault(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

@@ -14,7 +14,8 @@ from cinetaxa.sparql.reading import is_line_based, unpacked
 
 BLOCK_BYTES = 4 << 20
 BLOCKS_AHEAD = 32
-MAX_LINE_BYTES = 16 << 20
+MAX_LINE_BYTES = 8 << 20
+"""With the block that ends it, a line still fits in the parser's buffer of 16 MiB."""
 STDIN = Path("-")
 
 # So that eight bytes can be read at any place in the lines.

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from xml.parsers import expat
 
 from pyoxigraph import Literal, NamedNode, QuerySolutions, RdfFormat, Store
 
@@ -12,6 +11,7 @@ from cinetaxa import progress
 from cinetaxa.errors import InputError
 from cinetaxa.files import digest_file
 from cinetaxa.sparql import templates
+from cinetaxa.sparql.documents import check_json, check_xml
 from cinetaxa.sparql.locations import syntax
 from cinetaxa.sparql.query import Query
 from cinetaxa.sparql.reading import cause_of, survey, unpacked
@@ -111,24 +111,19 @@ class Embedded:
         with progress.task("Loading RDF", len(self._files)) as advance:
             for file in self._files:
                 if syntax(file) == "rdf":
-                    _check_xml(file)
+                    check_xml(file)
+                elif syntax(file) == "jsonld":
+                    check_json(file)
                 with file.open("rb") as raw, unpacked(raw, file) as stream:
                     try:
                         load(stream, _FORMATS[syntax(file) or ""])
                     except SyntaxError as error:
                         raise _malformed(file, error) from None
+                    except MemoryError:  # how the parser says that its buffer is full
+                        raise InputError(
+                            f"{file}: a term is over 16 MiB long; is a quote left open?"
+                        ) from None
                 advance(1)
-
-
-def _check_xml(file: Path) -> None:
-    """Oxigraph takes a file that is cut short for a whole one, and sets no bound on entities."""
-    with file.open("rb") as raw, unpacked(raw, file) as stream:
-        try:
-            expat.ParserCreate().ParseFile(stream)
-        except expat.ExpatError as error:
-            raise InputError.at(
-                file, error.lineno, f"not well-formed XML ({expat.ErrorString(error.code)})."
-            ) from None
 
 
 def _malformed(file: Path, error: SyntaxError) -> InputError:
