@@ -40,13 +40,13 @@ films = st.integers(0, 14)
 @given(st.lists(films, unique=True, min_size=1), st.sets(films, min_size=1), st.integers(1, 20))
 def test_accuracy_agrees_with_trec_eval(ranking, relevant, n):
     lists = np.array([(ranking + [-1] * 15)[: min(n, 15)]])
-    found = metrics.accuracy(lists, np.isin(np.arange(15), list(relevant))[None], n)
+    found = metrics.accuracy(lists, csr_array(np.isin(np.arange(15), list(relevant))[None]), n)
     expected = trec({"u": map(str, ranking)}, {"u": map(str, relevant)}, n)["u"]
     assert {name: values[0] for name, values in found.items()} == pytest.approx(expected)
 
 
 def test_a_user_with_nothing_relevant_has_no_accuracy():
-    found = metrics.accuracy(np.array([[0, 1]]), np.zeros((1, 3), bool), 2)
+    found = metrics.accuracy(np.array([[0, 1]]), csr_array((1, 3), dtype=bool), 2)
     assert np.isnan(list(found.values())).all()
 
 

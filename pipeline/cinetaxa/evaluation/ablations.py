@@ -1,6 +1,7 @@
 """What a model gains from attributes, from a hierarchy, and from that hierarchy's meaning."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,4 +49,6 @@ def ablation(
     entrants = [
         Entrant.of(model, settings or {}, label=label, variant=variant) for label, variant in variants.items()
     ]
-    return measure(corpus, entrants, plan, cache=cache, dask=dask).evaluation(entrants, entrants[2])
+    result = measure(corpus, entrants, plan, cache=cache, dask=dask).evaluation(entrants, entrants[2])
+    subject = f"{Entrant.of(model, settings or {}).label} with {' and '.join(kept)}"
+    return replace(result, about={**result.about, "subject": subject})

@@ -31,13 +31,15 @@ def relevant_rating(scale: Scale) -> float:
     return 4.0 if scale.high == 5 else scale.low + 0.75 * (scale.high - scale.low)
 
 
-def accuracy(lists: np.ndarray, relevant: NDArray[np.bool_], n: int) -> dict[str, Values]:
+def accuracy(lists: np.ndarray, relevant: csr_array, n: int) -> dict[str, Values]:
     """Each user's accuracy at `n`, as trec_eval defines it. `relevant` is users × films.
 
     Precision is over `n` even for a shorter list. Recall, MAP and nDCG's ideal list count all of the
     user's relevant films. A user who has none gets NaN.
     """
-    hits = np.take_along_axis(relevant, lists, axis=1) & (lists >= 0)
+    hits = lists >= 0
+    if hits.any():
+        hits[lists >= 0] = relevant[hits.nonzero()[0], lists[hits]]
     found, wanted = hits.sum(axis=1), relevant.sum(axis=1)
     total = np.where(wanted > 0, wanted, np.nan)
     ranks = np.arange(1, lists.shape[1] + 1)

@@ -174,13 +174,17 @@ def paper_svgs(study: PaperStudy) -> dict[str, str]:
 def _curves(study: PaperStudy, setting: str) -> str:
     rows = study.curves[study.curves["setting"] == setting]
     name = f"{setting} ({SYMBOLS[setting]})"
-    figure, panels = _panels(rows, heading({**study.about, "validation": True}), 3.5)
+    # Users differ far more than settings do, so each mean's own interval would hide every slope.
+    papers = rows["value"] - rows["difference"].fillna(0)
+    rows = rows.assign(**{end: papers + rows[f"difference_{end}"].fillna(0) for end in ("low", "high")})
+    title = heading({**study.about, "validation": True})
+    figure, panels = _panels(rows, f"{title}\nBands: 95% interval of the change from the paper's value", 3.7)
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(study.about["taxonomies"])}
     for ranking, axes in panels.items():
         for approach, own in rows[rows["ranked"] == ranking].groupby("approach", sort=False):
             taxonomy, _, kind = approach.rpartition(" ")
             _line(axes, own["at"], own, colours.get(taxonomy, _GREY), _plain(approach), kind == "attributes")
-        axes.set(xlabel=name, ylabel=_measure(METRIC, study.about))
+        axes.set(xlabel=name, ylabel=metric_name(METRIC, study.about["n"]))
     _legend(figure)
     return _svg(figure)
 

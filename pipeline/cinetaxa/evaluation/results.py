@@ -32,7 +32,8 @@ class Evaluation:
             `value`, the 95% interval `low` and `high`, and the number of `users`. Against the baseline:
             `difference`, `difference_low`, `difference_high`, and `p` after Holm's correction.
         about: `protocol`, `validation`, `n`, `folds`, `relevant`, `seed`, `edition`, `taxonomies`, `notes`,
-            `version`, `baseline`, and all settings of the `models`. Stored results add `corpus_key`.
+            `version`, `baseline`, and all settings of the `models`. Stored results add `corpus_key`,
+            and an ablation its `subject`.
         per_user: `ranked`, `model`, `user` and a column for each metric. Only `evaluate` gives it.
     """
 

@@ -94,16 +94,15 @@ def _measure_block(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     (model, yardstick), (past, future) = shared, block
     plan = yardstick.plan
-    relevant = np.zeros((len(past), past.n_items), bool)
-    relevant[future.rows, future.items] = future.ratings >= yardstick.relevant
-    judged = relevant.any(axis=1)
+    relevant = future.matrix(future.ratings >= yardstick.relevant)
+    judged = relevant.sum(axis=1) > 0
 
     errors = {}
     if plan.rmse and isinstance(model, RatingPredictor):
         counts = np.diff(past.indptr)
         sums = np.bincount(past.rows, past.ratings, len(past))
         means = np.where(counts > 0, sums / counts.clip(min=1), yardstick.mean_rating)
-        errors = metrics.rating_errors(future, model.estimate(past)[future.rows, future.items], means)
+        errors = metrics.rating_errors(future, model.estimate_at(past, future.rows, future.items), means)
 
     values = np.full((len(plan.rankings), len(past), len(PER_USER)), np.nan)
     listed = np.zeros((len(plan.rankings), past.n_items), bool)

@@ -19,7 +19,8 @@ def heading(about: Mapping[str, Any]) -> str:
     """Which data the results are from, such as `ml-1m, temporal, test ratings`."""
     folds = f" ({about['folds']} of 5)" if about["protocol"] == "user-folds" else ""
     part = "validation" if about["validation"] else "test"
-    return f"{about['edition']}, {about['protocol']}{folds}, {part} ratings"
+    subject = f"{about['subject']}: " if "subject" in about else ""
+    return f"{subject}{about['edition']}, {about['protocol']}{folds}, {part} ratings"
 
 
 def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
