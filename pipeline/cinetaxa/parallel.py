@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -97,11 +97,10 @@ def _thread_count() -> int:
     return max(int(asked), 1) if asked.isdecimal() else min(cores, 8)
 
 
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
+def _one_blas_thread() -> Any:
+    from threadpoolctl import threadpool_limits
 
-    return ThreadpoolController()
+    return threadpool_limits(1, "blas")
 
 
 def _on_threads(
@@ -111,7 +110,7 @@ def _on_threads(
     pool = ThreadPoolExecutor(threads)
     futures = (pool.submit(copy_context().run, _run, function, shared, block) for block in blocks)
     try:
-        with _blas().limit(limits=1, user_api="blas"):
+        with _one_blas_thread():
             for future in _ahead(futures, threads + 1):
                 yield future.result()
     finally:
@@ -124,7 +123,7 @@ def _itself(value: Any) -> Any:
 
 
 def _run_remotely(function: Callable[[Any, Any], Result], shared: Any, block: Callable[[], Any]) -> Result:
-    with _blas().limit(limits=1, user_api="blas"):
+    with _one_blas_thread():
         return _run(function, shared, block())
 
 

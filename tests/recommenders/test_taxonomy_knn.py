@@ -230,3 +230,9 @@ def test_equally_similar_users_are_taken_in_id_order(neighbourhood):
     ]
     model = assert_literal(flat_corpus(attributes, ratings, 5), neighbours=2, neighbourhood=neighbourhood)
     assert model.predict(1, 4)["prediction"].item() == (3 + 4) / 2
+
+
+def test_more_neighbours_than_memory_holds_are_refused(monkeypatch):
+    monkeypatch.setattr(similarity, "MOST_NEIGHBOURS", 400)
+    with pytest.raises(InputError, match="neighbours=10 or less"):
+        fit("taxonomy-knn", random_corpus(), neighbours=11)

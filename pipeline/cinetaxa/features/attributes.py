@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import block_diag, csr_array, hstack
 
 from cinetaxa.errors import InputError
@@ -75,7 +76,7 @@ def attribute_weights(
     )
 
 
-def filled(pattern: csr_array, values: np.ndarray | float) -> csr_array:
+def filled(pattern: csr_array, values: ArrayLike) -> csr_array:
     """A new matrix with other values in the entries of `pattern`."""
     data = np.broadcast_to(values, pattern.nnz)
     return csr_array((data, pattern.indices, pattern.indptr), shape=pattern.shape, copy=True)

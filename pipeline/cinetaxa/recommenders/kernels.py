@@ -65,7 +65,7 @@ def add_moments(left: Triple, right: Triple, out: np.ndarray) -> None:
         for entry in range(starts[row], starts[row + 1]):
             middle, x = middles[entry], factors[entry]
             for other in range(right_starts[middle], right_starts[middle + 1]):
-                _add_terms(sums, columns[other], x, values[other])
+                _add_terms(sums, columns[other], x, values[other])  # type: ignore[call-arg]
         for moment in range(3):
             for column in range(len(sums)):
                 out[moment, row, column] += sums[column, moment]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from cinetaxa import progress
+from cinetaxa.errors import InputError
 from cinetaxa.features.attributes import filled
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.ranking import best_columns, top_k
@@ -17,8 +18,11 @@ TILE = 1024
 FREQUENT = 0.3
 """The share of vectors that must hold a column for BLAS to beat the sparse loop on it."""
 
-COMPILED_FROM = 5e7
-"""The number of multiplications from which loading the compiled loops pays."""
+COMPILED_FROM = 5e6
+"""The number of multiplications in one call from which the compiled loops are worth loading."""
+
+MOST_NEIGHBOURS = 500_000_000
+"""Of all rows together. They take 8 bytes each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +86,7 @@ Measure = Callable[[Vectors, Vectors], NDArray[np.float32]]
 
 def product(left: csr_array, right: csr_array) -> NDArray[np.float32]:
     """`left @ right` as a dense array. Both ways add in the same order, and so give the same bits."""
-    if left.nnz * right.nnz / max(right.shape[0], 1) < COMPILED_FROM / 10:
+    if left.nnz * right.nnz / max(right.shape[0], 1) < COMPILED_FROM:
         return (left @ right).toarray()
     from cinetaxa.recommenders.kernels import add_product, triple
 
@@ -124,7 +128,7 @@ def _held(values: np.ndarray) -> NDArray[np.float32]:
 
 
 def _add_tails(these: csr_array, those: csr_array, moments: np.ndarray) -> None:
-    if these.shape[0] * (those.nnz + those.shape[1]) < COMPILED_FROM / 10:
+    if these.shape[0] * (those.nnz + those.shape[1]) < COMPILED_FROM:
         values = these.toarray().T
         moments[0] += (those @ values).T
         moments[1] += (filled(those, np.float32(1)) @ np.square(values)).T
@@ -142,6 +146,11 @@ Shortlist = tuple[NDArray[np.int32], NDArray[np.float32]]
 def nearest(measure: Measure, vectors: Vectors, k: int, description: str) -> Shortlist:
     """Each vector's `k` most similar others (or all others), best first, ties by position."""
     k = max(min(k, len(vectors) - 1), 0)
+    if k * len(vectors) > MOST_NEIGHBOURS:
+        most = MOST_NEIGHBOURS // len(vectors)
+        raise InputError(
+            f"{len(vectors):,} lists of {k:,} neighbours are too many; set neighbours={most} or less."
+        )
     positions, values = np.zeros((len(vectors), k), np.int32), np.full((len(vectors), k), -np.inf, np.float32)
     blocks = spans(len(vectors), TILE) if k else []
     # Similarity is symmetric, so a tile serves both its rows and its columns. In this order each row

@@ -104,7 +104,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         if settings.neighbourhood == "per-user":
             found = nearest(pearson, vectors, settings.neighbours, "Finding neighbours")
             arrays["neighbours"], arrays["similarities"] = found
-            if alone := np.count_nonzero(~found[1].any(axis=1)):
+            if alone := int((~found[1].any(axis=1)).sum()):
                 log.info(
                     "%s finds no neighbour for %s, who will get popular films.",
                     cls.name,
