@@ -39,6 +39,7 @@ GRAPH = "".join(
         film("Koyaanisqatsi", 1982),
         film("Funny_Games", 2007, abstract="Funny Games (also titled Funny Games U.S.) is a film."),
         film("Rocky_II", 1979),
+        film("Aladdin_(1992_Disney_film)") + film("The_Castle_(1997_Austrian_film)"),
         film("Warlock", 1989) + redirect("Warlock_2", "Warlock"),
         film("The_Silence_of_the_Hams", 1994),
         film("Gloria_(1999_American_film)", 1999, "Crime_thriller_films"),
@@ -61,6 +62,8 @@ CASES = {
     "Koyanisqatsi (1982)": "Koyaanisqatsi",
     "Funny Games U.S. (2007)": "Funny_Games",
     "Magnificent Seven, The (2016)": None,
+    "Aladdin (1992)": "Aladdin_(1992_Disney_film)",
+    "Castle, The (1997)": None,
     "Rocky III (1979)": None,
     "Warlock II (1990)": None,
     "Silence of the Palace, The (1994)": None,
@@ -205,5 +208,5 @@ def test_virtuoso_gives_the_same_bytes(virtuoso, tmp_path, to):  # noqa: F811
     with open_source([virtuoso.load(tmp_path / "graph.nt")], Access(tmp_path / "cache")) as source:
         link(items, recipe, source).save(tmp_path / "remote")
     local.save(tmp_path / "local")
-    assert len(local.links) == {"dbpedia": 141, "freebase": 1, "wikidata": 2}[to]
+    assert len(local.links) == {"dbpedia": 142, "freebase": 1, "wikidata": 2}[to]
     assert (tmp_path / "local/linking.json").read_bytes() == (tmp_path / "remote/linking.json").read_bytes()

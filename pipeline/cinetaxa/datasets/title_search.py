@@ -41,7 +41,7 @@ def _where(mask: pd.Series) -> list[int]:
 
 def _parsed(items: pd.DataFrame, positions: list[int]) -> dict[int, Title]:
     rows = items.iloc[positions]
-    years = rows["year"].tolist() if "year" in rows else [None] * len(rows)
+    years: list = rows["year"].tolist() if "year" in rows else [None] * len(rows)
     films = zip(positions, map(parse_title, rows["title"].tolist()), years, strict=True)
     return {at: title if pd.isna(year) else title._replace(year=int(year)) for at, title, year in films}
 

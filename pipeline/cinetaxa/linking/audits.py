@@ -91,7 +91,8 @@ def audit(path: Path, recipe: "Recipe", source: "Source", items: pd.DataFrame | 
     for entry in catalogue.values():
         for name in entry.names:
             by_name[name.solid].append(entry)
-    findings, repaired = [], {}
+    findings: list[tuple] = []
+    repaired = {}
     for case, repeats in zip(cases, _repeats(cases), strict=True):
         claim, entry, page, best = case
         item = entry.item

@@ -17,6 +17,7 @@ CERTAIN = 30.0
 """The score of a pair that the user chose."""
 _NEGLIGIBLE = -6.0
 _ROUNDS = 6
+_NATION = re.compile(r"(?:an|ish|ese|ch|ic|i|Greek|Swiss|Soviet|Kong|Tamil|Telugu|language) film")
 _ENGLISH = re.compile("American|Australian|British|Canadian|English|Irish|New Zealand")
 
 
@@ -137,6 +138,6 @@ def _trust(entry: Entry, match: Match, contenders: Sequence[Match]) -> float:
         return 1.0
     if sum(other.same_title and other.gap == match.gap for other in contenders) < 2:
         # The namesake is not in the source. A title without a translation speaks for a film in English.
-        english = _ENGLISH.search(match.page.qualifier) is not None
-        return 0.9 if english != (len(entry.names) > 1) else 0.5
+        foreign = _NATION.search(match.page.qualifier) and not _ENGLISH.search(match.page.qualifier)
+        return 0.5 if foreign and len(entry.names) == 1 else 0.9
     return 1.0

@@ -50,18 +50,18 @@ def link(
     ranked = find_pages(entries, reader, ruled)
     if entries and "films" not in reader.queries.by_role and not reader.pages:
         raise InputError(_nothing_found(entries, reader))
-    links, unlinked = [], []
-    for entry, choices in zip(entries, ranked, strict=True):
-        row = _settle(entry, choices, ruled.get(entry.item, Ruling()))
-        (links if "iri" in row else unlinked).append(row)
-    linked = table(links, LINKS)
-    linking = Linking(linked, table(unlinked, UNLINKED), _same_as(linked, reader))
-    if flagged := [row for row in links + unlinked if row["warning"]]:
+    rows = [
+        _settle(entry, choices, ruled.get(entry.item, Ruling()))
+        for entry, choices in zip(entries, ranked, strict=True)
+    ]
+    links = table([row for row in rows if "iri" in row], LINKS)
+    unlinked = table([row for row in rows if "iri" not in row], UNLINKED)
+    if flagged := [row for row in rows if row["warning"]]:
         log.warning(
             f"{recipe.name}: the ids or overrides of {len(flagged):,} of the films need a look, such as "
             f"{flagged[0]['title']!r}: {flagged[0]['warning']}. `cinetaxa links review` lists them."
         )
-    return linking
+    return Linking(links, unlinked, _same_as(links, reader))
 
 
 def _through_dbpedia(
@@ -132,6 +132,8 @@ def _reason(choices: Sequence[Choice]) -> str:
         return f"the page fits item {best.rival.item} too"
     if len(choices) > 1 and choices[1].confidence > 0.15:
         return "several pages fit"
+    if best.match.page.has_contemporary and best.match.same_title and best.match.gap == 0:
+        return "the page has a namesake of its year"
     if best.match.gap and best.match.gap > 1 and best.match.same_title:
         return "only a namesake of another year"
     return "too little evidence" if best.confidence > 0.1 else "no page has this title"

@@ -48,7 +48,7 @@ def read_mapping(path: Path) -> list[Claim]:
     layout = _layout(lines[:HEAD], str(path))
     rows = read_rows(lines, layout, str(path)).reindex(columns=list(_COLUMNS), fill_value="")
     sssom = "subject_id" in layout.header
-    prefixes = dict(found.groups() for line in lines[: layout.start] if (found := _PREFIX.match(line)))
+    prefixes = {found[1]: found[2] for line in lines[: layout.start] if (found := _PREFIX.match(line))}
     claims = []
     for line, item, title, year, iri, modifier in tidied(rows, path).itertuples():
         if iri.lower() in _NO_TARGET or modifier == "Not":

@@ -138,12 +138,9 @@ def unset(film: Film, to: Only = None, workspace: options.WorkspaceDir = options
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Review, override and audit links.")
-    for name, command in {
-        "review": review,
-        "set": set_link,
-        "never": never,
-        "unset": unset,
-        "audit": audit,
-    }.items():
-        group.command(name)(command)
+    group.command()(review)
+    group.command("set")(set_link)
+    group.command()(never)
+    group.command()(unset)
+    group.command()(audit)
     app.add_typer(group, name="links")
