@@ -1,0 +1,111 @@
+"""Shows that RecBole itself loads the ML-100K export, loses no interaction, and trains on its graph.
+
+    python -m benchmarks.recbole_proof [DATA] [--scratch DIR] [--torch REQUIREMENT]
+
+RecBole is installed in an environment of its own. What it holds is mapped back to MovieLens ids and
+compared, pair by pair, with `u.data`. A control without our entities for unlinked films must lose
+exactly their ratings, which shows that the comparison can fail. Exit code 1 if any check does.
+"""
+
+import argparse
+import json
+import math
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.speed.harness import own_python
+from cinetaxa import Workspace
+
+# RecBole states no upper bounds, but predates NumPy 2, pandas 3, and SciPy 1.13's sparse classes.
+REQUIREMENTS = "recbole==1.2.1", "numpy<2", "pandas<3", "scipy<1.13", "setuptools<81"
+NAME = "ml-100k-cinetaxa"
+
+
+def _ids(export: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(export / "ids" / f"{name}.tsv", sep="\t", dtype=str, keep_default_na=False)
+
+
+def _load(python: Path, export: Path, model: str, epochs: int) -> dict:
+    """What RecBole held, with each part's pairs in MovieLens ids."""
+    script, result = Path(__file__).parent / "peers" / "recbole_epoch.py", export / "held.json"
+    command = [python, script, f"{NAME}.yaml", model, str(epochs), result]
+    done = subprocess.run(command, cwd=export / "recbole", capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"RecBole failed:\n{done.stderr[-4000:]}")
+    held = json.loads(result.read_bytes())
+    users, items = (_ids(export, name)["original"].tolist() for name in ("users", "items"))
+    held["parts"] = {part: [(users[u], items[i]) for u, i in rows] for part, rows in held["parts"].items()}
+    held["pairs"] = sorted(pair for rows in held["parts"].values() for pair in rows)
+    return held
+
+
+def _unlink(export: Path) -> set[str]:
+    """Cut the link file down to the linked films, as a conversion by hand would. Returns the others."""
+    items = _ids(export, "items")
+    linked = (items.filter(like="_iri") != "").any(axis=1)
+    lines = "".join(f"{item}\t{item}\n" for item in items.loc[linked, "item"])
+    (export / "recbole" / NAME / f"{NAME}.link").write_text(f"item_id:token\tentity_id:token\n{lines}")
+    return set(items.loc[~linked, "original"])
+
+
+def _prove(python: Path, data: Path, folder: Path, model: str) -> dict[str, bool]:
+    ratings = sorted(
+        tuple(line.split("\t")[:2]) for line in (data / "ml-100k/u.data").read_text().splitlines()
+    )
+    workspace = Workspace(folder / "workspace")
+    workspace.run(data / "ml-100k", dbpedia=data / "dbpedia", freebase=data / "freebase", model="popular")
+    counts = workspace.export(folder / "whole", "recbole", name=NAME).card["counts"]
+    workspace.export(folder / "frozen", ["recbole", "parquet"], name=NAME, split="temporal")
+    shutil.copytree(folder / "whole", folder / "control")
+    unlinked = _unlink(folder / "control")
+
+    print("| Export | Interactions | Lost | Triples | Loss | nDCG@10 |\n|---|---|---|---|---|---|")
+    checks, loaded = {}, {}
+    for name, epochs in ("whole", 1), ("frozen", 1), ("control", 0):
+        held = loaded[name] = _load(python, folder / name, model, epochs)
+        trained = f"{held['loss']:.2f} | {held['ndcg']:.4f}" if epochs else " | "
+        lost = len(set(ratings) - set(held["pairs"]))
+        print(f"| {name} | {len(held['pairs']):,} | {lost:,} | {held['triples']:,} | {trained} |", flush=True)
+        if epochs:
+            graph = held["triples"], held["entities"], held["linked"]
+            checks[f"{name}: every interaction, once"] = held["pairs"] == ratings
+            checks[f"{name}: the whole graph"] = graph == (
+                counts["triples"],
+                counts["entities"],
+                counts["films"],
+            )
+            checks[f"{name}: a finite loss"] = math.isfinite(held["loss"])
+
+    ours = pd.read_parquet(folder / "frozen/parquet/ratings.parquet")
+    users, items = (_ids(folder / "frozen", name)["original"].to_numpy() for name in ("users", "items"))
+    checks["frozen: the split of the Parquet export"] = all(
+        set(zip(users[rows["user"]], items[rows["item"]], strict=True))
+        == set(loaded["frozen"]["parts"][part])
+        for part, rows in ours.groupby("part")
+    )
+    kept = [pair for pair in ratings if pair[1] not in unlinked]
+    checks["control: loses the unlinked films' ratings"] = loaded["control"]["pairs"] == kept != ratings
+    return checks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--scratch", type=Path, help="keeps RecBole's environment between runs")
+    parser.add_argument("--torch", default="torch==2.13.0", help="pip's requirement; a CPU build is enough")
+    parser.add_argument("--model", default="CKE", help="a knowledge-aware model of RecBole's")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = (arguments.scratch or Path(temporary)).resolve()
+        python = own_python(scratch / "recbole", arguments.torch, *REQUIREMENTS)
+        checks = _prove(python, arguments.data.resolve(), Path(temporary), arguments.model)
+    print("", *(f"{'ok' if passed else 'FAILED':7}{check}" for check, passed in checks.items()), sep="\n")
+    raise SystemExit(0 if all(checks.values()) else 1)
+
+
+if __name__ == "__main__":
+    main()
