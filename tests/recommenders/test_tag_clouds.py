@@ -58,6 +58,13 @@ def test_without_any_tags_the_graph_makes_the_clouds_and_the_user_is_told(caplog
     assert "no tags of their own" in caplog.text
 
 
+def test_the_tags_behind_a_score():
+    corpus = films.corpus([("a", 1, "rain"), ("b", 3, "Rain"), ("b", 3, "horses")], [("a", 1, 5)])
+    model = fit("tags-combined", corpus)
+    expected = ["rain", "cyberpunk films, science fiction films", ""]
+    assert model.shared_tags(model.histories, np.array([2, 3, 4])) == expected
+
+
 def test_nothing_to_make_clouds_from_is_an_error():
     with pytest.raises(InputError, match="needs tags, genres or linked films"):
         fit("tags-collaborative", Corpus(films.dataset(ratings=[("a", 1, 5)])))

@@ -4,8 +4,10 @@ Thalhammer, Hölbling and Fensel, "Employing User-Generated Tags to Provide Pers
 Collaborative TV Recommendations".
 """
 
+import json
 import logging
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar
 
@@ -13,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
 
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
@@ -21,7 +23,7 @@ from cinetaxa.recommenders.base import Arrays, Recommender, Top
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import user_ids
 from cinetaxa.settings import Settings
-from cinetaxa.tags.clouds import applications, collaborative_clouds, personal_weights, sparse
+from cinetaxa.tags.clouds import applications, collaborative_clouds, listed, personal_weights, scaled, sparse
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.similarity import Standardised, neighbours, profile_scores, shares
 
@@ -82,6 +84,7 @@ class _TagClouds(Recommender[TagSettings]):
             "weights": standardised.weights.astype(np.float32),
             "offsets": standardised.offsets.astype(np.float32),
             "owners": owners,
+            "tags": np.frombuffer(json.dumps(vocabulary.names).encode(), np.uint8),
         }
 
     @cached_property
@@ -127,14 +130,33 @@ class _TagClouds(Recommender[TagSettings]):
                 scores += share[:, None].astype(np.float32) * found
         return scores
 
-    def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        parts = np.zeros((len(items), len(history.items)), np.float32)
+    def _nearest(self, history: Histories, items: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """For each rank of each profile: every item's neighbour as an entry and as a cloud, and its part."""
         for clouds, share in self._profiles(history):
             entries = np.flatnonzero(clouds >= 0)
             profile = self._clouds[clouds[entries]]
             nearest, similarities = neighbours(profile, self._clouds[items], self.settings.neighbours)
-            parts[np.arange(len(items)), entries[nearest]] += share * shares(similarities)
+            yield from zip(
+                entries[nearest], clouds[entries[nearest]], share * shares(similarities), strict=True
+            )
+
+    def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
+        parts = np.zeros((len(items), len(history.items)), np.float32)
+        for entries, _, part in self._nearest(history, items):
+            parts[np.arange(len(items)), entries] += part
         return parts
+
+    def shared_tags(self, history: Histories, items: NDArray[np.int64]) -> list[str]:
+        """For each item, the tags that tie it most to its neighbours in a one-row history."""
+        own = self._clouds.weights[items]
+        shared = csr_array(own.shape)
+        for _, clouds, part in self._nearest(history, items):
+            shared += scaled(own.multiply(self._clouds.weights[clouds]), part)
+        return listed(shared, self._tags)
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        return json.loads(self.arrays["tags"].tobytes())
 
 
 class TagsPersonalized(_TagClouds):

@@ -43,6 +43,14 @@ def heaviest(clouds: csr_array, n: int | None = None) -> pd.DataFrame:
     return table if n is None else table.groupby("row").head(n).reset_index(drop=True)
 
 
+def listed(clouds: csr_array, names: list[str], n: int = 5) -> list[str]:
+    """Each cloud's `n` heaviest tags in one line."""
+    found: list[list[str]] = [[] for _ in range(clouds.shape[0])]
+    for row, tag, _ in heaviest(clouds, n).itertuples(index=False):
+        found[row].append(names[tag])
+    return [", ".join(tags) for tags in found]
+
+
 def applications(taggings: pd.DataFrame, items: pd.Index, tags: np.ndarray) -> pd.DataFrame:
     """`user`, and the positions of `item` and `tag`, for the taggings of `items`.
 

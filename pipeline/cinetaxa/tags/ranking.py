@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.settings import Settings
-from cinetaxa.tags.clouds import applications, collaborative_clouds, heaviest, personal_weights, sparse
+from cinetaxa.tags.clouds import applications, collaborative_clouds, listed, personal_weights, sparse
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.similarity import Standardised, neighbours, shares
 from cinetaxa.tags.vocabulary import Vocabulary, blend
@@ -21,8 +21,6 @@ from cinetaxa.taxonomy import Taxonomy
 from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
-
-_TAGS_SHOWN = 5
 
 
 class RankSettings(Settings):
@@ -144,14 +142,6 @@ def _vocabulary_size(vocabulary: Vocabulary, clouds: list[csr_array], stated: in
     return stated
 
 
-def _shared_tags(ones: csr_array, others: csr_array, names: list[str]) -> list[str]:
-    """Row by row, the tags that add most to the correlation."""
-    found: list[list[str]] = [[] for _ in range(ones.shape[0])]
-    for row, tag, _ in heaviest(ones.multiply(others), _TAGS_SHOWN).itertuples(index=False):
-        found[row].append(names[tag])
-    return [", ".join(tags) for tags in found]
-
-
 def rank_clouds(
     viewer: Viewer, clouds: pd.DataFrame, items: pd.Index, settings: RankSettings
 ) -> pd.DataFrame:
@@ -179,8 +169,8 @@ def rank_clouds(
         for rank, (found, values) in enumerate(zip(nearest, similarities, strict=True), 1):
             columns[f"{prefix}neighbour_{rank}"] = names[found]
             columns[f"{prefix}similarity_{rank}"] = values
-            columns[f"{prefix}tags_{rank}"] = _shared_tags(
-                candidates.weights, profile.weights[found], vocabulary.names
+            columns[f"{prefix}tags_{rank}"] = listed(
+                candidates.weights.multiply(profile.weights[found]), vocabulary.names
             )
     return pd.DataFrame({"score": total, **columns})
 
