@@ -59,6 +59,7 @@ def test_it_needs_a_folder_and_a_run(export, cli):
 
 def test_an_earlier_export_is_rebuilt_whole(export, tmp_path):
     export("--format", "recbole", "--split", "temporal", "--name", "old", "-o", "out")
+    export("--format", "recbole", "-o", "out")
     (tmp_path / "out/ids/items.tsv").unlink()
     assert "also holds recbole" in export("--format", "sssom", "-o", "out").err
     export("--format", "recbole,sssom", "-o", "fresh")
@@ -78,6 +79,14 @@ def test_what_the_user_added_or_edited_is_never_deleted(export, tmp_path, file):
     done = export("--format", "sssom", "-o", "out")
     assert done.code == 2 and ("is not an export" if file == "manifest.json" else file) in done.err
     assert contents(tmp_path) == before
+
+
+def test_adding_a_format_does_not_undo_a_frozen_split(export, tmp_path):
+    export("--format", "recbole", "--split", "temporal", "-o", "out")
+    before = contents(tmp_path)
+    assert "made with another split" in export("--format", "sssom", "-o", "out").err
+    assert contents(tmp_path) == before
+    assert export("--format", "sssom", "--split", "temporal", "-o", "out").code == 0
 
 
 def test_another_folder_or_a_file_is_refused(export, tmp_path):

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from cinetaxa import Dataset, InputError, Workspace, evaluation
@@ -128,6 +129,18 @@ def test_without_links_all_is_all_but_sssom(tmp_path):
     assert export.card["warnings"] == ["The format sssom is left out: the films are linked to no source."]
     for name in LOADERS:
         assert loaded(name, export.path) == expected(workspace.corpus, None)
+
+
+@pytest.mark.parametrize("split", [None, "temporal"])
+def test_bare_ratings_and_a_source_that_knows_none_of_the_films(tmp_path, split):
+    ratings = awkward.dataset().ratings
+    films = pd.DataFrame({"item": ratings["item"].cat.categories, "title": "Nowhere Known"})
+    workspace = awkward.build(tmp_path, Dataset.from_frames(films, ratings))
+    export = workspace.export(tmp_path / "out", split=split)
+    assert list(export.card["formats"]) == list(FORMATS)
+    assert export.card["counts"]["films_without_facts"] == len(films)
+    for name in LOADERS:
+        assert loaded(name, export.path) == expected(workspace.corpus, split)
 
 
 def test_without_ratings_the_recommenders_formats_are_left_out_or_refused(tmp_path):

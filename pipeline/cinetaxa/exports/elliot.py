@@ -28,7 +28,8 @@ def _features(bundle: Bundle) -> tuple[pd.DataFrame, pd.DataFrame]:
     relations = np.concatenate([facts["relation"], np.full(len(above), len(predicates) - 1)])
     keys = relations * len(ids.entities) + np.concatenate([facts["tail"], above["entity"]])
     codes, distinct = pd.factorize(keys, sort=True)
-    cells = np.sort(pd.unique(np.concatenate([facts["head"], above["item"]]).astype(np.int64) << 32 | codes))
+    cells = np.sort(np.concatenate([facts["head"], above["item"]]).astype(np.int64) << 32 | codes)
+    cells = cells[np.diff(cells, prepend=-1) > 0]  # two taxonomies can share an ancestor
     relation, entity = np.divmod(distinct, len(ids.entities))
     pairs = pd.DataFrame({"item": cells >> 32, "feature": cells & 0xFFFFFFFF})
     return pairs, pd.DataFrame({"predicate": predicates[relation], "entity": entity})

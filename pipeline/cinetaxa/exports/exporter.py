@@ -87,17 +87,29 @@ def _name(name: str | None, edition: str) -> str:
     return name
 
 
-def _plan(bundle: Bundle, needed: set[str], wanted: set[str]) -> tuple[dict[str, list[Note]], list[str]]:
-    """The notes of each format that will be written, and why any wanted one will not."""
+def _plan(bundle: Bundle, asked: set[str]) -> tuple[dict[str, list[Note]], list[str]]:
+    """The notes of each format that will be written, and why any other of `all` will not."""
     notes, absent = {}, []
-    for name in (name for name in FORMATS if name in needed | wanted):
+    for name in (name for name in FORMATS if name in asked or "all" in asked):
         try:
             notes[name] = list(_WRITERS[name].notes(bundle))
         except InputError as cause:
-            if name in needed:
+            if name in asked:
                 raise InputError(f"Cannot export {name}: {cause}") from None
             absent.append(f"The format {name} is left out: {cause}")
     return notes, absent
+
+
+def _carry(formats: list[str], earlier: Mapping[str, Any], now: Mapping[str, Any], output: str) -> None:
+    """Formats that were not asked for are kept in step with the data, but never given other options."""
+    held = f"{output} also holds {', '.join(formats)}"
+    for key in "name", "split", "hierarchy_influence":
+        if earlier.get(key) != now[key]:
+            raise InputError(
+                f"{held}, made with another {key.replace('_', ' ')}. Repeat the options in its README.md, "
+                "name those formats too to replace them, or choose another folder."
+            )
+    log.info("%s, to be rebuilt so that all its formats agree.", held)
 
 
 def _write(bundle: Bundle, facts: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -148,14 +160,15 @@ def export(
     if output is None and not dry_run:
         raise InputError("Name a folder with --output, or ask what would happen with --dry-run.")
     destination = None if output is None else Destination.claim(Path(output))
-    earlier = set(destination.formats if destination else ())
+    earlier = destination.earlier if destination and "all" not in asked else None
+    carried = [key for key in FORMATS if earlier and key in earlier["formats"] and key not in asked]
     frozen = None if split is None else evaluation.split(corpus, split, fold=fold)
     bundle = Bundle(name, corpus, {key: origins[key] for key in sorted(corpus.graphs)}, frozen, influence)
-    notes, absent = _plan(bundle, asked - {"all"}, set(FORMATS) if "all" in asked else earlier)
+    notes, absent = _plan(bundle, {*asked, *carried})
     plan = Export(None, card.facts(bundle, notes, [*warnings, *absent]))
 
-    if "all" not in asked and (kept := [key for key in notes if key not in asked]):
-        log.info("%s also holds %s, to be rebuilt so that all its formats agree.", output, ", ".join(kept))
+    if earlier and carried:
+        _carry(carried, earlier, plan.card, str(output))
     for warning in plan.card["warnings"]:
         log.warning("%s", one_line(warning))
     if dry_run or destination is None:

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,17 +35,17 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         known = manifest["cinetaxa_export"] == 1
-        return {key: dict(manifest[key]) for key in ("formats", "files")} if known else None
+        return manifest | {key: dict(manifest[key]) for key in ("formats", "files")} if known else None
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         return None
 
 
 @dataclass(frozen=True)
 class Destination:
-    """A folder that may be replaced. `formats` are those of the export that is in it."""
+    """A folder that may be replaced. `earlier` is the manifest of the export that is in it."""
 
     path: Path
-    formats: tuple[str, ...] = ()
+    earlier: Mapping[str, Any] | None = None
     listing: tuple[tuple[str, tuple[int, int]], ...] = ()
 
     @classmethod
@@ -75,7 +75,7 @@ class Destination:
                 f"{output / one_line(strange[0])}{others} was added or changed after the last export, and a "
                 "new one would delete it. Move it out, or name another folder."
             )
-        return cls(path, tuple(manifest["formats"]), tuple(listing.items()))
+        return cls(path, manifest, tuple(listing.items()))
 
     @contextmanager
     def replaced(self) -> Iterator[Path]:

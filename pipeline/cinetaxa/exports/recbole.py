@@ -45,13 +45,16 @@ def _sequences(texts: pd.Series) -> pd.Series:
 
 def _films(bundle: Bundle) -> pd.DataFrame:
     films = bundle.dataset.items
-    genres = genres_of(films).str.replace(r"\s", "_", regex=True).groupby(level=0).agg(" ".join)
+    genres: list[list[str]] = [[] for _ in range(len(films))]
+    named = genres_of(films).str.replace(r"\s", "_", regex=True)
+    for film, genre in zip(named.index.tolist(), named.tolist(), strict=True):
+        genres[film].append(genre)
     return pd.DataFrame(
         {
             "item_id:token": np.arange(len(films)),
             "movie_title:token_seq": _sequences(films["title"]),
             "release_year:token": films["year"],
-            "class:token_seq": _sequences(genres.astype("str").reindex(films.index, fill_value="")),
+            "class:token_seq": _sequences(pd.Series(map(" ".join, genres), dtype="str")),
         }
     )
 
