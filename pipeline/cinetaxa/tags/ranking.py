@@ -76,13 +76,12 @@ class Viewer:
             disliked = set(rated["item"]) - set(liked["item"])
             history = (history | set(liked["item"])) - disliked or disliked
         if not history:
-            others = ", ".join(map(repr, taggings["user"].unique()[:5]))
-            raise InputError(
-                f"The user {user!r} has no taggings{' and no ratings' if corpus else ''}. "
-                + (f"Users with taggings include {others}. " if others else "")
-                + "List what they watched with --history"
-                + ("." if corpus else ", or leave out --taggings to use a workspace's ratings.")
-            )
+            message = f"The user {user!r} has no taggings{' and no ratings' if corpus else ''}."
+            if others := ", ".join(map(repr, taggings["user"].unique()[:5])):
+                message += f" Users with taggings include {others}."
+            if not corpus:
+                message += " List what they watched with --history, or omit --taggings to use a workspace."
+            raise InputError(message)
         return cls(user, pd.Index(sorted(history), dtype="str"), taggings, corpus, tuple(taxonomies))
 
     @property
