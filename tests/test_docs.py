@@ -85,3 +85,9 @@ def test_the_demo_leaves_a_users_data_in_service(cli, tmp_path):
     cli(*World(tmp_path / "own").write().run())
     assert "-w cinetaxa-workspace/demo" in cli("demo").out
     assert len(Workspace().dataset.items) == 30
+
+
+def test_a_tag_models_explanation_names_the_shared_tags(after_demo):
+    workspace = Workspace(after_demo / "cinetaxa-workspace")
+    table = workspace.recommend(liked="Blade Runner (1982)", model="tags-collaborative", n=1, explain=True)
+    assert "cyberpunk" in table["tags"][0] or "dystopia" in table["tags"][0]

@@ -1,4 +1,7 @@
 import io
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -30,3 +33,14 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         partial.write_text("ne")
         raise KeyboardInterrupt
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_results_are_utf_8_under_any_locale(tmp_path):
+    (tmp_path / "tags.csv").write_text("user,item,tag\nann,Alien,space\n")
+    (tmp_path / "new.csv").write_text("item,tag,weight\nCäsar,space,1\n", encoding="utf-8")
+    command = ["tags", "rank", "--taggings", "tags.csv", "--candidates", "new.csv", "--user", "ann", "--exact-tags"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    output = subprocess.check_output(
+        [sys.executable, "-m", "cinetaxa", *command], cwd=tmp_path, env=environment
+    )
+    assert "Cäsar".encode() in output

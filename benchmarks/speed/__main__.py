@@ -6,23 +6,19 @@ import pkgutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed.harness import Row, Timing
-
-
-def _cell(timing: Timing) -> str:
-    return f"{timing.seconds:.3g} s, {timing.peak:,.0f} MiB"
+from benchmarks.speed.harness import Row
 
 
 def _print(row: Row) -> None:
     ours = row.ours.measure()
     if not row.peers:
-        print(f"| {row.work} | {_cell(ours)} | | | | |", flush=True)
+        print(f"| {row.work} | {ours} | | | | |", flush=True)
     for peer in row.peers:
         theirs = peer.side.measure()
         ratio = theirs.seconds / ours.seconds
         target = f"{peer.target:g}×" + ("" if ratio >= peer.target else ", missed")
         print(
-            f"| {row.work} | {_cell(ours)} | {peer.name} | {_cell(theirs)} | {ratio:.1f}× | {target} |",
+            f"| {row.work} | {ours} | {peer.name} | {theirs} | {ratio:.1f}× | {target} |",
             flush=True,
         )
 

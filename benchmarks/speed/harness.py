@@ -25,6 +25,10 @@ class Timing:
     seconds: float
     peak: float
 
+    def __str__(self) -> str:
+        seconds = f"{self.seconds:,.0f}" if self.seconds >= 10 else f"{self.seconds:.2g}"
+        return f"{seconds} s, {self.peak:,.0f} MiB"
+
 
 @dataclass(frozen=True)
 class Command:

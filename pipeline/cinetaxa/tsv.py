@@ -4,7 +4,8 @@ import pandas as pd
 
 from cinetaxa.text import CONTROLS
 
-_FORMULA = r"[=+\-@]"
+# After @, only a call or a link is run, so a title such as "@elevenish" stays as it is.
+_FORMULA = r"(?:[=+\-]|@.*[(|!])"
 _NUMBER = r"[+-]?\d+(\.\d+)?"
 
 

@@ -22,7 +22,7 @@ def explain(
 
     `because` names the liked films that add most to the score, each with what it adds. `path` joins the
     film to the first of them with which it shares a concept. Either is empty where there is nothing to
-    say. Similar films get only the `path`.
+    say. The tag models add the `tags` that they share. Similar films get only the `path`.
     """
     dataset, paths = model.dataset, Paths(corpus)
     items = item_positions(dataset, table["item"])
@@ -35,6 +35,7 @@ def explain(
 
     titles = dataset.items["title"].tolist()
     because, routes = [""] * len(table), [""] * len(table)
+    shared_tags, tags = getattr(model, "shared_tags", None), np.full(len(table), "", object)
     groups = pd.Series(rows).groupby(rows).indices
     with progress.task("Explaining", len(groups)) as advance:
         for row, lines in groups.items():
@@ -47,5 +48,8 @@ def explain(
                 because[line] = "; ".join(f"{titles[history.items[at]]} {amounts[at]:+.3g}" for at in entries)
                 found = (paths.between(items[line], history.items[at]) for at in entries)
                 routes[line] = next(filter(None, found), "")
+            if shared_tags:
+                tags[lines] = shared_tags(history, items[lines])
             advance(1)
-    return table.assign(because=because, path=routes)
+    table = table.assign(because=because, path=routes)
+    return table.assign(tags=tags.tolist()) if shared_tags else table

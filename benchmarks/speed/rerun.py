@@ -1,0 +1,18 @@
+"""`run` on ML-1M with the default model: in an empty workspace, and again with nothing changed."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.speed.harness import CINETAXA, Command, Peer, Row
+
+
+def rows(data: Path, scratch: Path) -> Iterator[Row]:
+    sources = "--dbpedia", data / "dbpedia", "--freebase", data / "freebase"
+    run = [*CINETAXA, "run", data / "ml-1m", *sources, "-w", scratch / "workspace"]
+    empty = partial(shutil.rmtree, scratch / "workspace", ignore_errors=True)
+    # The first of our repeats fills the workspace, and the best of them counts.
+    yield Row(
+        "`run` again on ML-1M", Command(run, repeats=4), [Peer("The first `run`", Command(run, empty, 1), 20)]
+    )
