@@ -89,6 +89,15 @@ def test_adding_a_format_does_not_undo_a_frozen_split(export, tmp_path):
     assert export("--format", "sssom", "--split", "temporal", "-o", "out").code == 0
 
 
+def test_formats_already_there_follow_new_data(workspace, tmp_path):
+    workspace.export(tmp_path / "out", "kgat", split="temporal")
+    data = awkward.dataset()
+    newer = awkward.build(tmp_path, data.subset(ratings=data.ratings["user"] != "NA"))
+    newer.export(tmp_path / "out", "rdf", split="temporal")
+    newer.export(tmp_path / "fresh", ["kgat", "rdf"], split="temporal")
+    assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
+
+
 def test_another_folder_or_a_file_is_refused(export, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/thesis.tex").write_text("years of work")

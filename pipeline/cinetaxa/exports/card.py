@@ -79,10 +79,15 @@ def facts(bundle: Bundle, notes: Mapping[str, Sequence[Note]], warnings: Sequenc
         "cinetaxa_export": 1,
         "name": bundle.name,
         "version": __version__,
+        "options": {
+            "name": bundle.name,
+            "split": bundle.split.protocol if bundle.split else None,
+            "fold": bundle.split.fold if bundle.split else 0,
+            "hierarchy_influence": bundle.hierarchy_influence,
+        },
         "warnings": [*restrictions(dataset), *partial, *warnings],
         "counts": _counts(bundle),
         "split": _split(bundle),
-        "hierarchy_influence": bundle.hierarchy_influence,
         "formats": {
             name: {"lost_ratings": sum(note.lost for note in said), "notes": [note.text for note in said]}
             for name, said in notes.items()
@@ -135,7 +140,7 @@ def _lines(card: Mapping[str, Any]) -> Iterator[str]:
     yield "\n## Counts"
     yield from _table(["What", "Count"], ((_words(key), count) for key, count in card["counts"].items()))
     yield f"\n{split_text(card['split']) if card['split'] else 'No split is frozen.'}"
-    yield f"An ancestor gets {card['hierarchy_influence']:g} of the weight of the concept below it."
+    yield f"The hierarchy influence is {card['options']['hierarchy_influence']:g}."
     yield "\n## What each loader drops"
     for name, said in card["formats"].items():
         yield f"\n### {name}\n"

@@ -103,8 +103,8 @@ def _plan(bundle: Bundle, asked: set[str]) -> tuple[dict[str, list[Note]], list[
 def _carry(formats: list[str], earlier: Mapping[str, Any], now: Mapping[str, Any], output: str) -> None:
     """Formats that were not asked for are kept in step with the data, but never given other options."""
     held = f"{output} also holds {', '.join(formats)}"
-    for key in "name", "split", "hierarchy_influence":
-        if earlier.get(key) != now[key]:
+    for key, value in now["options"].items():
+        if earlier["options"].get(key) != value:
             raise InputError(
                 f"{held}, made with another {key.replace('_', ' ')}. Repeat the options in its README.md, "
                 "name those formats too to replace them, or choose another folder."

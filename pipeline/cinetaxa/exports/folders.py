@@ -35,7 +35,11 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         known = manifest["cinetaxa_export"] == 1
-        return manifest | {key: dict(manifest[key]) for key in ("formats", "files")} if known else None
+        return (
+            manifest | {key: dict(manifest[key]) for key in ("options", "formats", "files")}
+            if known
+            else None
+        )
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         return None
 
