@@ -1,6 +1,7 @@
 """The entry point: gathers the commands, and turns errors into messages and exit codes."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -62,6 +63,8 @@ class _Notes(logging.Handler):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8, whatever the locale under cron
     log = logging.getLogger("cinetaxa")
     notes, level = _Notes(), log.level
     log.addHandler(notes)
