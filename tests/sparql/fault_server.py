@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 import pyoxigraph
+import rdflib
 
 from cinetaxa.sparql.reading import unpacked
 
@@ -127,13 +128,15 @@ class FaultServer:
         self._http.shutdown()
         self._http.server_close()
 
+    def results(self, query):
+        return self.store.query(query).serialize(format=pyoxigraph.QueryResultsFormat.JSON)
+
     def reply(self, request):
         self.requests.append(request)
         try:
-            solutions = self.store.query(request.query)
-        except (KeyError, SyntaxError) as error:
+            text = self.results(request.query)
+        except (KeyError, SyntaxError, TypeError) as error:
             return 400, {}, str(error).encode()
-        text = solutions.serialize(format=pyoxigraph.QueryResultsFormat.JSON)
         if self.typed_literals:
             text = re.sub(rb'"literal"(,"value":"[^"]*","datatype")', rb'"typed-literal"\1', text)
         answer = json.loads(text)
@@ -143,6 +146,16 @@ class FaultServer:
             return FAULTS.get(fault, fault)(answer)
         announced = {"X-SPARQL-MaxRows": str(self.cap)} if self.announce_cap and len(rows) == self.cap else {}
         return 200, JSON | announced, _body(answer)
+
+
+class RdflibServer(FaultServer):
+    """A third engine, for text only. It sorts and scopes in ways of its own."""
+
+    def load(self, data):
+        self.graph = rdflib.Graph().parse(data=data, format="turtle")
+
+    def results(self, query):
+        return self.graph.query(query).serialize(format="json")
 
 
 class _Handler(BaseHTTPRequestHandler):

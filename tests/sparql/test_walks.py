@@ -9,14 +9,14 @@ from hypothesis import given, strategies as st
 from cinetaxa.errors import SourceError
 from cinetaxa.sparql import open_source
 from cinetaxa.taxonomy import extract, load_recipe
-from tests.sparql.fault_server import FAULTS, PASSING, FaultServer
-from tests.sparql.graphs import EX, access, ask, query
+from tests.sparql.fault_server import FAULTS, PASSING, FaultServer, RdflibServer
+from tests.sparql.graphs import BY_PARENT, EX, access, ask, query
 from tests.sparql.world import BROADER, WD, R, dbpedia, freebase, products, wikidata
 
 
-def both_ways(name, files, items, virtuoso, tmp_path):
+def both_ways(name, file, items, url, tmp_path):
     results = []
-    for side, locations in ("embedded", files), ("virtuoso", [virtuoso.load(*files)]):
+    for side, locations in ("embedded", [file]), ("endpoint", [url]):
         with open_source(locations, access(tmp_path)) as source:
             results.append(products(load_recipe(name), source, items, tmp_path / side))
     assert results[0] == results[1]
@@ -25,28 +25,44 @@ def both_ways(name, files, items, virtuoso, tmp_path):
 
 def test_dbpedia_gives_the_same_bytes_on_virtuoso(virtuoso, tmp_path):
     text, items = dbpedia()
-    (tmp_path / "dbpedia.nt").write_text(text)
-    found = both_ways("dbpedia", [tmp_path / "dbpedia.nt"], items, virtuoso, tmp_path)
+    file = tmp_path / "dbpedia.nt"
+    file.write_text(text)
+    found = both_ways("dbpedia", file, items, virtuoso.load(file), tmp_path)
     assert found["linked"] == len(found["abstracts"]) == len(found["people"]) == len(items)
 
 
 def test_freebase_gives_the_same_bytes_on_virtuoso(virtuoso, tmp_path):
     text, items = freebase()
-    (tmp_path / "freebase.nt").write_text(text)
-    assert both_ways("freebase", [tmp_path / "freebase.nt"], items, virtuoso, tmp_path)["linked"] == len(
-        items
-    )
+    file = tmp_path / "freebase.nt"
+    file.write_text(text)
+    assert both_ways("freebase", file, items, virtuoso.load(file), tmp_path)["linked"] == len(items)
 
 
 def test_wikidata_gives_the_same_bytes_on_virtuoso(virtuoso, tmp_path):
     text, items = wikidata()
-    (tmp_path / "wikidata.nt").write_text(text)
-    assert both_ways("wikidata", [tmp_path / "wikidata.nt"], items, virtuoso, tmp_path)["linked"] == len(
-        items
-    )
-    with open_source([tmp_path / "wikidata.nt"], access(tmp_path)) as source:
+    file = tmp_path / "wikidata.nt"
+    file.write_text(text)
+    assert both_ways("wikidata", file, items, virtuoso.load(file), tmp_path)["linked"] == len(items)
+    with open_source([file], access(tmp_path)) as source:
         genres = extract(load_recipe("wikidata"), source)
     assert [genres.label(f"{WD}Q{n}") for n in (1, 2)] == ["genre é 1", "tous 2"]
+
+
+@pytest.mark.parametrize("world", [dbpedia, freebase, wikidata])
+def test_rdflib_gives_the_same_bytes(world, tmp_path):
+    text, items = world(12, 8)
+    file = tmp_path / "graph.nt"
+    file.write_text(text)
+    with RdflibServer(text, cap=15, announce_cap=False) as server:
+        assert both_ways(world.__name__, file, items, server.url, tmp_path)["linked"] == len(items)
+
+
+def test_rdflib_pages_through_one_key_with_unbound_cells(tmp_path):
+    rows = [(f"{EX}a", f"{EX}é{n}", f"label {n}" if n % 2 else None) for n in range(8)]
+    text = "".join(f"<{child}> <{EX}broader> <{parent}> .\n" for parent, child, _ in rows)
+    text += "".join(f'<{child}> <{EX}label> "{label}" .\n' for _, child, label in rows if label)
+    with RdflibServer(text, cap=3) as server:
+        assert ask(server.url, tmp_path, BY_PARENT, [f"{EX}a"]) == rows
 
 
 def test_illegal_iris_are_paged_past_and_asked_about(virtuoso, tmp_path):
