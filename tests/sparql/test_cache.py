@@ -68,6 +68,14 @@ def test_an_interrupted_run_resumes(server, tmp_path, refresh):
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize("refresh", [False, True])
+def test_a_query_starts_again_if_its_cached_pages_no_longer_fit(server, tmp_path, refresh):
+    interrupt(server, tmp_path, refresh=refresh)
+    server.load(TRIPLES.replace("_", "-"))
+    rows = ask(server.url, tmp_path / "fresh", EVERYTHING)
+    assert ask(server.url, tmp_path, refresh=refresh) == [row for row in rows if row[0] in PARENTS] != []
+
+
 def test_each_refresh_asks_again_and_then_serves(server, tmp_path):
     ask(server.url, tmp_path, EVERYTHING)
     for mark in "ab":

@@ -72,7 +72,8 @@ def test_a_rejected_extract_writes_no_output(cli, world):
     assert cli(*extract).code == 0
     good = Path("film.nt").read_bytes()
     lose_a_branch(world)
-    assert cli(*extract).code == 1
+    outcome = cli(*extract)
+    assert outcome.code == 1 and "`cinetaxa taxonomy diff dbpedia --whole`" in outcome.err
     assert Path("film.nt").read_bytes() == good
 
 
@@ -138,6 +139,15 @@ def test_no_rollback_to_another_catalogue(cli, world):
     assert cli(*world.write().run()).code == 0
     outcome = cli("taxonomy", "rollback")
     assert outcome.code == 2 and "another catalogue" in outcome.err
+
+
+def test_no_rollback_of_a_source_that_is_no_longer_used(cli, world):
+    cli(*world.run())
+    world.edges.add(("Amber_films", "Drama_films"))
+    cli(*world.write().run())
+    cli("run", world.data, "--no-links", "--model", "popular")
+    outcome = cli("taxonomy", "rollback", "dbpedia")
+    assert outcome.code == 2 and "does not use dbpedia" in outcome.err
 
 
 def test_diff_names_concepts_films_and_users(cli, world):

@@ -1,5 +1,6 @@
 """How sources may be reached, and where what they gave is kept."""
 
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class Access:
     timeout: float = 150
     sleep: Callable[[float], None] = field(default=lambda seconds: time.sleep(seconds), repr=False)
     clock: Callable[[], float] = field(default=lambda: time.time(), repr=False)
+    generation: str = field(default_factory=lambda: secrets.token_hex(8), init=False, repr=False)
+    """Names the state in which this command leaves a cache, if it replaces or withdraws answers."""
 
     def __post_init__(self) -> None:
         if self.offline and self.refresh:

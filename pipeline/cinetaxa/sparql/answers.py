@@ -4,6 +4,7 @@
 move to `kept/` when it ends. So an interrupted refresh resumes from its own answers and spoils no replay.
 """
 
+import logging
 import time
 import zlib
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from requests.structures import CaseInsensitiveDict
-from requests_cache import CachedResponse, json_serializer
+from requests_cache import BaseCache, CachedResponse, FileDict
 
 from cinetaxa.files import write_text
 from cinetaxa.sparql.access import ANSWER_LIFETIME, HOUR, REFRESH_LIFETIME, Access
@@ -22,6 +23,9 @@ RETENTION = 400 * 24 * HOUR
 
 _BATCH = "X-Cinetaxa-Batch"
 
+# A damaged entry is simply asked for again, so the library's complaint about it need not reach stderr.
+logging.getLogger("requests_cache").addHandler(logging.NullHandler())
+
 
 class Answer(NamedTuple):
     body: bytes
@@ -30,34 +34,45 @@ class Answer(NamedTuple):
     time: float
 
 
-class Answers:
-    """Answers by key, as requests-cache's JSON records. No URL or header is stored, so no credential is.
+class _AtomicFiles(FileDict):
+    """The library's file storage writes in place, and reports a full disk as a missing key."""
 
-    The library's own backends are not used: on a full disk or a kill they lose a write in silence.
+    def __setitem__(self, key: str, value: CachedResponse) -> None:
+        write_text(self._key2path(key), str(self.serialize(value)))
+
+
+class Answers:
+    """Answers by key, in a requests-cache backend. No URL or header is stored, so no credential is.
+
+    A CachedSession would key them by request, but a replay must find an answer whatever batch size the
+    server forced at the time. It would also read a whole reply, however slow or long, before any check.
     """
 
     def __init__(self, folder: Path, access: Access):
         self._access = access
-        self._kept, self._pending = folder / "kept", folder / "refresh"
-        self._folder = self._pending if access.refresh else self._kept
+        self._kept, self._pending, self._stamp = folder / "kept", folder / "refresh", folder / "generation"
+        self._cache = BaseCache()
+        self._cache.responses = _AtomicFiles(
+            (self._pending if access.refresh else self._kept).absolute(), decode_content=False
+        )
         self._used: dict[str, bool] = {}
+
+    @property
+    def generation(self) -> str:
+        """Changes when answers are replaced or withdrawn, so that what was made of them can be dropped."""
+        if self._access.refresh:
+            return self._access.generation
+        return self._stamp.read_text(encoding="utf-8") if self._stamp.is_file() else ""
 
     def get(self, key: str) -> Answer | None:
         """The answer, if it is there, undamaged and young enough."""
         try:
-            record = json_serializer.loads((self._folder / key).read_text(encoding="utf-8"))
+            if (record := self._cache.get_response(key)) is None:
+                return None
             answer = Answer(
                 zlib.decompress(record.content), int(record.headers[_BATCH]), record.created_at.timestamp()
             )
-        except (
-            FileNotFoundError,
-            ValueError,
-            KeyError,
-            TypeError,
-            AttributeError,
-            ExceptionGroup,
-            zlib.error,
-        ):
+        except (ValueError, KeyError, TypeError, AttributeError, ExceptionGroup, zlib.error):
             return None
         lifetime = REFRESH_LIFETIME if self._access.refresh else ANSWER_LIFETIME
         young = -HOUR < self._access.clock() - answer.time < lifetime
@@ -70,7 +85,7 @@ class Answers:
             headers=CaseInsensitiveDict({_BATCH: str(answer.batch)}),
             created_at=datetime.fromtimestamp(answer.time, UTC),
         )
-        write_text(self._folder / key, str(json_serializer.dumps(record)))
+        self._cache.responses[key] = record
 
     def note_use(self, key: str, *, empty: bool) -> None:
         self._used[key] = empty
@@ -79,10 +94,12 @@ class Answers:
         """The work is done: a refresh's answers come into service, and very old ones go."""
         if self._access.offline or not self._used:
             return
-        self._kept.mkdir(parents=True, exist_ok=True)
-        for key in self._used if self._access.refresh else ():
-            with suppress(FileNotFoundError):  # an overlapping refresh has moved it
-                (self._pending / key).replace(self._kept / key)
+        if self._access.refresh:
+            self._kept.mkdir(exist_ok=True)
+            for key in self._used:
+                with suppress(FileNotFoundError):  # an overlapping refresh has moved it
+                    (self._pending / f"{key}.json").replace(self._kept / f"{key}.json")
+            write_text(self._stamp, self._access.generation)
         for folder, lifetime in (self._kept, RETENTION), (self._pending, REFRESH_LIFETIME):
             for file in folder.glob("*"):
                 with suppress(FileNotFoundError):
@@ -91,6 +108,8 @@ class Answers:
 
     def reject(self) -> None:
         """The answers were whole but of no use, as from a server that is still loading: ask again."""
-        for key, empty in self._used.items():
-            if self._access.refresh or (empty and not self._access.offline):
-                (self._folder / key).unlink(missing_ok=True)
+        if self._access.refresh:
+            self._cache.delete(*self._used)
+        elif not self._access.offline and (empty := [key for key in self._used if self._used[key]]):
+            write_text(self._stamp, self._access.generation)
+            self._cache.delete(*empty)

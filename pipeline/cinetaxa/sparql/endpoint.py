@@ -71,18 +71,30 @@ class Endpoint:
             if group := [iri for iri in iris or () if templates.is_legal(iri) is legal]:
                 runs.append((len(asked), len(asked) + len(group)))
                 asked += group
+        try:
+            pages = self._pages(query, asked, runs or [(0, 0)], anew=False)
+        except Fault:  # the data has changed since the first pages came, perhaps in an earlier run
+            pages = self._pages(query, asked, runs or [(0, 0)], anew=True)
+        found.update(pages)
+
+    def _pages(self, query: Query, asked: list[str], runs: list[tuple[int, int]], *, anew: bool) -> Found:
         scope = digest([query.digest, asked])
+        found = Found()
         pager = Pager(query, found)
 
         def fetch(step: Step) -> tuple[int, Page]:
-            key = digest([scope, astuple(step)]) + ".json"
-            answer, page = self._recall(key, query, step, pager) or self._ask(key, query, asked, step, pager)
+            key = digest([scope, astuple(step)])
+            recalled = None if anew else self._recall(key, query, step, pager)
+            answer, page = recalled or self._ask(query, asked, step, pager, anew=anew)
+            if not recalled:
+                self.answers.put(key, answer)
             self.answers.note_use(key, empty=not page.rows)
             self.oldest = min(answer.time, self.oldest or answer.time)
             return answer.batch, page
 
         with progress.task(f"Asking {query.name}", len(asked) or None) as advance:
-            pager.run(runs or [(0, 0)], fetch, advance)
+            pager.run(runs, fetch, advance)
+        return found
 
     def _recall(self, key: str, query: Query, step: Step, pager: Pager) -> tuple[Answer, Page] | None:
         answer = self.answers.get(key)
@@ -94,7 +106,9 @@ class Endpoint:
                 return answer, page
         return None
 
-    def _ask(self, key: str, query: Query, iris: list[str], step: Step, pager: Pager) -> tuple[Answer, Page]:
+    def _ask(
+        self, query: Query, iris: list[str], step: Step, pager: Pager, *, anew: bool
+    ) -> tuple[Answer, Page]:
         if self._access.offline:
             raise SourceError(
                 f"--offline: the cache holds no answer from {self.name} to {_subject(query, iris, step)}. "
@@ -105,14 +119,16 @@ class Endpoint:
             batch, limit = min(sizes.batch, step.stop - step.start), min(sizes.page, self._sort_limit)
             part = step.first(batch)
             text = templates.page(query, iris[part.start : part.stop], part.cursor, limit)
-            if tries.count or self._access.refresh:
+            if fresh := anew or self._access.refresh or tries.count > 0:
                 # A proxy that caches by request would repeat its old or faulty answer.
                 text += f"\n# {self._access.clock():.3f}/{tries.count}\n"
             try:
-                body = self.transport.ask(text, fresh=self._access.refresh or tries.count > 0)
+                body = self.transport.ask(text, fresh=fresh)
                 page = read_page(body, query)
                 pager.check(part, page)
             except Fault as fault:
+                if fault.kind is Kind.SHIFTED and not anew:
+                    raise
                 shrunk = self._shrink(fault, sizes, batch, limit, tries.divisor(fault))
                 wait = tries.wait(fault, shrunk=shrunk, reached=self.transport.reached)
                 if wait is None:
@@ -122,9 +138,8 @@ class Endpoint:
                 self._access.sleep(wait)
             else:
                 sizes.succeed()
-                answer = Answer(body, batch, self._access.clock())
-                self.answers.put(key, answer)
-                return answer, page
+                # To the microsecond, as it is stored, so that a replay states the same time.
+                return Answer(body, batch, round(self._access.clock(), 6)), page
 
     def _shrink(self, fault: Fault, sizes: Sizes, batch: int, limit: int, divisor: int) -> bool:
         if fault.kind is Kind.SORT_LIMIT:

@@ -30,6 +30,8 @@ class Kind(Enum):
     UNREACHABLE = auto()
     BUSY = auto()
     """Wait, then ask the same."""
+    SHIFTED = auto()
+    """The page does not fit those before it. Start the query again."""
     HEAVY = auto()
     """Ask for less."""
     SORT_LIMIT = auto()

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from cinetaxa.errors import InputError
 
@@ -13,6 +14,12 @@ _ACCEPTED = f"{', '.join(SYNTAXES)}, plain, .gz or .bz2"
 def is_endpoint(location: str | Path) -> bool:
     """Whether a location is the URL of an endpoint."""
     return str(location).lower().startswith(("http://", "https://"))
+
+
+def without_login(url: str) -> str:
+    """A URL as it is asked: with its parameters, but no user and password."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
 
 
 def without_secrets(location: str | Path) -> str:

@@ -70,10 +70,12 @@ class Pager:
         """Raise a Fault if a page cannot be the answer to a step, before it is cached."""
         cursor = step.cursor
         if cursor.offset is not None and len(set(page.rows) - self._counted) < len(page.rows):
-            raise Fault(Kind.BUSY, "the rows of one key come in no steady order; add a variable to the key")
+            raise Fault(
+                Kind.SHIFTED, "the rows of one key come in no steady order; add a variable to the key"
+            )
         # A page starts with the last key of the one before. A server that mistakes the cursor shows it here.
         if step.anchored and cursor.key not in map(self._key, page.rows):
-            raise Fault(Kind.BUSY, "a page does not start where the last one ended (new data? try --refresh)")
+            raise Fault(Kind.SHIFTED, "a page does not start where the last one ended")
         following = self._next(step, page)
         if following == step or following in self._visited:
             raise Fault(Kind.BUSY, "the same page keeps coming")

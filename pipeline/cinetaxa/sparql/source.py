@@ -1,7 +1,7 @@
 """One interface over endpoints and files."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,7 +29,7 @@ class Source:
         """The digest of each query that was run, by name."""
         self._embedded = embedded
         self._endpoints = endpoints
-        self._interrupted = False
+        self._interrupted = self._set_aside = False
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
         """All rows, distinct and sorted, as text in the order of the SELECT; unbound cells are None.
@@ -72,6 +72,17 @@ class Source:
         times = [endpoint.oldest for endpoint in self._endpoints if endpoint.oldest is not None]
         return min(times) + ANSWER_LIFETIME if times else None
 
+    @property
+    def generations(self) -> list[str]:
+        """For each endpoint, a text that changes when its cached answers are replaced or withdrawn."""
+        return sorted(endpoint.answers.generation for endpoint in self._endpoints)
+
+    def set_aside(self) -> None:
+        """Free the files' memory, since all is answered. Whatever fails later is not this source's fault."""
+        self._set_aside = True
+        if self._embedded:
+            self._embedded.close()
+
     def describe(self) -> dict[str, Any]:
         """For a manifest: the locations, each file's hash, and the age of each endpoint's oldest answer."""
         return {
@@ -80,10 +91,12 @@ class Source:
             "endpoints": [endpoint.describe() for endpoint in self._endpoints],
         }
 
-    def _finish(self, *, useful: bool) -> None:
-        """Unless a query was interrupted, there is nothing to resume: the next refresh starts anew."""
-        for endpoint in () if self._interrupted else self._endpoints:
-            if useful:
+    def _finish(self, error: CinetaxaError | None) -> None:
+        """Unless the work was interrupted, there is nothing to resume: the next refresh starts anew."""
+        if self._interrupted or (error and self._set_aside):
+            return
+        for endpoint in self._endpoints:
+            if error is None or isinstance(error, CheckError):
                 endpoint.answers.accept()
             else:
                 endpoint.answers.reject()
@@ -91,11 +104,12 @@ class Source:
 
 @contextmanager
 def open_source(
-    locations: Sequence[str | Path], access: Access, *, default_graph: str | None = None
+    locations: Sequence[str | Path], access: Access, *, default_graph: str | Mapping[str, str] | None = None
 ) -> Iterator[Source]:
     """Open URLs, RDF files and folders as one source. Nothing is loaded or sent before the first query.
 
-    A refresh counts as finished when the block ends. `default_graph` is sent only to endpoints.
+    A refresh counts as finished when the block ends. `default_graph` is sent only to endpoints:
+    to all of them, or to each by its URL.
     """
     names = list(dict.fromkeys(map(str, [locations] if isinstance(locations, str | Path) else locations)))
     if not names:
@@ -110,7 +124,8 @@ def open_source(
         for url in filter(is_endpoint, names):
             from cinetaxa.sparql.endpoint import Endpoint
 
-            endpoints.append(stack.enter_context(closing(Endpoint(url, access, default_graph))))
+            graph = default_graph.get(url) if isinstance(default_graph, Mapping) else default_graph
+            endpoints.append(stack.enter_context(closing(Endpoint(url, access, graph))))
         if len(endpoints) + bool(files) > 1:
             log.info(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
@@ -119,9 +134,9 @@ def open_source(
         try:
             yield source
         except CinetaxaError as error:
-            source._finish(useful=isinstance(error, CheckError))
+            source._finish(error)
             raise
-        source._finish(useful=True)
+        source._finish(None)
 
 
 def _files(location: str) -> list[Path]:

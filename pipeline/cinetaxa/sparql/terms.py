@@ -27,6 +27,11 @@ class Found:
     blanks: bool = False
     """Whether other columns held blank nodes, which read as unbound."""
 
+    def update(self, other: "Found") -> None:
+        self.rows |= other.rows
+        self.keyless |= other.keyless
+        self.blanks |= other.blanks
+
 
 def in_order(rows: Collection[Row]) -> list[Row]:
     """Rows by code point, with unbound cells first."""

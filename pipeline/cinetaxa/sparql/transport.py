@@ -18,7 +18,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.sparql.access import Access
 from cinetaxa.sparql.credentials import login_for, origin, secrets
 from cinetaxa.sparql.faults import Fault, Kind, check_reply
-from cinetaxa.sparql.locations import without_secrets
+from cinetaxa.sparql.locations import without_login, without_secrets
 from cinetaxa.text import one_line
 
 log = logging.getLogger(__name__)
@@ -45,11 +45,6 @@ def _contact() -> str:
     return re.sub(r"[^ -~]|[()]", "", contact).strip()
 
 
-def _without_login(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
-
-
 class Transport:
     """Form-encoded POSTs to one endpoint, one at a time."""
 
@@ -61,7 +56,7 @@ class Transport:
             raise InputError(
                 f"{without_secrets(url)} is not a valid URL. In a password, percent-encode / ? # and @."
             ) from None
-        self.url = _without_login(url)
+        self.url = without_login(url)
         named = parse_qs(urlsplit(url).query).get("default-graph-uri")
         self.graphs = named or ([default_graph] if default_graph else [])
         self.requests = 0
@@ -113,7 +108,7 @@ class Transport:
 
     def _follow(self, url: str, location: str) -> str:
         try:
-            target = _without_login(urljoin(url, location))
+            target = without_login(urljoin(url, location))
             downgrade = (origin(url)[0], origin(target)[0]) == ("https", "http")
         except ValueError:
             raise Fault(Kind.PERMANENT, "it redirects to something that is not a web address") from None

@@ -222,6 +222,8 @@ def _values(path: Path) -> dict[str, Any]:
     if (base := values.pop("extends", None)) is not None:
         if base not in bundled_recipes():
             raise InputError(f"{path}: extends: give one of {', '.join(bundled_recipes())}.")
+        if "endpoint" in values:  # another server does not have the bundled one's graph
+            values.setdefault("default_graph", None)
         for key, inherited in _values(TAXONOMIES / f"{base}.toml").items():
             own = values.setdefault(key, inherited)
             if isinstance(own, dict) and isinstance(inherited, dict):

@@ -30,6 +30,7 @@ class Changes:
         films: Those whose link, direct attributes or ancestors changed; None for a bare `extract`.
         users: The `model`, the `total` of users, how many top tens `changed` in their films, and how many
             more were only `reordered`; None when it was not measured.
+        unchanged_at: The time of a later refresh that changed nothing, which makes this old news.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Changes:
     relabelled: Sequence[Record]
     films: Sequence[Record] | None = None
     users: Record | None = None
+    unchanged_at: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -50,6 +52,9 @@ class Changes:
         """The counts, in a few sentences."""
         kinds = ("added", "removed", "moved", "relabelled")
         lines = ["Concepts: " + ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds) + "."]
+        if self.unchanged_at:
+            note = f"The latest refresh, at {self.unchanged_at}, changed nothing. This is an earlier change."
+            lines.insert(0, note)
         if self.films is not None:
             lines.append(f"Attributes or links changed for {counted(len(self.films), 'film')}.")
         if users := self.users:

@@ -150,13 +150,18 @@ class Service:
     def describe(self, event: Event) -> dict[str, Any]:
         """An event's outcome and source, with its snapshot's counts."""
         manifest = self.snapshots[event.snapshot].manifest
+        # Ages and counts of requests were true when the snapshot was made, which may be days ago.
+        endpoints = [
+            {key: endpoint[key] for key in ("url", "default_graphs", "oldest_answer")}
+            for endpoint in event.origin["source"]["endpoints"]
+        ]
         return {
             "snapshot": event.snapshot,
             "outcome": event.outcome,
             **manifest["counts"],
             "complete": manifest["complete"],
             "stopped": manifest["stopped"],
-            "source": event.origin["source"],
+            "source": {**event.origin["source"], "endpoints": endpoints},
             "licence": event.origin["licence"],
         }
 
@@ -238,6 +243,8 @@ class Service:
             log.info("Snapshot %s replaced no other, so it is compared with itself.", after)
         pair = self.snapshots[before or after], self.snapshots[after]
         changes = compare(*pair)
+        if before and not (old or new) and line[-1].outcome == "unchanged":
+            changes = replace(changes, unchanged_at=line[-1].time)
         if users and before and changes.films is not None and self.state.model:
             fitted = (
                 self.model_on({**self.served, changes.name: snapshot.id}, model, {}) for snapshot in pair

@@ -6,7 +6,7 @@ import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from cinetaxa.bundled import QUERIES
 from cinetaxa.datasets.locate import data_files
 from cinetaxa.errors import InputError
 from cinetaxa.files import digest, digest_file, write_text
-from cinetaxa.sparql.locations import is_endpoint, rdf_files
+from cinetaxa.sparql.locations import is_endpoint, rdf_files, without_login
 from cinetaxa.workspace.artefacts import Artefact, Artefacts, Facts, code_digest
 from cinetaxa.workspace.snapshots import Snapshots
 
@@ -63,17 +63,17 @@ class Subject:
         return list(self.given) or [str(self.recipe.endpoint)]
 
     @property
-    def default_graph(self) -> str | None:
-        """A recipe's graph name holds for its own endpoint. Elsewhere it would silently match nothing."""
-        return self.recipe.default_graph if self.recipe.endpoint in self.locations else None
+    def default_graphs(self) -> dict[str, str]:
+        """A recipe's graph name holds for its own endpoint, if it has one. Elsewhere it matches nothing."""
+        graph, home = self.recipe.default_graph, self.recipe.endpoint
+        return {url: graph for url in self.locations if graph and home in (None, url)}
 
     @cached_property
     def fingerprint(self) -> list[str]:
-        """A hash for each file and each address. Addresses are hashed since they may hold a secret."""
+        """A hash for each file and each address. A URL's parameters may hold a secret."""
         files = [digest_file(file) for location in self.locations for file in rdf_files(location)]
-        return sorted(
-            files + [digest([url, self.default_graph]) for url in filter(is_endpoint, self.locations)]
-        )
+        urls = filter(is_endpoint, self.locations)
+        return sorted(files + [digest([without_login(url), self.default_graphs.get(url)]) for url in urls])
 
     def check(self) -> None:
         """Fail now if a file is missing."""
@@ -81,13 +81,14 @@ class Subject:
             rdf_files(location)
 
     def open(self) -> AbstractContextManager[Source]:
-        return sparql.open_source(self.locations, self.access, default_graph=self.default_graph)
+        return sparql.open_source(self.locations, self.access, default_graph=self.default_graphs)
 
-    def is_stale(self, facts: Facts) -> bool:
-        """Whether an artefact rests on answers that must be asked for again."""
-        if facts["expires"] is None or self.access.offline:
+    def is_stale(self, source: Source, facts: Facts) -> bool:
+        """Whether an artefact rests on answers that have expired, or are not the ones in the cache."""
+        if facts["expires"] is None:
             return False
-        return self.access.refresh or facts["expires"] <= time.time()
+        expired = facts["expires"] <= time.time() and not self.access.offline
+        return expired or facts["generations"] != source.generations
 
     def facts(self, source: Source, earlier: Facts | None = None) -> dict[str, Any]:
         """Where a stage's answers came from, joined with those of the stage that it builds on."""
@@ -96,6 +97,7 @@ class Subject:
         origin = {"source": source.describe(), "licence": self.recipe.licence, "recipe": self.recipe.digest}
         return {
             "expires": min(expiries, default=None),
+            "generations": source.generations,
             "origin": origin | {"queries": dict(sorted(queries.items()))},
         }
 
@@ -181,7 +183,8 @@ class Stages:
             linking.link(items, recipe, source, overrides=overrides, known=known).save(folder)
             return subject.facts(source) | {"content": _digest_links(folder)}
 
-        return self.artefacts.get(f"links-{recipe.name}", inputs, build, stale=subject.is_stale)
+        stale = partial(subject.is_stale, source)
+        return self.artefacts.get(f"links-{recipe.name}", inputs, build, stale=stale)
 
     def walk(self, subject: Subject, source: Source) -> Artefact:
         """Walk a whole taxonomy into a snapshot."""
@@ -191,7 +194,7 @@ class Stages:
             facts = subject.facts(source)
             return facts | {"snapshot": self.snapshots.add(walked, facts["origin"]).id}
 
-        return self._snapshot("walk", subject, {"code": code_digest("sparql", "taxonomy")}, make)
+        return self._snapshot("walk", subject, source, {"code": code_digest("sparql", "taxonomy")}, make)
 
     def graph(self, dataset: Artefact, subject: Subject, source: Source, links: Artefact) -> Artefact:
         """Put the linked films' facts, and the part of the taxonomy that they use, into a snapshot."""
@@ -214,14 +217,19 @@ class Stages:
             "links": [links.key, links.facts["content"], links.facts["expires"]],
             "code": code_digest("sparql", "taxonomy", "linking"),
         }
-        return self._snapshot("graph", subject, inputs, make)
+        return self._snapshot("graph", subject, source, inputs, make)
 
-    def _snapshot(self, kind: str, subject: Subject, inputs: Facts, make: Callable[[], Facts]) -> Artefact:
+    def _snapshot(
+        self, kind: str, subject: Subject, source: Source, inputs: Facts, make: Callable[[], Facts]
+    ) -> Artefact:
+        def stale(facts: Facts) -> bool:
+            return subject.is_stale(source, facts) or bool(self.snapshots[facts["snapshot"]].damaged)
+
         return self.artefacts.get(
             f"{kind}-{subject.recipe.name}",
             {**inputs, "recipe": subject.recipe.digest, "source": subject.fingerprint},
             lambda _folder: make(),
-            stale=lambda facts: subject.is_stale(facts) or bool(self.snapshots[facts["snapshot"]].damaged),
+            stale=stale,
         )
 
     def corpus(self, dataset: Dataset, snapshots: Mapping[str, str]) -> Corpus:

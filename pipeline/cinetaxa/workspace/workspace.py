@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -79,13 +79,12 @@ class Workspace(Products):
         if rejected := [event for event in events if event.outcome == "rejected"]:
             self._commit(self.state.with_events(rejected))
             causes = "; ".join(f"{e.name} snapshot {e.snapshot}: {'; '.join(e.reasons)}" for e in rejected)
-            review = (
-                f"Review it with `cinetaxa taxonomy diff {rejected[0].name}`. "
-                if rejected[0].previous
-                else ""
-            )
+            which = rejected[0].name + (" --whole" if command == "extract" else "")
+            review = f"Review it with `cinetaxa taxonomy diff {which}`. " if rejected[0].previous else ""
+            asked = any(event.origin["source"]["endpoints"] for event in rejected)
             raise CheckError(
-                f"A gate stopped {causes}. What is in service is unchanged. {review}--force accepts it."
+                f"A gate stopped {causes}. What is in service is unchanged. {review}--force accepts it"
+                + ("; --refresh asks the source again." if asked else ".")
             )
         return events
 
@@ -143,16 +142,17 @@ class Workspace(Products):
             done = {"data": dataset}
             links: list[Artefact] = []
             graphs = []
-            for subject in subjects:
-                with subject.open() as source:
+            # The sources close together, since a refresh is finished only when all of them have answered.
+            with ExitStack() as stack:
+                for subject in subjects:
+                    source = stack.enter_context(subject.open())
                     links.append(
                         self.stages.links(dataset, subject, source, overrides, [a.folder for a in links])
                     )
                     graphs.append(self.stages.graph(dataset, subject, source, links[-1]))
-                done |= {
-                    f"{subject.recipe.name} links": links[-1],
-                    f"{subject.recipe.name} taxonomy": graphs[-1],
-                }
+                    source.set_aside()
+                    name = subject.recipe.name
+                    done |= {f"{name} links": links[-1], f"{name} taxonomy": graphs[-1]}
 
             made = [(subject.recipe, graph) for subject, graph in zip(subjects, graphs, strict=True)]
             shape = {
@@ -234,6 +234,10 @@ class Workspace(Products):
                 links = self.stages.links(
                     dataset, subject, opened, fixed, self._dbpedia_links(dataset, subject.recipe)
                 )
+            if not links.built:
+                for endpoint in links.facts["origin"]["source"]["endpoints"]:
+                    url, since = endpoint["url"], endpoint["oldest_answer"]
+                    log.info(f"{url}: used answers cached since {since}; --refresh asks again.")
             place = (
                 str(Path(data).resolve() if Path(data).exists() else data)
                 if isinstance(data, str | Path)
@@ -269,6 +273,8 @@ class Workspace(Products):
             target = self.find(line, to) if to else _before(served)
             snapshot = self.snapshots[target.snapshot]
             snapshot.checked()
+            if target.command == "run" and target.name not in self.served:
+                raise InputError(f"The run in service does not use {target.name}; run with it first.")
             if target.command == "run" and not same_catalogue(snapshot, self.dataset.items):
                 raise InputError(
                     f"Snapshot {snapshot.id} describes another catalogue than the one in service."
