@@ -1,19 +1,20 @@
-"""Runs a command once for each change that it makes to the workspace, and breaks it at that change.
+"""Breaks a command at each change that it makes to the workspace.
 
-Usage: crashes.py (kill | full) WORKSPACE COMMAND... Each broken run works on a copy, WORKSPACE-<n>.
-Prints the exit codes. It is a process of its own, so that it can fork with the imports done.
+Usage: crashes.py (kill | full) WORKSPACE COMMAND... What each break leaves is put in WORKSPACE-<n>, and last
+what a whole run leaves. It is a process of its own, since an audit hook cannot be removed.
 """
 
 import errno
-import importlib
 import itertools
 import os
-import pkgutil
 import shutil
 import signal
 import sys
+from functools import partial
 
 from cinetaxa.cli.main import main
+
+watchers = {}
 
 
 def changes(event, arguments):
@@ -24,40 +25,57 @@ def changes(event, arguments):
     return event in ("os.rename", "os.rmdir")
 
 
-def break_at(step, fault, workspace):
-    steps = itertools.count()
-
-    def hook(event, arguments):
-        if changes(event, arguments) and workspace in str(arguments[0]) and next(steps) >= step:
-            if fault == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
-            if event not in ("os.remove", "os.rmdir"):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(arguments[0]))
-
-    sys.addaudithook(hook)
+def hook(event, arguments):
+    if watchers and changes(event, arguments):
+        workspace, watcher = watchers.popitem()  # so that it does not see its own changes
+        try:
+            if workspace in str(arguments[0]):
+                watcher(event, str(arguments[0]))
+        finally:
+            watchers[workspace] = watcher
 
 
-def forked(workspace, command, prepare):
-    if child := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    code = 99
+def watched(command, workspace, watcher):
+    """Run the command, calling `watcher(event, path)` before each change."""
+    watchers[workspace] = watcher
     try:
-        sys.stdout = sys.stderr
-        prepare()
-        code = main([*command, "-w", workspace])
+        return main([*command, "-w", workspace])
     finally:
-        os._exit(code)
+        watchers.clear()
+
+
+def kill(original, command):
+    """A kill leaves the files as they are at that moment, so one run yields every case as a copy."""
+    steps = itertools.count()
+    workspace = shutil.copytree(original, f"{original}.running")
+
+    def copy(*_):
+        shutil.copytree(workspace, f"{original}-{next(steps)}")
+
+    def die(event, path):
+        if event == "os.rename" and path.endswith("state.json"):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    assert watched(command, workspace, copy) == 0
+    copy()
+    watched(command, shutil.copytree(original, f"{original}.killed"), die)
+
+
+def full(original, command):
+    """From some change on, nothing can be created."""
+
+    def refuse(room, event, path):
+        if next(room) <= 0 and event not in ("os.remove", "os.rmdir"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+
+    for step in itertools.count():
+        workspace = shutil.copytree(original, f"{original}-{step}")
+        code = watched(command, workspace, partial(refuse, itertools.count(step, -1)))
+        if code == 0:
+            return
+        assert code == 2
 
 
 if __name__ == "__main__":
-    for package in ("datasets", "linking", "sparql", "taxonomy", "workspace"):
-        for module in pkgutil.iter_modules(importlib.import_module(f"cinetaxa.{package}").__path__):
-            importlib.import_module(f"cinetaxa.{package}.{module.name}")
-
-    fault, original, *command = sys.argv[1:]
-    for step in itertools.count():
-        copy = shutil.copytree(original, f"{original}-{step}")
-        code = forked(copy, command, lambda step=step, copy=copy: break_at(step, fault, copy))
-        print(code, flush=True)
-        if code == 0:
-            break
+    sys.addaudithook(hook)
+    {"kill": kill, "full": full}[sys.argv[1]](sys.argv[2], sys.argv[3:])

@@ -29,20 +29,23 @@ def command(world, workspace):
     return [sys.executable, "-m", "cinetaxa", *map(str, world.run("-w", workspace))]
 
 
-@pytest.mark.parametrize(("fault", "code"), [("kill", -signal.SIGKILL), ("full", 2)])
+@pytest.mark.parametrize(("fault", "code"), [("kill", -signal.SIGKILL), ("full", 0)])
 def test_a_run_broken_at_any_write_leaves_a_whole_state(cli, world, refresh, fault, code):
     old, new = refresh
     driver = Path(__file__).with_name("crashes.py")
     arguments = [sys.executable, driver, fault, Path("start").resolve(), *world.run()]
-    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
-    *broken, last = map(int, done.stdout.split())
-    assert len(broken) > 30 and set(broken) == {code} and last == 0
-    states = [in_service(f"start-{step}") for step in range(len(broken) + 1)]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.returncode == code, done.stderr
+    left = [f"start-{step}" for step in range(len(list(Path().glob("start-*"))))]
+    states = list(map(in_service, left))
     assert states == [old] * states.count(old) + [new] * states.count(new)
     assert states.count(old) > 30 and states[-1] == new
-    for step in range(0, len(broken), 5):
-        assert cli(*world.run("-w", f"start-{step}")).code == 0
-        assert in_service(f"start-{step}") == new
+    if fault == "kill":
+        assert in_service("start.killed") == old
+        left.insert(0, "start.killed")
+    for workspace in left[::5]:
+        assert cli(*world.run("-w", workspace)).code == 0
+        assert in_service(workspace) == new
 
 
 def test_writes_that_fail_midway_leave_the_old_state(world, refresh):
