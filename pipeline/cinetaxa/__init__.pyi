@@ -1,8 +1,12 @@
 from . import (
     datasets as datasets,
+    dumps as dumps,
     evaluation as evaluation,
+    exports as exports,
     features as features,
     linking as linking,
+    parallel as parallel,
+    progress as progress,
     recommenders as recommenders,
     sparql as sparql,
     tags as tags,
