@@ -73,8 +73,9 @@ def test_the_links_of_an_interrupted_refresh_are_not_served(cli, world, server, 
 
 
 def test_links_from_a_server_that_was_still_loading_are_made_again(cli, world, server, run):
-    server.load("")
-    assert cli(*run).code == 2
+    server.load("".join(line for line in world.triples() if "_Road_" in line))
+    outcome = cli(*run)
+    assert outcome.code == 2 and "no children" in outcome.err
     server.load([world.source])
     assert "30 films linked" in cli(*run).out
 

@@ -11,7 +11,7 @@ import pytest
 
 from cinetaxa.datasets import Dataset
 from cinetaxa.workspace import Workspace
-from tests.workspace.world import category
+from tests.workspace.world import LABEL, SKOS, category
 
 
 def computed(cli, *arguments):
@@ -119,6 +119,53 @@ def test_link_works_alone_and_ignores_the_ratings(cli, world):
     assert cli("links", "review").code == 0
 
 
+def test_link_works_after_the_artefacts_are_deleted(cli, world):
+    cli(*world.run())
+    Path("mine.toml").write_text('extends = "dbpedia"')
+    for recipe in ("mine.toml", "dbpedia", "mine.toml"):
+        shutil.rmtree("cinetaxa-workspace/artefacts")
+        outcome = cli("link", world.data, "--to", recipe, "--source", world.source)
+        assert f"Linked 30 of 30 films to {Path(recipe).stem}." in outcome.err
+
+
+def test_no_output_replaces_an_input(cli, world):
+    overrides = Path("overrides.tsv")
+    overrides.write_text("item\taction\n1\tnever\n")
+    link = "link", world.data, "--overrides", overrides
+    for command, file in (
+        (("extract", "dbpedia"), world.source),
+        (link, world.source),
+        (link, world.data / "movies.csv"),
+        (link, overrides),
+    ):
+        before = file.read_bytes()
+        one_error(cli(*command, "--source", world.source, "-o", file), 2, "elsewhere")
+        assert file.read_bytes() == before
+
+
+def test_an_extract_that_cannot_write_its_output_promotes_nothing(cli, world):
+    Path("file").touch()
+    assert cli("extract", "dbpedia", "--source", world.source, "-o", "file/film.nt").code == 2
+    assert not Workspace().state.history
+
+
+def test_a_recipes_file_may_have_any_name(cli, world):
+    Path("my films (2).toml").write_text('extends = "dbpedia"')
+    assert cli("extract", "my films (2).toml", "--source", world.source).out.startswith("my films-2 ")
+
+
+def test_labels_may_be_skos_or_untagged(cli, world):
+    with world.source.open("a") as source:
+        source.write(f'<{category("Film")}> <{SKOS}prefLabel> "Cinema"@en .\n')
+        source.write(f'<{category("Drama_films")}> <{SKOS}prefLabel> "Dramas" .\n')
+        source.write(f'<{category("Dune_films")}> <{LABEL}> "Sand" .\n')
+        source.write(f'<{category("Dune_films")}> <{SKOS}prefLabel> "Desert"@en .\n')
+    cli(*world.run())
+    cli("extract", "dbpedia", "--source", world.source)
+    for command in ("run", "extract"):
+        assert set(Workspace().taxonomy(command=command).labels.values()) == {"Cinema", "Dramas", "Sand"}
+
+
 def one_error(outcome, code, *words):
     assert (outcome.code, outcome.out) == (code, "")
     [message] = [line for line in outcome.err.splitlines() if line.startswith("error: ")]
@@ -158,7 +205,9 @@ def test_an_unreachable_endpoint_gives_exit_code_3(cli, world, monkeypatch):
         one_error(cli("run", world.data, "--dbpedia", f"http://{address}/sparql"), 3, address)
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), ('{"format": 2}', "Upgrade")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "Upgrade")]
+)
 def test_a_state_that_cannot_be_read_is_left_alone(cli, world, text, cause):
     state = Path("cinetaxa-workspace/state.json")
     state.parent.mkdir()

@@ -106,6 +106,25 @@ def test_changes_made_on_purpose_pass_the_gates(cli, world):
     assert cli(*world.write().run()).code == 0
 
 
+def test_overrides_pass_the_gates_but_do_not_switch_them_off(cli, world):
+    cli(*world.run())
+    links = Workspace().linking().links
+    lines = [f"{item}\tnever\t\n" for item in links["item"][:10]]
+    lines += [
+        f"{item}\tlink\t{iri}\n" for item, iri in zip(links["item"][10:], links["iri"][10:], strict=True)
+    ]
+    Workspace().overrides.write_text("item\taction\tiri\n" + "".join(lines))
+    assert "20 films linked" in cli(*world.run()).out
+    assert cli(*lose_a_branch(world).run()).code == 1
+
+
+def test_a_garbled_catalogue_does_not_pass_for_a_new_one(cli, world):
+    cli(*world.run())
+    world.titles = dict.fromkeys(TITLES, "Untitled")
+    outcome = cli(*world.write().run())
+    assert outcome.code == 1 and "0.0% of them are linked, down from 100.0%" in outcome.err
+
+
 def test_a_failed_gate_keeps_the_old_ratings_too(cli, world):
     cli(*world.run())
     before = cli("recommend", "--all").out

@@ -87,8 +87,9 @@ class Answers:
         )
         self._cache.responses[key] = record
 
-    def note_use(self, key: str, *, empty: bool) -> None:
-        self._used[key] = empty
+    def note_use(self, key: str, *, proven: bool) -> None:
+        """`proven` answers hold rows and have served an earlier command."""
+        self._used[key] = proven and self._used.get(key, True)
 
     def accept(self) -> None:
         """The work is done: a refresh's answers come into service, and very old ones go."""
@@ -110,6 +111,6 @@ class Answers:
         """The answers were whole but of no use, as from a server that is still loading: ask again."""
         if self._access.refresh:
             self._cache.delete(*self._used)
-        elif not self._access.offline and (empty := [key for key in self._used if self._used[key]]):
+        elif not self._access.offline and (doubtful := [key for key in self._used if not self._used[key]]):
             write_text(self._stamp, self._access.generation)
-            self._cache.delete(*empty)
+            self._cache.delete(*doubtful)

@@ -88,7 +88,7 @@ class Endpoint:
             answer, page = recalled or self._ask(query, asked, step, pager, anew=anew)
             if not recalled:
                 self.answers.put(key, answer)
-            self.answers.note_use(key, empty=not page.rows)
+            self.answers.note_use(key, proven=bool(recalled and page.rows))
             self.oldest = min(answer.time, self.oldest or answer.time)
             return answer.batch, page
 

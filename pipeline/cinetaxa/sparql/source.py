@@ -22,14 +22,28 @@ log = logging.getLogger(__name__)
 class Source:
     """A graph that answers queries in full or not at all. `open_source` makes one."""
 
-    def __init__(self, locations: list[str], embedded: "Embedded | None", endpoints: "list[Endpoint]"):
+    def __init__(self, locations: list[str], files: list[Path], stores: Path, endpoints: "list[Endpoint]"):
         self.locations = locations
         """As they may be printed: without credentials."""
         self.queries: dict[str, str] = {}
         """The digest of each query that was run, by name."""
-        self._embedded = embedded
+        self._files, self._stores = files, stores
+        self._loaded: Embedded | None = None
         self._endpoints = endpoints
         self._interrupted = self._set_aside = False
+
+    @property
+    def _embedded(self) -> "Embedded | None":
+        """Made on first use, so that a run with nothing to do does not import Oxigraph."""
+        if self._files and self._loaded is None:
+            from cinetaxa.sparql.embedded import Embedded
+
+            self._loaded = Embedded(self._files, self._stores)
+        return self._loaded
+
+    def _unload(self) -> None:
+        if self._loaded:
+            self._loaded.close()
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
         """All rows, distinct and sorted, as text in the order of the SELECT; unbound cells are None.
@@ -80,8 +94,7 @@ class Source:
     def set_aside(self) -> None:
         """Free the files' memory, since all is answered. Whatever fails later is not this source's fault."""
         self._set_aside = True
-        if self._embedded:
-            self._embedded.close()
+        self._unload()
 
     def describe(self) -> dict[str, Any]:
         """For a manifest: the locations, each file's hash, and the age of each endpoint's oldest answer."""
@@ -116,11 +129,7 @@ def open_source(
         raise InputError("Name a source: an endpoint URL, an RDF file or a folder of them.")
     files = list(dict.fromkeys(file for name in names for file in _files(name)))
     with ExitStack() as stack:
-        embedded, endpoints = None, []
-        if files:
-            from cinetaxa.sparql.embedded import Embedded
-
-            embedded = stack.enter_context(closing(Embedded(files, access.cache / "stores")))
+        endpoints = []
         for url in filter(is_endpoint, names):
             from cinetaxa.sparql.endpoint import Endpoint
 
@@ -130,7 +139,8 @@ def open_source(
             log.info(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
             )
-        source = Source([without_secrets(name) for name in names], embedded, endpoints)
+        source = Source([without_secrets(name) for name in names], files, access.cache / "stores", endpoints)
+        stack.callback(source._unload)
         try:
             yield source
         except CinetaxaError as error:

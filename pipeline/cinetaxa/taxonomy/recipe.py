@@ -215,7 +215,7 @@ def _values(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     except RecursionError:
         raise InputError(f"{path}: the values are nested too deeply.") from None
-    values.setdefault("name", path.stem)
+    values.setdefault("name", "-".join(re.findall(r"\w[\w .-]*(?<! )", path.stem)))
     for section in ("queries", "link"):
         if isinstance(table := values.get(section), dict):
             values[section] = {key: _located(value, path) for key, value in table.items()}

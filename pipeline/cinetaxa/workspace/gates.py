@@ -12,12 +12,18 @@ from cinetaxa.workspace.state import Event, State
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cinetaxa.linking import Linking
     from cinetaxa.taxonomy import Recipe
 
 
 def same_catalogue(snapshot: Snapshot, items: pd.DataFrame) -> bool:
     """Whether `items` is a later or earlier state of the snapshot's catalogue, and not another one."""
     return 2 * len(snapshot.films_among(items)) >= min(len(items), snapshot.manifest["counts"]["films"])
+
+
+def _coverage(snapshot: Snapshot) -> float:
+    counts = snapshot.manifest["counts"]
+    return counts["linked_films"] / max(counts["films"], 1)
 
 
 def _loss(what: str, old: Set[object], new: Set[object], gate: str, limit: float) -> list[str]:
@@ -38,12 +44,25 @@ def _concepts_used(snapshot: Snapshot, films: pd.Series) -> set[str]:
     return used
 
 
+def _overridden(old: Linking, new: Linking) -> set[str]:
+    """The films whose link the user has moved or forbidden since."""
+    from cinetaxa.linking.overrides import NEVER_LINK
+
+    fixed = new.links[new.links["evidence"] == "override"]
+    moved = set(fixed["item"]) - set(fixed.merge(old.links, on=["item", "iri"])["item"])
+    return moved.union(new.unlinked["item"][new.unlinked["reason"] == NEVER_LINK])
+
+
 def _film_losses(recipe: Recipe, old: Snapshot, new: Snapshot) -> list[str]:
-    # Only films in both catalogues count: a film that the user withdrew is no loss by the source.
+    # Only films in both catalogues count: a film that the user withdrew or relinked is no loss by the source.
     catalogue = new.table("catalogue")
     if not same_catalogue(old, catalogue):
-        return []
+        # It may be another catalogue, or a garbled export of this one, which few links would betray.
+        was, now = _coverage(old), _coverage(new)
+        fell = now < was * min(0.5, 1 - recipe.gates.max_link_loss)
+        return [f"most titles are new, and {now:.1%} of them are linked, down from {was:.1%}"] if fell else []
     films = old.films_among(catalogue)
+    films = films[~films.isin(_overridden(old.linking, new.linking))]
     kept = set(films)
     gates = recipe.gates
     before, after = (_concepts_used(snapshot, films) for snapshot in (old, new))
@@ -61,8 +80,7 @@ def _failures(recipe: Recipe, event: Event, served: list[Event], snapshots: Snap
     new = snapshots[event.snapshot]
     reasons = []
     if event.command == "run":
-        counts = new.manifest["counts"]
-        coverage, least = counts["linked_films"] / max(counts["films"], 1), recipe.gates.min_link_coverage
+        coverage, least = _coverage(new), recipe.gates.min_link_coverage
         if coverage < least:
             reasons.append(f"{coverage:.1%} of the films are linked (min_link_coverage is {least:g})")
     if not served or served[-1].snapshot == new.id:

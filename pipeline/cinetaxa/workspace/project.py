@@ -96,7 +96,11 @@ class Project(Settings):
             if names:
                 raise InputError("--no-links uses no source, but one is named; choose one.")
             return []
-        shape = {"max_depth": self.max_depth, "exclusions": self.exclusions, "repair": self.repair}
+        shape: dict[str, Any] = {
+            "max_depth": self.max_depth,
+            "exclusions": self.exclusions,
+            "repair": self.repair,
+        }
         return [
             ((own.get(name) or load_recipe(name)).with_options(**shape), named.get(name, ()))
             for name in names or ["dbpedia"]

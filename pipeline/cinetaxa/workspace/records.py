@@ -22,13 +22,18 @@ def write_record(path: Path, record: Mapping[str, Any]) -> None:
     write_text(path, to_json({"format": FORMAT, **record}))
 
 
+def damaged(path: Path, error: Exception) -> InputError:
+    """The error for a record that does not hold what it should."""
+    return InputError(f"{path} is damaged ({error}). Restore it, or use a new workspace.")
+
+
 def read_record(path: Path) -> dict[str, Any]:
     """Read a record, refusing one from a later release."""
     try:
         record = dict(json.loads(path.read_bytes()))
         version = int(record.pop("format"))
     except (ValueError, TypeError, KeyError) as error:
-        raise InputError(f"{path} is damaged ({error}). Restore it, or use a new workspace.") from None
+        raise damaged(path, error) from None
     if version > FORMAT:
         raise InputError(f"{path} has format {version}; this release reads {FORMAT}. Upgrade cinetaxa.")
     return record

@@ -68,10 +68,14 @@ class Subject:
         graph, home = self.recipe.default_graph, self.recipe.endpoint
         return {url: graph for url in self.locations if graph and home in (None, url)}
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for location in self.locations for file in rdf_files(location)]
+
     @cached_property
     def fingerprint(self) -> list[str]:
         """A hash for each file and each address. A URL's parameters may hold a secret."""
-        files = [digest_file(file) for location in self.locations for file in rdf_files(location)]
+        files = list(map(digest_file, self.files))
         urls = filter(is_endpoint, self.locations)
         return sorted(files + [digest([without_login(url), self.default_graphs.get(url)]) for url in urls])
 

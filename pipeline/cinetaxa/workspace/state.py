@@ -1,11 +1,12 @@
 """What is in service, and how it got there. One file holds both, so one rename changes both."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from cinetaxa.workspace.records import read_record, write_record
+from cinetaxa.errors import InputError
+from cinetaxa.workspace.records import damaged, read_record, write_record
 
 Command = Literal["run", "extract"]
 Outcome = Literal["promoted", "forced", "unchanged", "rejected", "rollback"]
@@ -62,7 +63,11 @@ class State:
         if not path.is_file():
             return cls()
         record = read_record(path)
-        return cls(**record | {"history": [Event(**event) for event in record["history"]]})
+        try:
+            record["history"] = [Event(**event) for event in record["history"]]
+            return cls(**record)
+        except (KeyError, TypeError) as error:
+            raise damaged(path, error) from None
 
     def write(self, path: Path) -> None:
         write_record(path, asdict(self))
@@ -78,3 +83,16 @@ class State:
     def graphs(self) -> dict[str, Event]:
         """The event behind each film graph in service."""
         return {name: self.served(name, "run")[-1] for name in self.taxonomies}
+
+
+def event_before(served: Sequence[Event]) -> Event:
+    """Promotions stack up and rollbacks unwind them, so that two rollbacks go two steps back."""
+    stack: list[Event] = []
+    for event in served:
+        held = [earlier.snapshot for earlier in stack]
+        if event.snapshot in held and (event.outcome == "rollback" or held[-1] == event.snapshot):
+            del stack[len(held) - 1 - held[::-1].index(event.snapshot) :]
+        stack.append(event)
+    if len(stack) < 2:
+        raise InputError("There is no earlier snapshot to go back to; see `cinetaxa taxonomy history`.")
+    return stack[-2]

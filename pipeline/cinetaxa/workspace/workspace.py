@@ -10,14 +10,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import linking, recommenders, taxonomy
+from cinetaxa import datasets, linking, recommenders, taxonomy
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.workspace.artefacts import Artefact
 from cinetaxa.workspace.gates import judge, same_catalogue
 from cinetaxa.workspace.products import Products
 from cinetaxa.workspace.records import now
 from cinetaxa.workspace.stages import SKIPPED, Subject
-from cinetaxa.workspace.state import Command, Event, State
+from cinetaxa.workspace.state import Command, Event, State, event_before
 from cinetaxa.workspace.summary import Summary
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Workspace(Products):
             lock.release()
 
     def _commit(self, state: State) -> None:
-        if state != self.state:
+        if state != self.state or list(state.links) != list(self.state.links):  # the last is the latest
             state.write(self.path / "state.json")
             self._serve(state)
         in_use = {state.dataset or "", *(key for keys in state.links.values() for key in keys.values())}
@@ -131,7 +131,7 @@ class Workspace(Products):
         subjects = [Subject(recipe, locations, access) for recipe, locations in project.subjects()]
         model: str | None = project.model or recommenders.DEFAULT_MODEL
         # Mistakes that are quick to find are found before the long work.
-        if project.model or project.settings:
+        if model not in recommenders.MODELS or project.settings:
             recommenders.model_settings(str(model), project.settings)
         for subject in subjects:
             subject.check()
@@ -195,8 +195,12 @@ class Workspace(Products):
         offline: bool = False,
         refresh: bool = False,
         force: bool = False,
+        output: Path | None = None,
     ) -> Event:
-        """Walk one whole taxonomy into a snapshot. `taxonomy(event.name, "extract")` then opens it."""
+        """Walk one whole taxonomy into a snapshot. `taxonomy(event.name, "extract")` then opens it.
+
+        `output` gets it as SKOS once it has passed the gates, and before it enters service.
+        """
         shape: dict[str, Any] = {
             "roots": _listed(roots) or None,
             "max_depth": max_depth,
@@ -205,10 +209,16 @@ class Workspace(Products):
         loaded = taxonomy.load_recipe(recipe).with_options(**shape)
         subject = Subject(loaded, _listed(source), self.access(offline=offline, refresh=refresh))
         subject.check()
+        if output:
+            taxonomy.skos_syntax(output)
+            if output.exists() and any(map(output.samefile, subject.files)):
+                raise InputError(f"{output} is one of the source's files; write the taxonomy elsewhere.")
         with self._locked():
             with subject.open() as opened:
                 walk = self.stages.walk(subject, opened)
             [event] = self._gated("extract", [(loaded, walk)], shape, force)
+            if output:
+                taxonomy.write_skos(self.snapshots[event.snapshot].taxonomy, output)
             self._commit(self.state.with_events([event] if self._is_news(event, walk) else []))
         return event
 
@@ -250,14 +260,17 @@ class Workspace(Products):
 
     def _dbpedia_links(self, dataset: Artefact, recipe: Recipe) -> list[Path]:
         """This catalogue's latest links to DBpedia, whose owl:sameAs is evidence for other sources."""
-        if keys := self.state.links.get("dbpedia"):
-            key, folder = keys["dataset"], self._stored("links-dbpedia", keys["links"]).folder
-        elif "dbpedia" in self.served:
-            key, folder = str(self.state.dataset), self.snapshots[self.served["dbpedia"]].checked() / "links"
-        else:
+        if recipe.name == "dbpedia":
             return []
-        same = self._stored("datasets", key).facts["catalogue"] == dataset.facts["catalogue"]
-        return [folder] if same and recipe.name != "dbpedia" else []
+        keys = self.state.links.get("dbpedia")
+        if keys and (links := self.artefacts.find("links-dbpedia", keys["links"])):
+            same = self._stored("datasets", keys["dataset"]).facts["catalogue"] == dataset.facts["catalogue"]
+            return [links.folder] if same else []
+        if "dbpedia" not in self.served:
+            return []
+        snapshot, items = self.snapshots[self.served["dbpedia"]], datasets.Dataset.open(dataset.folder).items
+        same = len(snapshot.films_among(items)) == len(items) == snapshot.manifest["counts"]["films"]
+        return [snapshot.checked() / "links"] if same else []
 
     def rollback(
         self, name: str | None = None, *, to: str | None = None, command: Command | None = None
@@ -270,7 +283,7 @@ class Workspace(Products):
         with self._locked():
             line = self.line(name, command)
             served = [event for event in line if event.outcome != "rejected"]
-            target = self.find(line, to) if to else _before(served)
+            target = self.find(line, to) if to else event_before(served)
             snapshot = self.snapshots[target.snapshot]
             snapshot.checked()
             if target.command == "run" and target.name not in self.served:
@@ -284,16 +297,3 @@ class Workspace(Products):
                 event = replace(target, time=now(), outcome="rollback", previous=previous, reasons=[])
                 self._commit(self.state.with_events([event]))
         return snapshot
-
-
-def _before(served: Sequence[Event]) -> Event:
-    """Promotions stack up and rollbacks unwind them, so that two rollbacks go two steps back."""
-    stack: list[Event] = []
-    for event in served:
-        held = [earlier.snapshot for earlier in stack]
-        if event.snapshot in held and (event.outcome == "rollback" or held[-1] == event.snapshot):
-            del stack[len(held) - 1 - held[::-1].index(event.snapshot) :]
-        stack.append(event)
-    if len(stack) < 2:
-        raise InputError("There is no earlier snapshot to go back to; see `cinetaxa taxonomy history`.")
-    return stack[-2]

@@ -32,12 +32,9 @@ def extract(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Walk one whole taxonomy into a snapshot."""
-    from cinetaxa.taxonomy import skos_syntax, write_skos
     from cinetaxa.workspace import Workspace
     from cinetaxa.workspace.summary import aligned, snapshot_lines
 
-    if output:
-        skos_syntax(output)
     space = Workspace(workspace)
     event = space.extract(
         recipe,
@@ -48,9 +45,8 @@ def extract(
         offline=offline,
         refresh=refresh,
         force=force,
+        output=output,
     )
-    if output:
-        write_skos(space.taxonomy(event.name, "extract"), output)
     found = space.describe(event)
     if as_json:
         emit_json({"name": event.name, **found})

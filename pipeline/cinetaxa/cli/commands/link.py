@@ -8,6 +8,7 @@ import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_table
+from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +32,20 @@ def link(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Link a catalogue's films to one source."""
+    from cinetaxa.datasets.locate import data_files
     from cinetaxa.linking import write_links
+    from cinetaxa.sparql.locations import rdf_files
     from cinetaxa.workspace import Workspace
 
     space = Workspace(workspace)
+    if output and output.exists():
+        inputs = [
+            overrides or space.overrides,
+            *(file for place in source or () for file in rdf_files(place)),
+        ]
+        inputs += data_files(data, downloads=space.stages.downloads, offline=offline)
+        if any(file.exists() and file.samefile(output) for file in inputs):
+            raise InputError(f"{output} is one of the inputs; write the links elsewhere.")
     linking = space.link(data, to, source, overrides=overrides, offline=offline, refresh=refresh)
     name, dataset, _ = space.linked(ratings=False)
     if output and not as_json:
