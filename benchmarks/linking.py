@@ -17,6 +17,7 @@ import pandas as pd
 
 from cinetaxa.datasets import load_dataset
 from cinetaxa.linking import Linking, audit, canonical_iri, link
+from cinetaxa.linking.iris import name_of
 from cinetaxa.linking.reader import LinkQueries
 from cinetaxa.sparql import Access, Query, Source, open_source
 from cinetaxa.taxonomy import load_recipe
@@ -112,6 +113,25 @@ class Benchmark:
             pages[f"tt{number}"].add(iri)
         return {item: pages[imdb] for item, imdb in items[["item", "imdb"]].to_numpy() if imdb in pages}
 
+    def by_page_name(self) -> Reference:
+        """Freebase's topics that have the exact name and a year of the reference's DBpedia page.
+
+        The catalogue's titles and the linker's rules play no part. Ties are left out.
+        """
+        freebase = LinkQueries(load_recipe("freebase"), self.freebase)
+        pages = set().union(*self.reference.values())
+        named = defaultdict(set)
+        for topic, name in freebase.pairs("films"):
+            named[name.casefold()].add(topic)
+        namesakes = {page: named[re.sub(r" \([^()]*\)$", "", name_of(page)).casefold()] for page in pages}
+        dates = {topic: date[:4] for topic, date in freebase.pairs("dates", set().union(*namesakes.values()))}
+        years = SecondPages(self.queries, pages).years
+        fitting = {
+            item: {topic for topic in namesakes[page] if dates.get(topic) in years[page]}
+            for item, (page,) in self.reference.items()
+        }
+        return {item: topics for item, topics in fitting.items() if len(topics) == 1}
+
     def editions(self) -> None:
         ml_1m, small = self.items("ml-1m"), self.items("ml-latest-small")
         by_imdb = self.by_imdb(small)
@@ -131,7 +151,9 @@ class Benchmark:
         pairs = ml_100k.merge(ml_1m, on="title")[["item_x", "item_y"]].to_numpy()
         reference = {ours: self.reference[theirs] for ours, theirs in pairs if theirs in self.reference}
         self.accuracy("ML-100K to DBpedia", self.link(ml_100k), reference)
-        count = len(link(ml_1m, load_recipe("freebase"), self.freebase).links)
+        linking = link(ml_1m, load_recipe("freebase"), self.freebase)
+        self.accuracy("ML-1M to Freebase, by DBpedia's names", linking, self.by_page_name(), 0.97, 0.995)
+        count = len(linking.links)
         self.row("ML-1M films linked to Freebase", f"{count:,}", "3,500", count >= 3500)
 
     def absent_pages(self) -> pd.DataFrame:

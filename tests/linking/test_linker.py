@@ -102,6 +102,37 @@ def test_saved_linking_opens_unchanged(linking, tmp_path):
     assert opened.same_as == linking.same_as
 
 
+@pytest.mark.parametrize(
+    ("title", "graph"),
+    [
+        ("Slay Jill: Vol. 1 (2003)", film("Slay_Jill:_Volume_2", 2003)),
+        ("Long Winter Campaign Part III, The (2003)", film("The_Long_Winter_Campaign_Part_II", 2003)),
+        ("Great Marmalade Robbery, The (2003)", film("The_Great_Marmalade_Robbery_2", 2003)),
+        ("Moon Bakers II (2003)", film("Moon_Bakers", 2003) + redirect("Moon_Bakers_II", "Moon_Bakers")),
+        ("Vampire Dentist: Resurrection (2004)", film("Vampire_Dentist", 2003)),
+        ("Laser Nuns (2003)", film("Laser_Nuns:_The_Reckoning", 2004)),
+        ("Nine Ronin (The Splendid Nine) (1954)", film("The_Splendid_Nine", 1956)),
+        ("Silver Creek (2008)", film("Silver_Creek", None, "1950s_Western_films")),
+    ],
+    ids=range(8),
+)
+def test_a_sequel_or_remake_does_not_stand_in_for_an_absent_page(tmp_path, title, graph):
+    assert names(linked(tmp_path, graph, title)) == {}
+
+
+def test_three_redirects_in_a_row_and_a_decade_are_enough(tmp_path):
+    graph = film("Zorvan", 1999) + redirect("A", "Zorvan") + redirect("B", "A") + redirect("Old_Name", "B")
+    graph += film("Silver_Creek", None, "1950s_Western_films")
+    found = linked(tmp_path, graph, "Old Name (1999)", "Silver Creek (1957)")
+    assert names(found) == {"1": "Zorvan", "2": "Silver_Creek"}
+
+
+def test_a_page_does_not_win_by_listing_every_genre(tmp_path):
+    every = [f"{genre}_films" for genre in ("Comedy", "Drama", "War", "Horror", "Western", "Crime")]
+    graph = film("Fen_(1999_American_film)", 1999, *every) + film("Fen_(1999_British_film)", 1999, every[0])
+    assert names(linked(tmp_path, graph, {"title": "Fen (1999)", "genres": "Comedy|Drama"})) == {}
+
+
 def test_genres_break_a_tie(tmp_path):
     found = linked(tmp_path, GRAPH, {"title": "Gloria (1999)", "genres": "Drama|Thriller"})
     assert names(found) == {"1": "Gloria_(1999_American_film)"}

@@ -94,8 +94,29 @@ def test_abstracts_give_the_year_of_release_and_other_titles(abstract, year, oth
     assert page.abstract_year == year and other in [name.text for name in page.abstract_names]
 
 
+@pytest.mark.parametrize(
+    ("abstract", "year"),
+    [
+        ("Red Fen (1961) is an American drama film.", 1961),
+        ("Red Fen, a 1961 drama film, stars Jo Bloggs.", 1961),
+        ("Red Fen is a drama film made in 1961.", 1961),
+        ("Red Fen is a film released in the U.S. in 1961.", 1961),
+        ("Red Fen is a remake of the 1950 film of that name. It was released in 1961.", 1961),
+        ("Red Fen is the sequel to the 1950 film Fen.", None),
+        ("Red Fen is a silent film. It was re-released in 1990.", None),
+        ("Red Fen is a film of a voyage in 1912.", None),
+    ],
+)
+def test_an_abstract_gives_only_the_films_own_year(abstract, year):
+    page = Page("page:1")
+    page.read_abstract(abstract)
+    assert page.abstract_year == year
+
+
 def test_only_categories_of_release_give_a_year():
     page = Page("page:1")
     for name in "Films_set_in_1944", "1990s_comedy_films", "1998_drama_films", "1960_in_film":
         page.read_genre(f"{DBR}Category:{name}")
-    assert page.years == {1998} and page.genres == {"comedy", "drama"}
+    page.read_genre(f"{DBR}Category:1997_Western_(genre)_films")
+    assert page.years == {1997, 1998} and page.decades == {1990}
+    assert page.genres == {"comedy", "drama", "western"}

@@ -83,10 +83,14 @@ def _contenders(entry: Entry, matches: Sequence[Match]) -> list[Match]:
     # A page without genres says nothing: it must not lose for being less well described.
     if len(tied) > 1 and entry.genres and all(match.page.genres for match in tied):
         fits = [len(entry.genres & m.page.genres) / len(entry.genres) for m in tied]
+        # Nor may a page win by listing every genre: it must be the closer fit with its others counted too.
+        close = [len(entry.genres & m.page.genres) / len(entry.genres | m.page.genres) for m in tied]
+        best = max(zip(fits, close, strict=True))
+        beaten = [fit < best[0] and closeness < best[1] for fit, closeness in zip(fits, close, strict=True)]
         for at, (match, fit) in enumerate(zip(tied, fits, strict=True)):
-            if fit < max(fits):
-                kept[at] = match._replace(score=match.score - 1.0 - 2.0 * (max(fits) - fit))
-            elif fit > min(fits):
+            if beaten[at]:
+                kept[at] = match._replace(score=match.score - 1.0 - 2.0 * (best[0] - fit))
+            elif fit == best[0] and any(beaten):
                 kept[at] = match._replace(evidence=f"{match.evidence}; genres")
     return kept
 

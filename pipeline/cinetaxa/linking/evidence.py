@@ -79,6 +79,8 @@ def _ids(entry: Entry, page: Page, *, plain: bool) -> Iterator[Clue]:
 
 def _year(entry: Entry, page: Page, gap: int | None) -> Clue:
     if gap is None:
+        if entry.year and page.decades and not any(-3 < entry.year - first < 12 for first in page.decades):
+            return Clue(_YEAR_FAR, f"a film of the {min(page.decades)}s")
         return Clue(_NO_YEAR, "no year in the catalogue" if entry.year is None else "no year in the source")
     if gap == 0:
         return Clue(_YEAR_GAP[0], "year")

@@ -35,6 +35,14 @@ class Name(NamedTuple):
         """What tells the films of a series apart. The first is seldom numbered."""
         return frozenset(word for word in self.key.split() if word.isdigit()) - {"1"}
 
+    @property
+    def instalment(self) -> tuple[str, int]:
+        """The title without a closing number below 20, and that number; 1 if there is none."""
+        series, _, last = self.key.rpartition(" ")
+        if series and last.isascii() and last.isdigit() and 0 < int(last) < 20:
+            return series, int(last)
+        return self.key, 1
+
 
 def split_qualifier(label: str) -> tuple[str, str]:
     """A page's title and what Wikipedia adds to tell namesakes apart: `Heat`, `1995 film`."""

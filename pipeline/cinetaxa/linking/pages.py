@@ -9,10 +9,18 @@ from cinetaxa.linking.iris import name_of
 from cinetaxa.linking.names import Name, parts, split_qualifier
 
 _YEAR = re.compile(r"(?<!\d)(18[7-9]\d|19\d\d|20\d\d)(?![\ds])")
-_YEAR_CATEGORY = re.compile(r"(\d{4}) (?:[\w'-]+ ){0,4}(?:films|anime|television specials|OVAs)")
-_DEFINITION = re.compile(r" (?:is|was) (?:an?|the) ")
-_KIND = re.compile(r"\b(?:film|movie|documentary|directed|written|starring|based|about|set)\b")
-_RELEASE = re.compile(r"(?:released|premiered|aired|film from|film of)\b[^.]{0,40}?" + _YEAR.pattern)
+_YEAR_CATEGORY = re.compile(r"(\d{4})(s?) (?:[\w'()-]+ ){0,4}(?:films|anime|television specials|OVAs)")
+_DEFINITION = re.compile(r" (?:is|was) (?:an?|the) |, an? (?=\d{4} )")
+# What follows these words is about people, the plot or another work, whose years are not the film's.
+_KIND = re.compile(
+    r"\b(?:film|movie|documentary|directed|written|starring|based|about|set"
+    r"|(?:remake|sequel|prequel|follow-up|spin-off|adaptation|version|parody) (?:of|to))\b"
+)
+_DATED_TITLE = re.compile(rf"[(;,] ?{_YEAR.pattern}\)")
+_RELEASE = re.compile(
+    r"(?<!re-)\b(?:released|premiered|aired|(?:made|produced|came out) in|(?:film|movie) (?:from|of)(?= \d))"
+    rf"\b(?:[^.]|(?<=\b[A-Z])\.){{0,60}}?{_YEAR.pattern}"
+)
 _OTHER_NAMES = re.compile(
     r"[();]|,? (?:or|and) (?=[A-Z])|,? ?\b(?:also |originally |sometimes |later )?"
     r"(?:known|released|titled|retitled|marketed|stylized|styled|called|re-released)\b.{0,40}?\bas\b"
@@ -31,6 +39,7 @@ class Page:
         labels: Its own titles, with any qualifier.
         aliases: Other names, such as those of its redirects.
         ids: By scheme; a page may carry several.
+        decades: The first years of those that its categories name, as `1950s Western films` does.
     """
 
     iri: str
@@ -38,6 +47,7 @@ class Page:
     aliases: list[str] = field(default_factory=list)
     ids: dict[str, set[str]] = field(default_factory=dict)
     dates: set[int] = field(default_factory=set)
+    decades: set[int] = field(default_factory=set)
     genres: set[str] = field(default_factory=set)
     abstract_year: int | None = None
     abstract_names: list[Name] = field(default_factory=list)
@@ -83,10 +93,10 @@ class Page:
 
     def read_genre(self, text: str) -> None:
         """Take in a genre's name or a category's IRI."""
-        year, genres = _category(text)
+        year, is_decade, genres = _category(text)
         self.genres |= genres
         if year:
-            self.dates.add(year)
+            (self.decades if is_decade else self.dates).add(year)
 
     def read_abstract(self, text: str) -> None:
         """Take in the opening sentence: `Title (other titles) is a 1995 crime film`."""
@@ -96,15 +106,16 @@ class Page:
         subject, rest = opening[: verb.start()], opening[verb.end() :]
         kind = _KIND.split(rest, 1)[0][:120]
         self.genres |= genres_in(kind)
-        if year := _YEAR.search(kind) or _RELEASE.search(rest):
+        if year := _YEAR.search(kind) or _DATED_TITLE.search(subject) or _RELEASE.search(rest):
             self.abstract_year = int(year[1])
         names = (name.strip(" ,\"“”'") for name in _OTHER_NAMES.split(subject))
         self.abstract_names = [Name.of(name) for name in names if len(name) > 2]
 
 
 @lru_cache(maxsize=1 << 16)
-def _category(text: str) -> tuple[int | None, frozenset[str]]:
+def _category(text: str) -> tuple[int | None, bool, frozenset[str]]:
     name = name_of(text).removeprefix("Category:")
     dated = _YEAR_CATEGORY.fullmatch(name)
     # "Films set in…" and "Films about…" name subjects, not genres.
-    return int(dated[1]) if dated else None, genres_in("" if name.startswith("Film") else name)
+    genres = genres_in("" if name.startswith("Film") else name)
+    return (int(dated[1]), bool(dated[2]), genres) if dated else (None, False, genres)
