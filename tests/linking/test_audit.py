@@ -59,6 +59,15 @@ def test_ids_of_another_edition(check, titled):
     assert report.other_edition
 
 
+def test_without_titles_a_wrong_page_is_not_taken_for_a_wrong_id(check):
+    report = check([("5", DBR + "Alien"), ("7", DBR + "Alien")])
+    assert found(report)[:3] == [
+        ("5", "duplicate target", "Alien"),
+        ("7", "wrong film", "Big"),
+        ("7", "duplicate target", "Big"),
+    ]
+
+
 def test_titles_stand_in_for_a_catalogue(check):
     assert found(check([("1", "Hud (1963)", DBR + "Hud")], None)) == [
         ("1", "missing page", "Hud_(1963_film)")

@@ -67,6 +67,17 @@ def test_setting_replaces_only_what_it_contradicts(tmp_path):
     assert list(read_overrides(path).values()) == kept[:1]
 
 
+def test_two_editions_overrides_of_one_id_live_side_by_side(apply, tmp_path):
+    assert "1" not in names(apply(f"1,link,{DBR}Ran,Ran (1985)", "1,never,,Heat (1995)"))
+    both = [
+        Override("1", "link", DBR + "Ran", title="Ran (1985)"),
+        Override("1", "never", title="Heat (1995)"),
+    ]
+    for override in both:
+        set_override(tmp_path / "own.tsv", override)
+    assert list(read_overrides(tmp_path / "own.tsv").values()) == both
+
+
 def test_a_file_with_its_own_columns_is_never_rewritten(tmp_path):
     path = tmp_path / "overrides.csv"
     path.write_text("item,action,decided by\n1,never,me\n")

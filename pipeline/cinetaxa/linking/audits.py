@@ -82,7 +82,10 @@ def audit(path: Path, recipe: "Recipe", source: "Source", items: pd.DataFrame | 
     chosen = _choose(list(catalogue.values()), reader)
     owners = {page: entry for entry, page in reversed(chosen.items())}
     targets = [pages.get(reader.spelled(claim.iri)) for claim in claims]
-    entries = [_subject(c, page, catalogue, owners, reader) for c, page in zip(claims, targets, strict=True)]
+    # Where a page is also mapped under its own film's id, a second row for it has the wrong page, not id.
+    mapped = {(claim.item, page) for claim, page in zip(claims, targets, strict=True)}
+    strays = {page: entry for page, entry in owners.items() if (entry.item, page) not in mapped}
+    entries = [_subject(c, page, catalogue, strays, reader) for c, page in zip(claims, targets, strict=True)]
     chosen |= _choose([entry for entry in entries if catalogue.get(entry.item) is not entry], reader)
     cases = [_Case(c, e, page, chosen.get(e)) for c, e, page in zip(claims, entries, targets, strict=True)]
     reader.read_abstracts(case.page for case in cases if case.page and case.page is not case.best)
@@ -164,9 +167,11 @@ def _problems(case: _Case, reader: FilmReader) -> Iterator[tuple[str, str]]:
         return
     match = compare(entry, page, reader.index)
     # Release years differ between countries, so a small gap counts only beside a better page.
-    if match.gap and (match.gap > 2 or (match.same_title and best and entry.year in best.years)):
+    dated = match.gap and (match.gap > 2 or (match.same_title and best and entry.year in best.years))
+    bettered = best and compare(entry, best, reader.index).score > match.score + 4
+    if dated and not (bettered and match.other_title):
         yield "wrong year", f"the film is of {entry.year}, the page of {min(page.years)}"
-    elif best and compare(entry, best, reader.index).score > match.score + 4:
+    elif bettered:
         yield "doubtful" if match.same_title else "wrong film", f"another page fits better ({match.evidence})"
     elif match.other_title and not match.by_id:
         yield "doubtful", f"nothing but the mapping speaks for it ({match.evidence})"

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +14,7 @@ from cinetaxa.datasets import read_table
 from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
-from cinetaxa.linking.entries import Entry, is_titled
+from cinetaxa.linking.entries import Entry, entry_of, is_titled
 from cinetaxa.linking.iris import SOURCES, canonical_iri, host_of, is_iri
 from cinetaxa.linking.mappings import IRI_HEADINGS, tidied
 from cinetaxa.linking.pages import Page
@@ -66,7 +66,7 @@ class Ruling:
     @property
     def closed(self) -> bool:
         """Whether the entry has no use for candidates."""
-        return bool(self.reason) and not self.warning
+        return self.reason == NEVER_LINK
 
 
 def read_overrides(path: Path) -> dict[int, Override]:
@@ -131,6 +131,8 @@ def set_override(path: Path, override: Override) -> None:
 def _replaces(new: Override, old: Override) -> bool:
     if new.item != old.item or _scope(new) not in ("", _scope(old)):
         return False
+    if new.title and old.title and not is_titled(entry_of(new.item, new.title), old.title):
+        return False  # the same id in another edition
     bars_a_page = [override.action == "never" and bool(override.iri) for override in (new, old)]
     return new.iri == old.iri or not new.iri or not any(bars_a_page)
 
@@ -154,19 +156,25 @@ def rulings(path: Path | None, entries: Sequence[Entry], reader: "FilmReader") -
         else:
             lines[override.item][line] = override._replace(iri=override.iri and reader.spelled(override.iri))
     pages = reader.fetch({override.iri for group in lines.values() for override in group.values()} - {""})
-    ruled = {item: _rule(by_item[item], group, pages, str(path)) for item, group in lines.items()}
+    ruled = {item: _rule_for_film(by_item[item], group, pages, str(path)) for item, group in lines.items()}
     for ruling in ruled.values():
         if ruling.warning:
             log.warning(f"{path}: {ruling.warning}.")
     return ruled
 
 
+def _rule_for_film(entry: Entry, lines: dict[int, Override], pages: dict[str, Page], path: str) -> Ruling:
+    """Ids differ between editions, so lines that name another film are set aside, and the rest applied."""
+    ours = {line: o for line, o in lines.items() if not o.title or is_titled(entry, o.title)}
+    ruling = _rule(entry, ours, pages, path)
+    aside = [
+        f"the override on line {line} is for {lines[line].title!r}, so it was not applied"
+        for line in sorted(lines.keys() - ours.keys())
+    ]
+    return replace(ruling, warning="; ".join(filter(None, [ruling.warning, *aside])))
+
+
 def _rule(entry: Entry, lines: dict[int, Override], pages: dict[str, Page], path: str) -> Ruling:
-    for line, override in lines.items():
-        if override.title and not is_titled(entry, override.title):  # ids differ between editions
-            return Ruling(
-                warning=f"the override on line {line} is for {override.title!r}, so it was not applied"
-            )
     wanted = {override.iri: line for line, override in lines.items() if override.action == "link"}
     # A link in one source is an exception to a "never" for all of them.
     barred = {o.iri for o in lines.values() if o.action == "never" and (_scope(o) or not wanted)}
