@@ -43,6 +43,10 @@ def test_every_field_is_read(read):
         ("20260301200000-0330", "2026-03-01T20:00:00-03:30"),
         ("202603012015", "2026-03-01T20:15:00+00:00"),
         ("20260701200000 BST", "2026-07-01T20:00:00+01:00"),
+        ("20260301200000 -05", "2026-03-01T20:00:00-05:00"),
+        ("20260301200000 -0030", "2026-03-01T20:00:00-00:30"),
+        ("20260301200000 nzdt", "2026-03-01T20:00:00+13:00"),
+        ("20260301200000 PST", "2026-03-01T20:00:00-08:00"),
         ("202603", "2026-03-01T00:00:00+00:00"),
     ],
 )
@@ -53,6 +57,11 @@ def test_times(read, written, meant):
 def test_showings_are_in_true_order_and_listed_once(read):
     late, early = programme("Late", "20260301193000 +0000"), programme("Early", "20260301200000 +0100")
     assert [found.title for found in read(guide(late, early, late))] == ["Early", "Late"]
+
+
+def test_an_untitled_slot_is_left_out_aloud(read, caplog):
+    assert [found.title for found in read(guide(programme("News"), programme(" ")))] == ["News"]
+    assert "1 programme without a title, the first on line 3" in caplog.text
 
 
 def test_a_doctype_is_never_opened(read, tmp_path):
@@ -72,7 +81,6 @@ GROWING = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in 
         ("<html></html>", "line 1: an XMLTV guide starts with <tv>"),
         (guide(programme("A", "20261301")), "line 2: the start '20261301'"),
         (guide(programme("A", "20260301200000 IST")), "line 2: the start"),
-        (guide(programme("")), "line 2: this programme has no title"),
         (guide(programme("ä")).encode("latin-1"), "line 2: .* encoding that it declares"),
         (guide(head='<?xml version="1.0" encoding="nonesuch"?>'), "unknown encoding"),
         (guide(programme("&x;"), head='<!DOCTYPE tv SYSTEM "xmltv.dtd">'), "&x; is not defined"),
@@ -83,7 +91,7 @@ GROWING = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in 
         ),
         ("<tv>" + "<a>" * 200, "limit of 100"),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_a_bad_guide_is_refused_with_its_cause(read, content, message):
     with pytest.raises(InputError, match=message):

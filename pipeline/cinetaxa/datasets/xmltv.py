@@ -15,16 +15,19 @@ from xml.parsers import expat
 from cinetaxa.datasets.origin import shown
 from cinetaxa.datasets.text import open_bytes
 from cinetaxa.errors import InputError
+from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
 MAX_DEPTH = 100
 """Elements inside elements. The format itself needs five."""
 
-_TIME = re.compile(r"(\d{4}(?:\d\d){0,5}) *(?:([+-])(\d\d):?([0-5]\d)(?: +[A-Z]+)?|([A-Z]+))?")
+_TIME = re.compile(r"(\d{4}(?:\d\d){0,5}) *(?:([+-])(\d\d)(?::?([0-5]\d))?(?: +[A-Z]+)?|([A-Z]+))?")
 # Hours east of UTC. Names that mean different things in different places, such as IST, are refused.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "BST": 1, "WEST": 1, "CET": 1, "MET": 1, "MEZ": 1}
 _ZONES |= {"CEST": 2, "MEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
+_ZONES |= {"MDT": -6, "AKST": -9, "AKDT": -8, "HST": -10, "MSK": 3, "SAST": 2, "HKT": 8, "JST": 9, "KST": 9}
+_ZONES |= {"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _FIELDS = frozenset(["title", "sub-title", "desc", "category", "keyword", "date", "display-name"])
 _CREDITS = frozenset(["director", "actor", "writer", "composer", "presenter"])
 
@@ -45,11 +48,12 @@ class Programme:
 
 def _moment(text: str) -> datetime | None:
     """`YYYYMMDDhhmmss` or a beginning of it, then a zone. The format says that no zone means UTC."""
-    if found := _TIME.fullmatch(text.strip()):
-        digits, sign, hours, minutes, zone = found.groups()
+    if found := _TIME.fullmatch(text.strip().upper()):
+        digits, sign, hours, minutes, zone = found.groups("")
         digits += "00000101000000"[len(digits) :]
         with suppress(ValueError, KeyError):
-            east = int(sign + "1") * (60 * int(hours) + int(minutes)) if sign else 60 * _ZONES[zone or "UTC"]
+            ahead = 60 * int(hours or _ZONES[zone or "UTC"]) + int(minutes or 0)
+            east = -ahead if sign == "-" else ahead
             return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").replace(
                 tzinfo=timezone(timedelta(minutes=east))
             )
@@ -63,6 +67,8 @@ class _Reader:
         self.path = path
         self.channels: dict[str, str] = {}
         self.showings: list[Programme] = []
+        self.untitled: list[int] = []
+        """The lines of programmes without a title, which feeds use to fill gaps."""
         self._open: list[str] = []
         self._attributes: dict[str, str] = {}
         self._fields: dict[str, list[str]] = {}
@@ -105,6 +111,8 @@ class _Reader:
             self._field_depth, self._text = 0, []
         elif len(self._open) == 2 and name == "channel" and "display-name" in self._fields:
             self.channels.setdefault(self._attributes.get("id", ""), self._fields["display-name"][0])
+        elif len(self._open) == 2 and name == "programme" and "title" not in self._fields:
+            self.untitled.append(self._line)
         elif len(self._open) == 2 and name == "programme":
             self.showings.append(self._showing())
         self._open.pop()
@@ -116,8 +124,6 @@ class _Reader:
         written = self._attributes.get("start", "")
         if (start := _moment(written)) is None:
             self._refuse(f"the start {shown(written)} is not a time like 20160523193000 +0100.", self._line)
-        if not each("title"):
-            self._refuse("this programme has no title.", self._line)
         year = re.match(r"[0-9]{4}|", "".join(each("date")))
         return Programme(
             title=each("title")[0],
@@ -155,6 +161,9 @@ def read_guide(path: str | Path) -> list[Programme]:
             raise InputError.at(path, 1, f"{error}. Save the guide as UTF-8, and declare that.") from None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{path} is a damaged gzip file: {error}") from None
+    if reader.untitled:
+        left_out = counted(len(reader.untitled), "programme")
+        log.warning(f"{path}: left out {left_out} without a title, the first on line {reader.untitled[0]}.")
     programmes = dict.fromkeys(
         replace(showing, channel=reader.channels.get(showing.channel, showing.channel))
         for showing in reader.showings
