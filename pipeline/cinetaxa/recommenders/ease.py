@@ -40,7 +40,7 @@ class EaseSettings(Settings):
         core_size: Only this many of the most rated films get weights; memory grows with its square.
     """
 
-    regularisation: float | None = Field(None, ge=0.1)
+    regularisation: float | None = Field(None, ge=1)
     feedback: Feedback | None = None
     core_size: int = Field(10_000, ge=1, le=30_000)
     seed: int = Field(0, ge=0)
@@ -167,5 +167,5 @@ def _climb(
 
     best = start
     for _ in range(0 if fixed else _MOST_DOUBLINGS):
-        best = max(best, best * 2, best / 2 if best >= 1 else best, key=quality)
+        best = max(best, best * 2, max(best / 2, 1), key=quality)
     return best, quality(best)

@@ -23,7 +23,7 @@ def interest(histories: Histories, scale: Scale) -> NDArray[np.float32]:
     return np.where(favourites(histories, scale), np.float32(1), np.float32(1 / 3))
 
 
-def likes(histories: Histories, scale: Scale) -> NDArray[np.floating]:
+def likes(histories: Histories, scale: Scale) -> np.ndarray:
     """Each film's number of favourites. Another rating counts a ninth, so only an unrated film has 0."""
     return np.bincount(histories.items, interest(histories, scale) ** 2, histories.n_items)
 

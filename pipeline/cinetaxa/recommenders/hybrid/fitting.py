@@ -1,4 +1,4 @@
-"""The order of learning: the parts on earlier ratings, their blend on the later ones, then the parts on all."""
+"""The order of learning: the parts on earlier ratings, their blend on later ones, the parts on all."""
 
 from dataclasses import dataclass
 
