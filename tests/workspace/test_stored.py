@@ -1,0 +1,24 @@
+"""Workspaces that earlier releases wrote. Add one for each new format, and never change an old one."""
+
+import shutil
+from pathlib import Path
+
+from cinetaxa import Workspace, evaluation
+from tests.workspace.world import category
+
+
+def test_format_1_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stored") / "format-1.zip", tmp_path)
+    workspace = Workspace(tmp_path / "workspace")
+    history = workspace.history()
+    assert history["command"].tolist() == ["run", "run", "extract"]
+    assert not any(workspace.snapshots[snapshot].damaged for snapshot in history["snapshot"])
+    assert len(workspace.taxonomy("dbpedia", "extract").parents) == 13
+    assert (len(workspace.dataset.items), len(workspace.dataset.ratings)) == (30, 225)
+    assert workspace.linking().unlinked["item"].tolist() == ["0"]
+    assert "never" in workspace.overrides.read_text()
+    assert list(evaluation.latest(workspace.path / evaluation.FOLDER)) == ["temporal"]
+    assert [concept["iri"] for concept in workspace.diff(users=False).moved] == [category("Amber_films")]
+    assert len(workspace.recommend("1", model="taxonomy-knn")) == 10
+    workspace.rollback()
+    assert len(workspace.corpus.graphs["dbpedia"].links) == 30
