@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
 import tempfile
 from pathlib import Path
@@ -31,6 +32,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--scratch", type=Path, help="keeps generated inputs between runs")
     arguments = parser.parse_args()
+    # Installed packages have bytecode. Without it, each process on either side would time the compiler.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Work | cinetaxa | Peer | Peer's cost | Ratio | Target |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
         for topic in arguments.topics or topics:
