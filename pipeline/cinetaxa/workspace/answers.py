@@ -75,20 +75,20 @@ class Answers(Service):
         allowed = self._allowed(candidates, under)
         fitted = self.model(model, **settings)
         table = fitted.similar(named, n=n, candidates=allowed)
-        _note_short(table, n, len(set(named)), f"{fitted.name} finds no other film alike")
+        _note_short(table, n, len(named), f"{fitted.name} finds no other film alike")
         return recommenders.explain(fitted, self.corpus, table) if explain else table
 
     def _films(self, titles: Ids, caption: str) -> list[str]:
         from cinetaxa.recommenders.ids import film_positions
 
-        found = self.dataset.items.iloc[film_positions(self.dataset, titles)]
+        found = self.dataset.items.iloc[film_positions(self.dataset, titles)].drop_duplicates("item")
         log.info("%s: %s", caption, one_line("; ".join(found["title"])))
         return [f"id:{item}" for item in found["item"]]
 
     def _allowed(self, candidates: Ids | None, under: str | Sequence[str] | None) -> set[str] | None:
         from cinetaxa.recommenders.ids import item_positions
 
-        concepts = [under] if isinstance(under, str) else under or ()
+        concepts = [under] if isinstance(under, str) else () if under is None else under
         limits = [set(features.films_under(self.corpus, concept)) for concept in concepts]
         if candidates is not None:
             limits.append(set(self.dataset.items["item"].iloc[item_positions(self.dataset, candidates)]))

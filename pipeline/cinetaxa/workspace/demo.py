@@ -3,23 +3,38 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cinetaxa import taxonomy
 from cinetaxa.datasets.sample import write_sample
-from cinetaxa.workspace.service import SAMPLE
+from cinetaxa.files import digest_file
+from cinetaxa.workspace.sample import is_sample
 from cinetaxa.workspace.workspace import Workspace
 
+_SAMPLE = "sample"
 _LIKED = "Alien", "Blade Runner"
 _LINKED = "Alien (1979)", "Léon", "Psycho", "Seven ("
+
+
+def _files(folder: Path) -> set[tuple[Path, str]]:
+    return {(file.relative_to(folder), digest_file(file)) for file in folder.rglob("*") if file.is_file()}
+
+
+def _is_edited(sample: Path) -> bool:
+    """Whether the place holds anything but the sample's own files."""
+    if not sample.is_dir():
+        return sample.exists()
+    with TemporaryDirectory() as fresh:
+        write_sample(fresh)
+        return not _files(sample) <= _files(Path(fresh))
 
 
 def _own_workspace(path: Path) -> Workspace:
     """The demo never takes the place of a user's data: where there is some, it moves to a subfolder."""
     workspace = Workspace(path)
-    in_use = (
-        not workspace.serves_sample if workspace.has_run else workspace.state.history or workspace.state.links
-    )
-    return _own_workspace(path / "demo") if in_use else workspace
+    state = workspace.state
+    in_use = not is_sample(workspace.dataset) if workspace.has_run else state.history or state.links
+    return _own_workspace(path / "demo") if in_use or _is_edited(workspace.path / _SAMPLE) else workspace
 
 
 def _tree(workspace: Workspace) -> Iterator[str]:
@@ -48,7 +63,7 @@ def _recommendations(workspace: Workspace) -> Iterator[str]:
 def demo(path: Path) -> Iterator[str]:
     """Run the pipeline in a workspace, and yield the text of each part as it is ready."""
     workspace = _own_workspace(path)
-    sample = workspace.path / SAMPLE
+    sample = workspace.path / _SAMPLE
     write_sample(sample)
 
     def part(heading: str, lines: Iterator[str] | list[str]) -> str:

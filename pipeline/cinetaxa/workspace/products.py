@@ -7,12 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import evaluation, exports
+from cinetaxa import evaluation, exports, recommenders
 from cinetaxa.files import write_text
 from cinetaxa.workspace.answers import Answers
+from cinetaxa.workspace.sample import SIMULATED, is_sample
 
 if TYPE_CHECKING:
-    from cinetaxa.evaluation import Evaluation
+    from cinetaxa.evaluation import Entrant, Evaluation
     from cinetaxa.exports import Export, Origin
 
 
@@ -30,14 +31,18 @@ class Products(Answers):
 
         `terms` are those of `cinetaxa.evaluation.evaluate`, such as `protocol` and `baseline`.
         """
-        corpus = self.corpus
-        if not models:
-            models = list(dict.fromkeys([self.state.model or "popular", "popular"]))
-            settings = {**self.state.settings, **(settings or {})}
-        result = evaluation.evaluate(corpus, models, settings=settings, **terms)
+        corpus, entrants = self.corpus, models or [self._entrant(settings or {}), "popular"]
+        result = evaluation.evaluate(corpus, entrants, settings=settings, **terms)
         if not terms.get("validation"):
             evaluation.store_latest(self.folder(evaluation.FOLDER), result, self.corpus_key)
         return result
+
+    def _entrant(self, settings: Mapping[str, Any]) -> Entrant:
+        """The run's model. The run's settings are its alone: a baseline may have some of the same name."""
+        name = self.state.model or "popular"
+        known = recommenders.model_class(name).settings_class.model_fields
+        given = {key: value for key, value in settings.items() if key in known}
+        return evaluation.Entrant.of(name, {**self.state.settings, **given})
 
     def _origin(self, name: str) -> Origin:
         """What is known of a graph's source, less the paths, times and request counts of this workspace."""
@@ -66,7 +71,7 @@ class Products(Answers):
         """
         corpus = self.corpus
         origins = {name: self._origin(name) for name in corpus.graphs}
-        warnings = ["The films are real; the ratings and tags are simulated."] if self.serves_sample else []
+        warnings = [SIMULATED] if is_sample(corpus.dataset) else []
         return exports.export(corpus, origins, output, formats, split=split, warnings=warnings, **terms)
 
     def report(self, path: str | PathLike[str] | None = None, *, model: str | None = None) -> Path:
@@ -74,6 +79,6 @@ class Products(Answers):
         from cinetaxa.report import render
         from cinetaxa.workspace.reporting import contents
 
-        file = self.path / "report.html" if path is None else Path(path)
+        file = self.path / "report.html" if path is None else Path(path).expanduser()
         write_text(file, render(contents(self, model)))
         return file

@@ -4,6 +4,7 @@ from typing import Any
 
 from cinetaxa import evaluation
 from cinetaxa.report import Contents
+from cinetaxa.workspace.sample import SIMULATED, is_sample
 from cinetaxa.workspace.service import Service
 
 CHANGES_LISTED = 200
@@ -36,5 +37,5 @@ def contents(service: Service, model: str | None) -> Contents:
         changes=[change for name in graphs if (change := _last_change(service, name))],
         evaluations=evaluation.latest(service.path / evaluation.FOLDER),
         model=service.model(model) if service.state.model else None,
-        note="The films are real; the ratings and tags are simulated." if service.serves_sample else "",
+        note=SIMULATED if is_sample(corpus.dataset) else "",
     )
