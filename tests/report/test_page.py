@@ -120,6 +120,33 @@ def test_the_sample_lists_are_the_models(page, workspace):
     assert shown == workspace.recommend("1", n=5)["title"].tolist()
 
 
+def test_a_cloud_names_its_film_and_tags_as_text(page):
+    assert find(page, ".clouds figcaption").text == f"{WORDS[1]} Road (1990)"
+    assert "plain" in find(page, ".clouds img").get_attribute("alt")
+
+
+def test_a_phone_shows_whole_reasons_and_a_concepts_panel_with_the_tree(page):
+    phone = {"width": 375, "height": 667, "deviceScaleFactor": 1, "mobile": True}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        assert page.execute_script("return document.documentElement.scrollWidth") == 375
+        assert find(page, ".picks").size["width"] <= 375
+        assert find(page, ".explorer").size["height"] <= 667
+    finally:
+        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_a_departure_from_the_protocol_stands_beside_its_plot(browser, tmp_path):
+    world = World(tmp_path).write()
+    ratings = world.data / "ratings.csv"
+    ratings.write_text("".join(f"{line.rpartition(',')[0]}\n" for line in ratings.read_text().splitlines()))
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.run(world.data, links=False, model="popular")
+    workspace.evaluate()
+    browser.get(workspace.report().as_uri())
+    assert "no timestamps" in find(browser, "#evaluation .warning").text
+
+
 def test_a_run_with_no_source_and_no_ratings_has_a_report(browser, tmp_path):
     world = World(tmp_path).write()
     (world.data / "ratings.csv").unlink()

@@ -34,7 +34,7 @@ def link_section(name: str, linking: Linking, corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def cloud_pictures(corpus: Corpus, popular: list[str]) -> list[str]:
+def cloud_pictures(corpus: Corpus, popular: list[str]) -> list[dict[str, str]]:
     """The clouds of the most-tagged films, or else of the most-rated linked ones."""
     clouds = tags.Clouds(corpus)
     tagged = (
@@ -46,7 +46,11 @@ def cloud_pictures(corpus: Corpus, popular: list[str]) -> list[str]:
     described = set().union(*(graph.attributes["item"] for graph in corpus.graphs.values()))
     items = dict.fromkeys([*tagged.index[:CLOUDS], *(item for item in popular if item in described)])
     found = (clouds.film(item, 30) for item in list(items)[:CLOUDS])
-    return [tags.cloud_svg(cloud) for cloud in found if cloud.weights]
+    return [
+        {"svg": tags.cloud_svg(cloud), "title": cloud.title, "tags": ", ".join(cloud.weights)}
+        for cloud in found
+        if cloud.weights
+    ]
 
 
 def evaluation_sections(results: Mapping[str, Evaluation], corpus_key: str) -> list[dict[str, Any]]:
@@ -54,6 +58,7 @@ def evaluation_sections(results: Mapping[str, Evaluation], corpus_key: str) -> l
     return [
         {
             "protocol": protocol,
+            "notes": result.about["notes"],
             "stale": result.is_stale(corpus_key),
             "plot": evaluation.evaluation_svg(result),
             "text": evaluation.evaluation_text(result),
