@@ -31,7 +31,8 @@ class Products(Answers):
 
         `terms` are those of `cinetaxa.evaluation.evaluate`, such as `protocol` and `baseline`.
         """
-        corpus, entrants = self.corpus, models or [self._entrant(settings or {}), "popular"]
+        corpus = self.corpus
+        entrants: Sequence[str | Entrant] = models or (self._entrant(settings or {}), "popular")
         result = evaluation.evaluate(corpus, entrants, settings=settings, **terms)
         if not terms.get("validation"):
             evaluation.store_latest(self.folder(evaluation.FOLDER), result, self.corpus_key)
