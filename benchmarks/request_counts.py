@@ -30,7 +30,7 @@ def count(server: Virtuoso, what: str, files: Sequence[Path], work: Callable[[So
 def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name, running(Path(name), ROW_CAP, ROW_CAP) as server:
         print("work\trequests\tsame as the embedded store")
-        graph = write_graph(server.folder / "50k.nt", 50_000, cyclic_edges(50_000))
+        graph = write_graph(server.folder / "50k.nt", 50_000, cyclic_edges)
         deep = load_recipe("dbpedia").with_options(max_depth=1000)
         count(server, "extract, 50,000 concepts", [graph], lambda source: extract(deep, source))
 

@@ -11,11 +11,11 @@ from benchmarks.speed.harness import Row
 
 
 def _print(row: Row) -> None:
+    peers = [(peer, peer.side.measure()) for peer in row.peers]
     ours = row.ours.measure()
     if not row.peers:
         print(f"| {row.work} | {ours} | | | | |", flush=True)
-    for peer in row.peers:
-        theirs = peer.side.measure()
+    for peer, theirs in peers:
         ratio = theirs.seconds / ours.seconds
         target = f"{peer.target:g}×" + ("" if ratio >= peer.target else ", missed")
         print(

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.speed.harness import CINETAXA, Command, Row
+from cinetaxa.errors import CheckError
 
 
 def _commands(
@@ -49,4 +50,6 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     ):
         for work, arguments in _commands(*inputs, scratch / name, guide, *more):
             command = [*CINETAXA, *arguments, "-w", scratch / name / "workspace"]
-            yield Row(f"`{work}`, {name}", Command(command, repeats=1))
+            # An audit that finds problems has done its work.
+            exits = (0, CheckError.exit_code) if work == "links audit" else (0,)
+            yield Row(f"`{work}`, {name}", Command(command, repeats=1, exits=exits))

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,11 +32,19 @@ class Timing:
 
 @dataclass(frozen=True)
 class Command:
-    """A whole process. `before` runs, untimed, ahead of each repeat."""
+    """A whole process.
+
+    Attributes:
+        before: Runs, untimed, ahead of each repeat.
+        exits: The exit codes which mean that the work was done.
+        self_timed: The last word that the process prints is the seconds that count.
+    """
 
     arguments: Sequence[object]
     before: Callable[[], object] | None = None
     repeats: int = 3
+    exits: Collection[int] = (0,)
+    self_timed: bool = False
 
     def measure(self) -> Timing:
         timings = []
@@ -49,13 +57,16 @@ class Command:
     def _once(self) -> Timing:
         # A child inherits its parent's peak memory, so GNU time, which is small, starts the command.
         with tempfile.NamedTemporaryFile("r") as peak:
-            command = ["time", "--format=%M", f"--output={peak.name}", *map(str, self.arguments)]
+            command = ["time", "-qf%M", f"--output={peak.name}", *map(str, self.arguments)]
+            output = subprocess.PIPE if self.self_timed else subprocess.DEVNULL
             start = time.perf_counter()
-            done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
             seconds = time.perf_counter() - start
-            if done.returncode:
+            if done.returncode not in self.exits:
                 raise SystemExit(f"{command[3:]} failed:\n{done.stderr}")
-            return Timing(seconds, int(peak.read()) / 1024)
+            return Timing(
+                float(done.stdout.split()[-1]) if self.self_timed else seconds, int(peak.read()) / 1024
+            )
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ class Peer:
 
 @dataclass(frozen=True)
 class Row:
-    """One piece of work, our way of doing it, and the peers' ways."""
+    """One piece of work, our way of doing it, and the peers' ways, which are timed first."""
 
     work: str
     ours: Command | Call

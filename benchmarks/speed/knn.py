@@ -1,7 +1,8 @@
 """`taxonomy-knn` on ML-1M with DBpedia and the paper's settings.
 
 Our side does everything: weights, profiles, Pearson, the top 120, and ten films for every user. similaripy
-and NumPy are handed finished profiles and stop at the top 120. LensKit is timed as a whole process.
+and NumPy are handed finished profiles and stop at the top 120. No side's imports or reading of
+ratings are timed, and the best repeat counts, so numba's first compilation is not either.
 """
 
 from collections.abc import Callable, Iterator
@@ -70,6 +71,6 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
         [
             Peer("similaripy's cosine top 120", Call(_similaripy, [workspace]), 3),
             Peer("dense NumPy Pearson", Call(_numpy, [workspace]), 2),
-            Peer("LensKit's user-kNN", Command(lenskit, repeats=1), 40),
+            Peer("LensKit's user-kNN", Command(lenskit, repeats=1, self_timed=True), 40),
         ],
     )

@@ -12,7 +12,4 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     sources = "--dbpedia", data / "dbpedia", "--freebase", data / "freebase"
     run = [*CINETAXA, "run", data / "ml-1m", *sources, "-w", scratch / "workspace"]
     empty = partial(shutil.rmtree, scratch / "workspace", ignore_errors=True)
-    # The first of our repeats fills the workspace, and the best of them counts.
-    yield Row(
-        "`run` again on ML-1M", Command(run, repeats=4), [Peer("The first `run`", Command(run, empty, 1), 20)]
-    )
+    yield Row("`run` again on ML-1M", Command(run), [Peer("The first `run`", Command(run, empty, 1), 20)])

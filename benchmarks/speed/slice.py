@@ -55,9 +55,9 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
         write_dump(dump, TEXT_BYTES)
     # grep gets the same predicates, and does less: it keeps every name and type, and checks no line.
     patterns = [word for name in plan_for(load_recipe("freebase")).predicates for word in ("-e", name)]
-    pipe = f"{shlex.join(['zcat', str(dump)])} | {shlex.join(['grep', '-F', *patterns])} | wc -c"
+    pipe = f"{shlex.join(['zcat', str(dump)])} | LC_ALL=C {shlex.join(['grep', '-F', *patterns])} | wc -c"
     yield Row(
-        "slice of a 1 GB gzip dump",
+        "`slice` of a 1 GB gzip dump",
         Command([*CINETAXA, "slice", dump, "--for", "freebase", "--output", scratch / "slice.nt.gz"]),
-        [Peer("zcat | grep -F", Command(["sh", "-c", pipe]), 2)],
+        [Peer("`zcat` piped to `grep -F`", Command(["sh", "-c", pipe]), 2)],
     )
