@@ -44,3 +44,11 @@ def test_a_rare_ancestor_tells_more_than_a_common_attribute():
 @pytest.mark.parametrize("other", [2, 9, 10], ids=["only the root", "other taxonomy", "unlinked"])
 def test_films_that_share_nothing_have_no_path(other):
     assert Paths(CORPUS).between(0, other) == ""
+
+
+def test_a_concept_that_most_films_share_is_the_last_resort():
+    parents = {"Film": [], "By year": ["Film"], "Noir": ["Film"]} | {f"198{n}": ["By year"] for n in range(4)}
+    carried = {1: ["1980", "Noir"], 2: ["1981"], 3: ["1982", "Noir"], 4: ["1983"]}
+    paths = Paths(Corpus(dataset_of([], 4), {"dbpedia": graph_of("dbpedia", parents, carried)}))
+    assert paths.between(0, 1, 2) == "Film 1 (1950) → Noir ← Film 3 (1952)"
+    assert paths.between(0, 1, 3) == "Film 1 (1950) → 1980 → By year ← 1981 ← Film 2 (1951)"

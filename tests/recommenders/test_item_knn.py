@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from cinetaxa.features import Corpus
 from cinetaxa.recommenders import fit, similarity
 from tests.recommenders import literal
-from tests.recommenders.corpora import random_corpus
+from tests.recommenders.corpora import dataset_of, random_corpus
 
 
 @pytest.mark.parametrize("compiled", [False, True])
@@ -37,3 +38,9 @@ def test_pairs_are_predicted_in_the_order_given_across_blocks(monkeypatch):
     found = model.predict(rows + 1, items + 1)["prediction"]
     assert_allclose(found, model.estimate(model.histories)[rows, items])
     assert model.predict([], []).empty
+
+
+def test_likes_alone_take_the_plain_cosine():
+    likes = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 3)]
+    model = fit("item-knn", Corpus(dataset_of([(*like, 5, 0) for like in likes], 4), {}))
+    assert_allclose(model.likeness(0), [0, 2 / 6**0.5, 1 / 3**0.5, 0], atol=1e-6)

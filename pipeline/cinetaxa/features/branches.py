@@ -68,18 +68,33 @@ class Paths:
         self._roots = {(name, root) for name, found in self._taxonomies.items() for root in found.roots}
         keys = zip(attributes.taxonomy, attributes.concepts, strict=True)
         self._sizes = dict(zip(keys, attributes.members.sum(axis=0).tolist(), strict=True))
+        self._described = {name: graph.attributes["item"].nunique() for name, graph in corpus.graphs.items()}
         self._routes = lru_cache(10_000)(self._find_routes)
 
-    def between(self, first: int, second: int) -> str:
-        """Such as `Blade Runner → Cyberpunk → Science Fiction ← Alien`, by position. Empty if none."""
+    def between(self, film: int, *others: int) -> str:
+        """Such as `Blade Runner → Cyberpunk → Science Fiction ← Alien`, by position. Empty if none.
+
+        It leads to the first of `others` that shares a concept with the film. One that most films are
+        under, such as `Films by year`, is the last resort.
+        """
+        vague = ""
+        for other in others:
+            if shared := self._shared(film, other):
+                if 2 * self._sizes[shared] <= self._described[shared[0]]:
+                    return self._text(film, shared, other)
+                vague = vague or self._text(film, shared, other)
+        return vague
+
+    def _shared(self, first: int, second: int) -> tuple[str, str] | None:
         up, down = self._routes(first), self._routes(second)
 
         def worth(key: tuple[str, str]) -> float:
             return math.log(len(self._titles) / self._sizes[key]) * _STEP ** (up[key][0] + down[key][0])
 
-        shared = max(sorted((up.keys() & down.keys()) - self._roots), key=worth, default=None)
-        if shared is None:
-            return ""
+        return max(sorted((up.keys() & down.keys()) - self._roots), key=worth, default=None)
+
+    def _text(self, first: int, shared: tuple[str, str], second: int) -> str:
+        up, down = self._routes(first), self._routes(second)
         rising = " → ".join([self._titles[first], *reversed(list(self._labels(up, shared)))])
         return " ← ".join([rising, *list(self._labels(down, shared))[1:], self._titles[second]])
 

@@ -46,8 +46,7 @@ def explain(
             for line, amounts in zip(lines, added, strict=True):
                 entries = [at for at in np.argsort(-amounts, kind="stable")[:REASONS] if amounts[at] > 0]
                 because[line] = "; ".join(f"{titles[history.items[at]]} {amounts[at]:+.3g}" for at in entries)
-                found = (paths.between(items[line], history.items[at]) for at in entries)
-                routes[line] = next(filter(None, found), "")
+                routes[line] = paths.between(items[line], *history.items[entries])
             if shared_tags:
                 tags[lines] = shared_tags(history, items[lines])
             advance(1)

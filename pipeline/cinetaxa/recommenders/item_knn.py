@@ -36,6 +36,9 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
         histories = Histories.of(corpus.dataset)
         rows = histories.rows
         deviations = histories.ratings - (np.bincount(rows, histories.ratings) / np.bincount(rows))[rows]
+        if not deviations.any():
+            # Likes alone have no mean to adjust for, so they take the plain cosine.
+            deviations += 1
         lengths = np.sqrt(np.bincount(histories.items, np.square(deviations), histories.n_items))
         deviations /= np.where(lengths > 0, lengths, 1)[histories.items]
         films = histories.matrix(deviations.astype(np.float32)).T.tocsr()
