@@ -132,6 +132,17 @@ def test_settings_go_to_the_models_that_have_them():
     assert about["baseline"] == "item-knn:neighbours=7"
 
 
+def test_a_setting_may_be_for_the_baseline_alone():
+    about = evaluate(CORPUS, "popular", settings={"neighbours": 7}, baseline="item-knn").about
+    assert about["models"][about["baseline"]]["settings"]["neighbours"] == 7
+
+
+@pytest.mark.parametrize(("relevant", "ranked", "noted"), [(1, None, 1), (1, "all", 0), (4, None, 0)])
+def test_a_ranking_that_cannot_go_wrong_says_so(relevant, ranked, noted):
+    found = evaluate(CORPUS, "popular", protocol="user-folds", folds=1, relevant=relevant, ranked=ranked)
+    assert sum("any order" in note for note in found.about["notes"]) == noted
+
+
 @pytest.mark.parametrize(
     ("models", "options", "message"),
     [

@@ -11,7 +11,7 @@ import pandas as pd
 from cinetaxa import __version__
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.cells import fill
-from cinetaxa.evaluation.entrants import Entrant, parse_model, parse_models
+from cinetaxa.evaluation.entrants import Entrant, check_shared, parse_model, parse_models
 from cinetaxa.evaluation.metrics import METRICS, relevant_rating
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.results import Evaluation
@@ -53,6 +53,7 @@ def evaluate(
         namesakes = [entrant for entrant in entrants if baseline in (entrant.label, entrant.model)]
         against = namesakes[0] if len(namesakes) == 1 else parse_model(baseline, settings)
         entrants += [against] * (against not in entrants)
+    check_shared(entrants, settings)
     return measure(corpus, entrants, plan, dask=dask).evaluation(entrants, against, per_user=True)
 
 
@@ -113,12 +114,16 @@ class Measured:
     def about(self) -> dict[str, Any]:
         """The terms as they were applied to this data."""
         dataset, plan = self.corpus.dataset, self.plan
+        relevant = relevant_rating(dataset.scale) if plan.relevant is None else plan.relevant
+        notes = departures(dataset, plan.protocol)
+        if "held-out" in plan.rankings and dataset.ratings["rating"].min() >= relevant:
+            notes.append("Every rating is relevant, so any order of a user's held-out films is perfect.")
         return plan.model_dump(exclude={"rmse", "ranked"}) | {
             "folds": len(plan.fold_numbers),
-            "relevant": relevant_rating(dataset.scale) if plan.relevant is None else plan.relevant,
+            "relevant": relevant,
             "edition": dataset.edition,
             "taxonomies": list(self.corpus.graphs),
-            "notes": departures(dataset, plan.protocol),
+            "notes": notes,
             "version": __version__,
         }
 

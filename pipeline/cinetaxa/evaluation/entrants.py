@@ -55,16 +55,18 @@ def parse_model(text: str, shared: Mapping[str, Any]) -> Entrant:
 
 
 def parse_models(models: Iterable[str | Entrant], shared: Mapping[str, Any]) -> list[Entrant]:
-    """One entrant for each different model. A shared setting that none of them has is an error."""
+    """One entrant for each different model."""
     entrants: dict[str, Entrant] = {}
-    unused = set(shared)
     for model in models:
         entrant = parse_model(model, shared) if isinstance(model, str) else model
-        unused -= set(type(entrant.settings).model_fields)
         if entrants.setdefault(entrant.label, entrant) != entrant:
             raise InputError(f"Two different models have the label {entrant.label!r}.")
     if not entrants:
         raise InputError("Name at least one model.")
-    if unused:
-        raise InputError(f"None of the models has a setting named {', '.join(sorted(unused))}.")
     return list(entrants.values())
+
+
+def check_shared(entrants: Iterable[Entrant], shared: Mapping[str, Any]) -> None:
+    """Refuse a shared setting that no entrant has."""
+    if unused := set(shared).difference(*(type(entrant.settings).model_fields for entrant in entrants)):
+        raise InputError(f"None of the models has a setting named {', '.join(sorted(unused))}.")
