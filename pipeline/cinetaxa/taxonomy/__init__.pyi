@@ -8,7 +8,7 @@ from .recipe import (
     bundled_recipes as bundled_recipes,
     load_recipe as load_recipe,
 )
-from .skos import skos_syntax as skos_syntax, write_skos as write_skos
+from .skos import copy_skos as copy_skos, skos_syntax as skos_syntax, write_skos as write_skos
 from .views import (
     explain as explain,
     film_counts as film_counts,

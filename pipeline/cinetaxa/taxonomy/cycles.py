@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from cinetaxa.taxonomy.graph import Edge
-from cinetaxa.taxonomy.traversal import Adjacency, topological
+from cinetaxa.taxonomy.traversal import Adjacency, finishing_order, inverted, topological
 
 log = logging.getLogger(__name__)
 
@@ -15,20 +15,22 @@ _MAX_EXACT = 24 * _BATCH
 
 def strong_components(parents: Adjacency) -> list[list[str]]:
     """The sets of two or more concepts that are all one another's ancestors."""
-    import numpy as np
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-
-    position = {concept: index for index, concept in enumerate(parents)}
-    columns = np.array([position[other] for others in parents.values() for other in others], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, parents.values())], dtype=np.int32)
-    matrix = csr_array((np.ones(len(columns)), columns, starts), shape=(len(position), len(position)))
-    _, component = connected_components(matrix, connection="strong")
-    concepts = list(parents)
-    members: dict[int, list[str]] = {}
-    for index in np.flatnonzero(np.bincount(component)[component] > 1).tolist():
-        members.setdefault(component[index], []).append(concepts[index])
-    return list(members.values())
+    # Kosaraju's two passes take less time than importing SciPy's routine. Most concepts lie below
+    # every cycle, and are set aside first.
+    below = set(topological(parents))
+    rest = {concept: others for concept, others in parents.items() if concept not in below}
+    children = inverted(rest)
+    leaders: dict[str, str] = {}
+    for leader in reversed(finishing_order(rest)):
+        queue = [leader]
+        for concept in queue:
+            if concept not in leaders:
+                leaders[concept] = leader
+                queue += children.get(concept, ())
+    members: dict[str, list[str]] = {}
+    for concept in rest:
+        members.setdefault(leaders[concept], []).append(concept)
+    return [component for component in members.values() if len(component) > 1]
 
 
 def edges_to_cut(parents: Adjacency, depths: Mapping[str, int]) -> list[Edge]:

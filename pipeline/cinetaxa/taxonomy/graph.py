@@ -23,7 +23,6 @@ Edge = tuple[str, str]
 
 _FORMAT = 1
 _INDEX = "taxonomy.json"
-_SKOS = "taxonomy.nt"
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,7 +165,7 @@ class Taxonomy:
             "parents": [[position[parent] for parent in self.parents[concept]] for concept in concepts],
         }
         write_text(Path(folder, _INDEX), json.dumps(index, ensure_ascii=False, separators=(",", ":")))
-        skos.write_skos(self, Path(folder, _SKOS))
+        skos.write_skos(self, Path(folder, skos.SAVED))
 
     @classmethod
     def open(cls, folder: Path) -> Self:

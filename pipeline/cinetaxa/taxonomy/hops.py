@@ -108,6 +108,8 @@ class Hops:
             concept, other = pair(row)
             if concept is None or other is None:
                 continue  # an OPTIONAL that found nothing
-            if label_at is not None and row[label_at] and (label := one_line(row[label_at]).strip()):
+            text = None if label_at is None else row[label_at]
+            # A concept's label comes again with each of its edges.
+            if text and text != self.labels.get(concept) and (label := one_line(text).strip()):
                 self.labels[concept] = min(label, self.labels.get(concept, label))
             yield concept, other

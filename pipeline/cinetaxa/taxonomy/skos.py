@@ -21,13 +21,19 @@ _OURS = "urn:cinetaxa:terms#"
 _TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 PREFIXES = {"skos": _SKOS, "dct": _TERMS, "cinetaxa": _OURS}
 
+SAVED = "taxonomy.nt"
+
 _EXTENSIONS = (".nt", ".ttl", ".rdf", ".xml", ".jsonld")
-_ILLEGAL = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f]|%(?![0-9A-Fa-f]{2})')
+_FORBIDDEN = r'\x00-\x20<>"{}|^`\\\x7f-\x9f'
+_ILLEGAL = re.compile(rf"[{_FORBIDDEN}]|%(?![0-9A-Fa-f]{{2}})")
+_SUSPECT = re.compile(f"[{_FORBIDDEN}%]")  # one class is searched several times as fast
 
 
 def iri_term(iri: str) -> str:
     """An IRI in N-Triples. Endpoints hold some that no RDF syntax allows, which are percent-encoded."""
-    return f"<{_ILLEGAL.sub(lambda found: quote(found[0]), iri)}>"
+    if _SUSPECT.search(iri):
+        iri = _ILLEGAL.sub(lambda found: quote(found[0]), iri)
+    return f"<{iri}>"
 
 
 def literal_term(text: str) -> str:
@@ -79,6 +85,12 @@ def skos_syntax(path: Path) -> str:
 def write_skos(taxonomy: "Taxonomy", path: str | Path) -> None:
     """Write N-Triples, Turtle, RDF/XML or JSON-LD, atomically. Equal taxonomies give equal bytes."""
     write_rdf(ntriples(taxonomy), path, PREFIXES)
+
+
+def copy_skos(folder: Path, path: str | Path) -> None:
+    """What `write_skos` writes, from a folder that `Taxonomy.save` filled."""
+    with (folder / SAVED).open(encoding="utf-8", newline="\n") as lines:
+        write_rdf(lines, path, PREFIXES)
 
 
 def write_rdf(lines: Iterable[str], path: str | Path, prefixes: Mapping[str, str]) -> None:

@@ -40,3 +40,18 @@ def topological(neighbours: Adjacency) -> list[str]:
             if not waiting[other]:
                 order.append(other)
     return order
+
+
+def finishing_order(neighbours: Adjacency) -> list[str]:
+    """The nodes in the order in which a depth-first search is done with them."""
+    order, seen = [], set()
+    path = [("", iter(neighbours))]
+    while path:
+        for node in path[-1][1]:
+            if node not in seen:
+                seen.add(node)
+                path.append((node, iter(neighbours.get(node, ()))))
+                break
+        else:
+            order.append(path.pop()[0])
+    return order[:-1]

@@ -218,7 +218,7 @@ class Workspace(Products):
                 walk = self.stages.walk(subject, opened)
             [event] = self._gated("extract", [(loaded, walk)], shape, force)
             if output:
-                taxonomy.write_skos(self.snapshots[event.snapshot].taxonomy, output)
+                taxonomy.copy_skos(self.snapshots[event.snapshot].checked(), output)
             self._commit(self.state.with_events([event] if self._is_news(event, walk) else []))
         return event
 

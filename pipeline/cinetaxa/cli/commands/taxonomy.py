@@ -157,9 +157,9 @@ def skos(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Write the taxonomy in service as SKOS."""
-    from cinetaxa.taxonomy import write_skos
+    from cinetaxa.taxonomy import copy_skos
 
-    write_skos(_snapshot(workspace, name, whole).taxonomy, output)
+    copy_skos(_snapshot(workspace, name, whole).checked(), output)
 
 
 def queries(
