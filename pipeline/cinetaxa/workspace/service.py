@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import datasets, linking, recommenders, sparql
 from cinetaxa.errors import CinetaxaError, InputError
-from cinetaxa.files import digest, digest_file
+from cinetaxa.files import digest
 from cinetaxa.workspace.artefacts import Artefact, Artefacts, code_digest
 from cinetaxa.workspace.snapshots import Snapshot, Snapshots
 from cinetaxa.workspace.stages import Stages
@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from cinetaxa.workspace.changes import Changes
 
 log = logging.getLogger(__name__)
-
-SAMPLE = "sample"
-"""The folder in a workspace to which the demo writes its data."""
 
 
 class Service:
@@ -91,12 +88,6 @@ class Service:
     def has_run(self) -> bool:
         """Whether a dataset is in service."""
         return self.state.dataset is not None
-
-    @property
-    def serves_sample(self) -> bool:
-        """Whether the ratings in service are the demo's simulated ones."""
-        ratings = self.path / SAMPLE / "films" / "ratings.csv"
-        return ratings.is_file() and digest_file(ratings) in self.dataset.checksums.values()
 
     def _stored(self, kind: str, key: str | None) -> Artefact:
         found = self.artefacts.find(kind, key) if key else None
