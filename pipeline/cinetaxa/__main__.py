@@ -1,5 +1,5 @@
 """`python -m cinetaxa`."""
 
-from cinetaxa.cli.main import main
+from cinetaxa.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,11 +1,21 @@
 """The base of every validated settings class."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from cinetaxa.errors import InputError
+
+
+def _split_names(names: Any) -> Any:
+    if not isinstance(names, str):
+        return names
+    return () if names == "none" else names.replace(",", " ").replace("+", " ").split()
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+"""A list, which may be typed as `a,b`, `a+b` or `none`."""
 
 
 class Settings(BaseModel):

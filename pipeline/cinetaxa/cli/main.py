@@ -1,5 +1,6 @@
 """The entry point: gathers the commands, and turns errors into messages and exit codes."""
 
+import gc
 import importlib
 import io
 import logging
@@ -85,3 +86,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.removeHandler(notes)
         log.setLevel(level)
     return 0
+
+
+def program() -> int:
+    """`main` for a process that runs nothing else."""
+    # Imports and graphs make many objects and little cyclic garbage; collecting it took a fifth of the time.
+    gc.set_threshold(200_000, 20, 20)
+    code = main()
+    gc.freeze()  # spares the last collection, at exit
+    return code

@@ -13,6 +13,7 @@ LITERAL = 0
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 _HASHED_BYTES = 512
+_LEADING_BITS = 16
 
 
 def words_of(text: bytes) -> Hashes:
@@ -56,6 +57,14 @@ def distinct(values: Hashes) -> Hashes:
 
 def among(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
     """Which values are in a sorted array."""
-    if not len(members):
-        return np.zeros(len(values), bool)
-    return members.take(members.searchsorted(values), mode="clip") == values
+    # A table of the members' leading bits rules out most values for a fraction of a binary search's cost.
+    leading = np.zeros(1 << _LEADING_BITS, bool)
+    leading[_leading(members)] = True
+    found = leading.take(_leading(values))
+    likely = values[found]
+    found[found.copy()] = members.take(members.searchsorted(likely), mode="clip") == likely
+    return found
+
+
+def _leading(hashes: Hashes) -> Places:
+    return (hashes >> np.uint64(64 - _LEADING_BITS)).view(np.intp)

@@ -52,7 +52,7 @@ class Spool:
             file.write(edges[found.predicates == number].tobytes())
         self.text_bytes += len(found.text)
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
-        size += self._text.write(isal_zlib.compress(found.text, 1))
+        size += self._text.write(isal_zlib.compress(found.text, 0))
         self._blocks.append(_Stored(first_line, found.total, len(found.lines), size))
 
     def edges(self, predicate: str) -> Iterator[NDArray[np.void]]:

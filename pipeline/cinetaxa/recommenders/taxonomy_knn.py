@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 from scipy.sparse import csr_array
 
 from cinetaxa import progress
@@ -29,7 +29,7 @@ from cinetaxa.recommenders.similarity import (
     pearson,
     product,
 )
-from cinetaxa.settings import Settings
+from cinetaxa.settings import Names, Settings
 from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
@@ -55,17 +55,12 @@ class ProfileSettings(NeighbourSettings):
     neighbours: int = Field(120, ge=1)
     time_decay: float = Field(0.01, ge=0, le=1)
     neighbourhood: Literal["per-user", "per-item"] = "per-user"
-    taxonomies: tuple[str, ...] | None = Field(None, min_length=1)
+    taxonomies: Names | None = Field(None, min_length=1)
 
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, values: Any) -> Any:
         return cls.paper | values if isinstance(values, dict) and values.get("preset") == "paper" else values
-
-    @field_validator("taxonomies", mode="before")
-    @classmethod
-    def _split_names(cls, names: Any) -> Any:
-        return names.replace(",", " ").replace("+", " ").split() if isinstance(names, str) else names
 
 
 class TaxonomyKnnSettings(ProfileSettings):

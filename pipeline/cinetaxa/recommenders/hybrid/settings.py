@@ -1,10 +1,8 @@
 """What can be set on the hybrid model."""
 
-from typing import Any
+from pydantic import Field
 
-from pydantic import Field, field_validator
-
-from cinetaxa.settings import Settings
+from cinetaxa.settings import Names, Settings
 
 
 class HybridSettings(Settings):
@@ -18,16 +16,9 @@ class HybridSettings(Settings):
         effort: Multiplies the number of training steps.
     """
 
-    taxonomies: tuple[str, ...] | None = None
+    taxonomies: Names | None = None
     hierarchy_influence: float = Field(0.6, ge=0, le=1)
     dimensions: int = Field(64, ge=1, le=512)
     core_size: int = Field(8000, ge=1, le=50_000)
     effort: float = Field(1.0, gt=0, le=100)
     seed: int = Field(0, ge=0)
-
-    @field_validator("taxonomies", mode="before")
-    @classmethod
-    def _split_names(cls, names: Any) -> Any:
-        if names == "none":
-            return ()
-        return names.replace(",", " ").replace("+", " ").split() if isinstance(names, str) else names
