@@ -84,7 +84,8 @@ class Snapshot:
         import pandas as pd
 
         rows = json.loads((self.checked() / f"{name}.json").read_bytes())
-        return pd.DataFrame(rows, columns=_COLUMNS[name], dtype="str")
+        columns = {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
+        return pd.DataFrame(columns, dtype="str")
 
     def films_among(self, items: pd.DataFrame) -> pd.Series:
         """The ids that name the same film here and in `items`. Editions reuse ids for other films."""
@@ -95,8 +96,10 @@ class Snapshot:
         from cinetaxa.features import FilmGraph
 
         films = self.films_among(items)
-        tables = self.linking.links, *map(self.table, ("attributes", "people", "abstracts"))
-        return FilmGraph(self.taxonomy, *(t[t["item"].isin(films)].reset_index(drop=True) for t in tables))
+        tables = [self.linking.links, *map(self.table, ("attributes", "people", "abstracts"))]
+        if len(films) < self.manifest["counts"]["films"]:
+            tables = [table[table["item"].isin(films)].reset_index(drop=True) for table in tables]
+        return FilmGraph(self.taxonomy, *tables)
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
