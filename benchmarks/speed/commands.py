@@ -14,9 +14,10 @@ def _commands(
 ) -> Iterator[tuple[str, list]]:
     dbpedia = sources / "dbpedia"
     run = ["run", films, "--dbpedia", dbpedia, "--freebase", sources / "freebase", *more]
+    # First, or it would be answered from the run's links. The runs prepare what the rest read.
+    yield "link", ["link", films, "--source", dbpedia, "--to", "dbpedia", "-o", scratch / "links.tsv"]
     yield "run", run
     yield "run --no-repair", [*run, "--no-repair", "--force"]
-    yield "link", ["link", films, "--source", dbpedia, "--to", "dbpedia", "-o", scratch / "links.tsv"]
     for words in (
         "links review",
         "taxonomy show",
