@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def program() -> int:
     """`main` for a process that runs nothing else."""
-    # Imports and graphs make many objects and little cyclic garbage; collecting it took a fifth of the time.
+    # Imports and graphs make many objects and little cyclic garbage; collecting it costs a fifth of the time.
     gc.set_threshold(200_000, 20, 20)
     code = main()
     gc.freeze()  # spares the last collection, at exit
