@@ -78,7 +78,7 @@ def evaluate(
     dask: Dask = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
-    """Compare models on held-out ratings, with intervals and paired tests.
+    """Compare models on held-out ratings, with paired tests.
 
     Each model is fitted anew on the protocol's training data. Test results are kept for the report.
     """

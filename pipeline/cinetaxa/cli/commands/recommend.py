@@ -46,7 +46,7 @@ def recommend(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Recommend unseen films to a user, to a newcomer, or to everyone."""
+    """Recommend unseen films to a user, a newcomer or everyone."""
     if titles and not liked:
         raise InputError(f"Unexpected {titles[0]!r}. Titles follow --liked, and each user needs a --user.")
     if bool(users) + bool(liked) + everyone != 1:

@@ -39,7 +39,7 @@ def slice_command(
     as_json: Json = False,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
-    """Cut a dump down to the triples that a recipe and its linker need."""
+    """Cut a dump down to what a recipe and its linker need."""
     from dataclasses import asdict
 
     from cinetaxa.dumps import Problem, slice_dumps
