@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa.taxonomy import Taxonomy, diff
+from cinetaxa.taxonomy.traversal import distances
 from cinetaxa.text import counted, markdown, one_line
 from cinetaxa.workspace.snapshots import Snapshot
 
@@ -125,16 +126,7 @@ def _film_changes(old: Snapshot, new: Snapshot, moved: Sequence[str]) -> list[Re
         for item, concept in snapshot.table("attributes").to_numpy().tolist():
             by_film.setdefault(item, set()).add(concept)
     # Ancestors can differ only below a concept that moved.
-    suspects = set(moved)
-    pending = list(moved)
-    children: dict[str, list[str]] = {}
-    for child, parents in new.taxonomy.parents.items():
-        for parent in parents:
-            children.setdefault(parent, []).append(child)
-    while pending:
-        below = set(children.get(pending.pop(), ())) - suspects
-        suspects |= below
-        pending += below
+    suspects = set(distances(new.taxonomy.children, moved))
     carried = suspects & set().union(*direct[0].values()) & set().union(*direct[1].values())
     shifted = {c for c in carried if old.taxonomy.ancestors(c) != new.taxonomy.ancestors(c)}
 

@@ -6,6 +6,7 @@ from collections.abc import Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from cinetaxa.taxonomy.traversal import distances
 from cinetaxa.workspace.snapshots import Snapshot, Snapshots
 from cinetaxa.workspace.state import Event, State
 
@@ -35,13 +36,8 @@ def _loss(what: str, old: Set[object], new: Set[object], gate: str, limit: float
 
 def _concepts_used(snapshot: Snapshot, films: pd.Series) -> set[str]:
     attributes = snapshot.table("attributes")
-    used = set(attributes["concept"][attributes["item"].isin(films)])
-    pending = list(used)
-    while pending:
-        parents = set(snapshot.taxonomy.parents[pending.pop()]) - used
-        used |= parents
-        pending += parents
-    return used
+    carried = attributes["concept"][attributes["item"].isin(films)]
+    return set(distances(snapshot.taxonomy.parents, carried))
 
 
 def _overridden(old: Linking, new: Linking) -> set[str]:

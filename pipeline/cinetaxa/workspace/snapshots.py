@@ -111,7 +111,7 @@ def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
 def _counts(taxonomy: Taxonomy) -> dict[str, int]:
     return {
         "concepts": len(taxonomy.parents),
-        "edges": sum(map(len, taxonomy.parents.values())),
+        "edges": taxonomy.edge_count,
         "height": taxonomy.height,
         "cut_edges": len(taxonomy.cut),
         "inferred_edges": len(taxonomy.inferred),
