@@ -8,8 +8,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PARTIAL = ".partial-"
 """Prefix of whatever is still being written. Only a killed process leaves one behind."""
@@ -84,3 +88,8 @@ def write_text(path: Path, text: str) -> None:
 def to_json(value: object) -> str:
     """The one JSON layout of stored files and `--json` reports."""
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def json_rows(table: "pd.DataFrame") -> list[dict[str, Any]]:
+    """A table's rows for JSON, which has null for NaN."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -1,6 +1,7 @@
-"""Counts in words, and users' text made safe to print."""
+"""Counts and times in words, and users' text made safe to print."""
 
 import re
+from datetime import UTC, datetime
 
 CONTROLS = "[\\x00-\\x1f\\x7f-\\x9f\u2028\u2029\ufffe\uffff]+"
 """A pattern that both Python and Arrow read."""
@@ -12,6 +13,11 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>#|&~!@$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)")
 def counted(count: int, noun: str) -> str:
     """`1 film`, `3,883 films`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def utc(moment: float) -> str:
+    """A Unix time as it is recorded and printed: UTC, to the second."""
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def one_line(text: str) -> str:

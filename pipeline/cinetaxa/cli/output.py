@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cinetaxa.files import to_json, write_text
+from cinetaxa.files import json_rows, to_json, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +30,6 @@ def emit_table(table: "pd.DataFrame", output: Path | None = None, *, as_json: bo
     from cinetaxa.tsv import to_tsv
 
     if as_json:
-        emit_json(table.astype(object).where(table.notna(), None).to_dict("records"), output)
+        emit_json(json_rows(table), output)
     else:
         emit(to_tsv(table), output)

@@ -13,9 +13,9 @@ from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import Measured, measure
 from cinetaxa.evaluation.entrants import Entrant
 from cinetaxa.evaluation.plan import Plan
-from cinetaxa.evaluation.results import records
 from cinetaxa.evaluation.variants import Variant
 from cinetaxa.features import Corpus
+from cinetaxa.files import json_rows
 from cinetaxa.recommenders import model_class
 
 AXES: Mapping[str, Sequence[float]] = {
@@ -53,7 +53,7 @@ class PaperStudy:
 
     def to_dict(self) -> dict[str, Any]:
         """All of it, for JSON."""
-        return {**self.about, "curves": records(self.curves), "comparison": records(self.comparison)}
+        return {**self.about, "curves": json_rows(self.curves), "comparison": json_rows(self.comparison)}
 
 
 @dataclass(frozen=True)

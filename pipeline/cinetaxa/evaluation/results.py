@@ -12,7 +12,7 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
 from cinetaxa.evaluation.splits import PROTOCOLS
-from cinetaxa.files import to_json, write_text
+from cinetaxa.files import json_rows, to_json, write_text
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """`about`, and the table's rows as `results`, for JSON."""
-        return {**self.about, "results": records(self.table)}
+        return {**self.about, "results": json_rows(self.table)}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
@@ -72,11 +72,6 @@ class Evaluation:
     def is_stale(self, corpus_key: str) -> bool:
         """Whether stored results were measured on other data than is now in service."""
         return self.about.get("corpus_key") != corpus_key
-
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows for JSON, which has null for NaN."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def store_latest(folder: Path, evaluation: Evaluation, corpus_key: str) -> None:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
-from datetime import UTC, datetime
 from typing import Any
 
 from cinetaxa import progress
@@ -21,13 +20,9 @@ from cinetaxa.sparql.paging import Pager, Step
 from cinetaxa.sparql.query import Query
 from cinetaxa.sparql.terms import Found
 from cinetaxa.sparql.transport import Transport
-from cinetaxa.text import counted, one_line
+from cinetaxa.text import counted, one_line, utc
 
 log = logging.getLogger(__name__)
-
-
-def _date(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Endpoint:
@@ -51,7 +46,7 @@ class Endpoint:
         if self._replayed and self.oldest is not None:
             why = "they are an interrupted refresh's own" if self._access.refresh else "--refresh asks again"
             answers = counted(self._replayed, "answer")
-            log.info(f"{self.name}: used {answers} cached since {_date(self.oldest)}; {why}.")
+            log.info(f"{self.name}: used {answers} cached since {utc(self.oldest)}; {why}.")
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -59,7 +54,7 @@ class Endpoint:
             "default_graphs": self.transport.graphs,
             "requests": self.transport.requests,
             "cached_answers": self._replayed,
-            "oldest_answer": None if self.oldest is None else _date(self.oldest),
+            "oldest_answer": None if self.oldest is None else utc(self.oldest),
             "age_seconds": None if self.oldest is None else max(0, round(self._access.clock() - self.oldest)),
         }
 

@@ -1,20 +1,21 @@
 """The workspace's JSON files. Each states the format version that it was written in."""
 
 import json
+import time
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from cinetaxa.errors import InputError
 from cinetaxa.files import to_json, write_text
+from cinetaxa.text import utc
 
 FORMAT = 1
 
 
 def now() -> str:
-    """The time as it is recorded: UTC, to the second."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    """The present time, as it is recorded."""
+    return utc(time.time())
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:

@@ -9,6 +9,7 @@ import typer
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_json, emit_table
 from cinetaxa.errors import CheckError
+from cinetaxa.files import json_rows
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ def audit(
     with subject.open() as opened:
         report = linking.audit(file, recipe, opened, items)
     if as_json:
-        findings = report.findings.astype(object).where(report.findings.notna(), None).to_dict("records")
+        findings = json_rows(report.findings)
         summary = {"rows": report.rows, "faulty": report.faulty, "other_edition": report.other_edition}
         emit_json(summary | {"counts": report.counts, "findings": findings}, output)
     else:
