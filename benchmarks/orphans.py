@@ -13,9 +13,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Access, Query, open_source
 from cinetaxa.taxonomy import Edge, load_recipe
-from cinetaxa.taxonomy.names import name_of
 from cinetaxa.taxonomy.recipe import Rule
 from cinetaxa.taxonomy.repair import infer_parents
 from cinetaxa.taxonomy.traversal import distances

@@ -30,7 +30,7 @@ def _profiles(workspace: Path) -> csr_array:
     weights = attribute_weights(corpus, hierarchy_influence=paper.hierarchy_influence).weights
     histories = Histories.of(corpus.dataset)
     found = profiles(
-        histories, decays(histories, corpus.dataset.scale.middle, weights, paper.time_decay), weights
+        histories, decays(histories, corpus.dataset.scale.liked_above, weights, paper.time_decay), weights
     )
     # Weights whose products are denormal in float32 would slow the peers down.
     found.data = np.maximum(found.data, 1e-15).astype(np.float32)

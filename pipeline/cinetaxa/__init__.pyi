@@ -7,8 +7,10 @@ from . import (
     linking as linking,
     parallel as parallel,
     progress as progress,
+    rdf as rdf,
     recommenders as recommenders,
     sparql as sparql,
+    storage as storage,
     tags as tags,
     taxonomy as taxonomy,
 )

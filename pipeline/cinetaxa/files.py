@@ -1,6 +1,5 @@
-"""Hashes, and writes that leave either the old content or the whole new content."""
+"""Atomic writes, which leave either the old content or the whole new content, and the JSON layout."""
 
-import hashlib
 import json
 import os
 import secrets
@@ -17,17 +16,6 @@ if TYPE_CHECKING:
 
 PARTIAL = ".partial-"
 """Prefix of whatever is still being written. Only a killed process leaves one behind."""
-
-
-def digest(value: object) -> str:
-    """SHA-256 of a JSON-like value, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
-
-
-def digest_file(path: Path) -> str:
-    """SHA-256 of a file's bytes."""
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _flush(path: Path) -> None:

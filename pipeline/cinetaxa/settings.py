@@ -1,11 +1,35 @@
-"""The base of every validated settings class."""
+"""Validated settings, and the TOML files that users write them in."""
 
+import tomllib
 from collections.abc import Mapping
+from importlib.resources.abc import Traversable
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from cinetaxa.errors import InputError
+
+MAX_TOML_BYTES = 1 << 20
+
+
+def read_toml(file: Traversable) -> dict[str, Any]:
+    """The values in a TOML file, which may lie in a zip archive.
+
+    Raises:
+        InputError: The file is too large, or is not TOML in UTF-8.
+    """
+    with file.open("rb") as stream:
+        content = stream.read(MAX_TOML_BYTES + 1)
+    if len(content) > MAX_TOML_BYTES:
+        raise InputError(f"{file}: a TOML file may be at most 1 MiB long.")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError.at(str(file), content.count(b"\n", 0, error.start) + 1, "not UTF-8 text.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{file}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{file}: the values are nested too deeply.") from None
 
 
 def _split_names(names: Any) -> Any:

@@ -1,6 +1,7 @@
-"""Counts and times in words, and users' text made safe to print."""
+"""Text for people and for comparison: counts, times, accent folding, and escaping of users' text."""
 
 import re
+import unicodedata
 from datetime import UTC, datetime
 
 CONTROLS = "[\\x00-\\x1f\\x7f-\\x9f\u2028\u2029\ufffe\uffff]+"
@@ -8,6 +9,23 @@ CONTROLS = "[\\x00-\\x1f\\x7f-\\x9f\u2028\u2029\ufffe\uffff]+"
 
 _CONTROLS = re.compile(CONTROLS)
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|&~!@$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)")
+# The marks on й, ї and ў make letters of their own, and are not accents.
+_ACCENTS = re.compile("(?<![иіу])[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
+)
+
+
+def fold_accents(text: str) -> str:
+    """The text in lower case and without accents, as titles, labels and tags are compared.
+
+    >>> fold_accents("Amélie"), fold_accents("Brødre")
+    ('amelie', 'brodre')
+    """
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
 def counted(count: int, noun: str) -> str:

@@ -74,7 +74,7 @@ def test_one_stray_rating_does_not_move_the_scale(tmp_path, stray):
 def test_an_unusual_scale_is_stated(tmp_path):
     with pytest.raises(InputError, match="state the scale"):
         rated(tmp_path, [8, 14, 19])
-    assert rated(tmp_path, [8, 14, 19], dataset_toml="scale = [0, 20]").scale.middle == 10
+    assert rated(tmp_path, [8, 14, 19], dataset_toml="scale = [0, 20]").scale.liked_above == 10
 
 
 @pytest.mark.parametrize("statement", ["scale = [5, 1]", "scal = 1", "scale = [", 'edition = "ml-2m"'])
@@ -86,7 +86,7 @@ def test_a_bad_statement_is_named(tmp_path, statement):
 def test_with_no_rating_column_all_is_liked(tmp_path):
     dataset = load(tmp_path, ratings_csv="user,item\nann,2\n")
     assert rows(dataset.ratings) == [("ann", "2", 1, 0)]
-    assert dataset.scale.middle < 1
+    assert dataset.scale.liked_above < 1
     with pytest.raises(InputError, match="no rating column, but has 'Bewertung'"):
         load(tmp_path, ratings_csv="user,item,Bewertung\nann,2,1\n")
 

@@ -2,8 +2,8 @@ import pytest
 from pyshacl import validate
 from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 
-from cinetaxa.files import digest_file
 from cinetaxa.linking import item_iri
+from cinetaxa.storage import digest_file
 from tests.exports.loaders import id_map
 from tests.workspace.world import category
 

@@ -25,7 +25,7 @@ def engine(request, monkeypatch):
 def literal_similarities(corpus, settings):
     weights = literal.item_weights(corpus, settings.taxonomies or corpus.graphs, settings.hierarchy_influence)
     profiles = {
-        user: literal.profile(rated, weights, settings.time_decay, corpus.dataset.scale.middle)
+        user: literal.profile(rated, weights, settings.time_decay, corpus.dataset.scale.liked_above)
         for user, rated in literal.ratings_of(corpus.dataset).items()
     }
     return {

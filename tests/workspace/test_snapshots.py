@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.files import digest_file
+from cinetaxa.storage import digest_file
 from cinetaxa.workspace import Workspace
 from tests.workspace.world import TITLES, World, category
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from cinetaxa.datasets.headers import Layout
+from cinetaxa.datasets.headers import TableLayout
 from cinetaxa.datasets.locate import File
 from cinetaxa.datasets.tables import read_rows
 from cinetaxa.datasets.text import open_bytes, text_lines
@@ -18,7 +18,7 @@ _CODED = pa.dictionary(pa.int32(), pa.string())
 _IRREGULAR = r'[\x00\n\r]|^ +"|^[\s\pZ]+$'
 
 
-def _parse(file: File, layout: Layout, numeric: Mapping[str, str]) -> pa.Table:
+def _parse(file: File, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Table:
     """The named cells of each row. Text is dictionary-coded, so that each value is examined once."""
     # Arrow's separator is one character, so `::` is read as two with a cell between that must be empty.
     step = len(layout.separator)
@@ -42,7 +42,7 @@ def _parse(file: File, layout: Layout, numeric: Mapping[str, str]) -> pa.Table:
     return table.select(cells).unify_dictionaries()
 
 
-def _is_regular(table: pa.Table, layout: Layout) -> bool:
+def _is_regular(table: pa.Table, layout: TableLayout) -> bool:
     for at, column in enumerate(table.columns):
         if column.type == _CODED:
             values = column.chunk(0).dictionary
@@ -68,7 +68,7 @@ def _blank_rows(table: pa.Table) -> np.ndarray | None:
     return blank
 
 
-def _frame(table: pa.Table, layout: Layout) -> pd.DataFrame:
+def _frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
     lines = pd.RangeIndex(layout.start + 1, layout.start + 1 + table.num_rows, name="line")
     if (blank := _blank_rows(table)) is not None:
         table, lines = table.filter(~blank), lines[~blank]
@@ -76,7 +76,7 @@ def _frame(table: pa.Table, layout: Layout) -> pd.DataFrame:
     return table.to_pandas(split_blocks=True).set_axis(lines)
 
 
-def read_long(file: File, layout: Layout, numeric: Mapping[str, str] | None = None) -> pd.DataFrame:
+def read_long(file: File, layout: TableLayout, numeric: Mapping[str, str] | None = None) -> pd.DataFrame:
     """Like `read_rows`, but columns may be untrimmed categoricals, or of the type that `numeric` gives."""
     for types in [numeric, {}] if numeric else [{}]:
         try:

@@ -5,8 +5,8 @@ import logging
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural, plain_text
-from cinetaxa.datasets.origin import Origin, shown
+from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural_order, plain_text
+from cinetaxa.datasets.origin import RowLocator, shown
 from cinetaxa.datasets.titles import parse_title
 from cinetaxa.errors import InputError
 
@@ -46,7 +46,7 @@ def _optional(table: pd.DataFrame, column: str) -> pd.Series:
     return text.mask(text.str.lower().isin(NOTHING), "")
 
 
-def _outside_ids(table: pd.DataFrame, column: str, origin: Origin) -> pd.Series:
+def _outside_ids(table: pd.DataFrame, column: str, origin: RowLocator) -> pd.Series:
     site, pattern = _OUTSIDE_IDS[column]
     text = _optional(table, column)
     if column not in table:
@@ -56,7 +56,7 @@ def _outside_ids(table: pd.DataFrame, column: str, origin: Origin) -> pd.Series:
     return digits.mask(digits != "", "tt" + digits.str.zfill(7)) if column == "imdb" else digits
 
 
-def _stated_years(table: pd.DataFrame, origin: Origin) -> pd.Series:
+def _stated_years(table: pd.DataFrame, origin: RowLocator) -> pd.Series:
     """From a year, a span of years or a date, also after a spreadsheet has made 1,995.00 of it."""
     text = _optional(table, "year").replace("0", "")
     plain = text.str.replace(r"^([12])[,. '’\x{a0}\x{202f}]([0-9]{3})([.,]0+)?$", r"\1\2", regex=True)
@@ -79,7 +79,7 @@ def _own_years(titles: pd.Series) -> pd.Series:
     return years
 
 
-def _titles_and_years(table: pd.DataFrame, origin: Origin) -> tuple[pd.Series, pd.Series]:
+def _titles_and_years(table: pd.DataFrame, origin: RowLocator) -> tuple[pd.Series, pd.Series]:
     titles = plain_text(table["title"], "title", origin)
     own = _own_years(titles)
     if "year" not in table:
@@ -91,7 +91,7 @@ def _titles_and_years(table: pd.DataFrame, origin: Origin) -> tuple[pd.Series, p
     return titles.mask(own.isna() & stated.notna() & (titles != ""), dated), own.fillna(stated)
 
 
-def _once_each(rows: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+def _once_each(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     repeats = rows.duplicated()
     origin.skip(rows["item"], repeats, "the row repeats an earlier one")
     rows = rows[~repeats]
@@ -107,11 +107,11 @@ def _once_each(rows: pd.DataFrame, origin: Origin) -> pd.DataFrame:
 
 
 def _in_order(items: pd.DataFrame) -> pd.DataFrame:
-    order = pd.Index(items["item"]).get_indexer(natural(items["item"]))
+    order = pd.Index(items["item"]).get_indexer(natural_order(items["item"]))
     return items[_ITEM_COLUMNS].iloc[order].reset_index(drop=True)
 
 
-def build_items(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+def build_items(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     """`Dataset.items` from a table with `CATALOGUE_COLUMNS`. With no id column, a title is its own id."""
     if table.empty:
         raise InputError(f"{origin.name} lists no films.")
@@ -136,7 +136,7 @@ def build_items(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
     return items.iloc[np.argsort(ids.array.codes)].reset_index(drop=True)
 
 
-def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     """The films with the IMDb and TMDb ids of a table with `LINK_COLUMNS`."""
     links = pd.DataFrame({column: _outside_ids(table, column, origin) for column in _OUTSIDE_IDS})
     links = _once_each(links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin)
@@ -149,7 +149,7 @@ def _loosely(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
     return ids.str.lower().str.replace(r"^0+|[.,]0+$|[\s,]", "", regex=True)
 
 
-def with_mentioned(items: pd.DataFrame, mentioned: pd.Series, origin: Origin) -> pd.DataFrame:
+def with_mentioned(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator) -> pd.DataFrame:
     """The films, plus an untitled one for each id in `mentioned` (categorical) that they lack."""
     ids = mentioned.cat.categories
     unknown = ids[pd.Index(items["item"]).get_indexer(ids) < 0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.origin import RowLocator
 
 NOTHING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "–", "—", "?", "unknown")
 """What people and programs write for an absent number, date or outside id. Never applied to our ids."""
@@ -17,7 +17,7 @@ def as_text(cells: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(cells.dtype) else text
 
 
-def plain_text(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
+def plain_text(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A title or a tag, without line breaks, no-break spaces and a terminal's colour codes."""
     text = as_text(cells)
     origin.refuse(
@@ -50,7 +50,7 @@ def distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     )
 
 
-def natural(ids: pd.Series | pd.Index) -> pd.Index:
+def natural_order(ids: pd.Series | pd.Index) -> pd.Index:
     """The distinct ids: whole numbers by value, then the others by code point."""
     unique = pd.Series(ids.unique(), dtype="str")
     if unique.str.fullmatch("0|[1-9][0-9]{0,17}").all():
@@ -61,7 +61,7 @@ def natural(ids: pd.Series | pd.Index) -> pd.Index:
 
 
 def _checked_ids(
-    cells: pd.Series, codes: np.ndarray, texts: pd.Series, what: str, origin: Origin
+    cells: pd.Series, codes: np.ndarray, texts: pd.Series, what: str, origin: RowLocator
 ) -> pd.Series:
     """Ids that are not all plain numbers can have been damaged in several ways."""
     for fault, cause in (
@@ -91,7 +91,7 @@ def _numbered(cells: pd.Series) -> tuple[np.ndarray, np.ndarray, pd.Index] | Non
     return numbers, np.cumsum(used) - 1, pd.Index(pc.cast(np.flatnonzero(used), "string"), dtype="str")
 
 
-def coded_ids(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
+def coded_ids(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A column of ids as a categorical of those that occur, in natural order."""
     if numbered := _numbered(cells):
         codes, places, ids = numbered
@@ -99,14 +99,14 @@ def coded_ids(cells: pd.Series, what: str, origin: Origin) -> pd.Series:
         codes, texts = distinct(cells)
         if not texts.str.isdecimal().all():
             texts = _checked_ids(cells, codes, texts, what, origin)
-        ids = natural(texts)
+        ids = natural_order(texts)
         places = ids.get_indexer(texts)
     narrow = pd.Categorical.from_codes(places, ids, validate=False)
     coded = pd.Categorical.from_codes(narrow.codes.take(codes), dtype=narrow.dtype, validate=False)
     return pd.Series(coded, cells.index, copy=False)
 
 
-def read_numbers(cells: pd.Series, what: str, origin: Origin) -> NDArray[np.float32]:
+def read_numbers(cells: pd.Series, what: str, origin: RowLocator) -> NDArray[np.float32]:
     """Finite numbers, with a decimal point or a decimal comma. An error names the cell that is neither."""
     if cells.dtype == np.float32 and np.isfinite(cells.to_numpy()).all():
         return cells.to_numpy()

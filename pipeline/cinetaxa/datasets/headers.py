@@ -15,14 +15,14 @@ log = logging.getLogger(__name__)
 Columns = Mapping[str, Sequence[str]]
 """Canonical column -> the other spellings of its heading, best first."""
 
-HEAD = 50
+HEADER_SEARCH_LINES = 50
 """The header is looked for in this many lines."""
 
 SEPARATORS = (",", "\t", ";", "::", "|")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """How the rows of one file are laid out.
 
     Attributes:
@@ -98,23 +98,23 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _header_at(line: str, number: int, spellings: Columns, name: str) -> Layout:
+def _header_at(line: str, number: int, spellings: Columns, name: str) -> TableLayout:
     """The reading of one line as a header that finds the most columns."""
     layouts = []
     for separator in [separator for separator in SEPARATORS if separator in line] or [","]:
         cells = split_line(line, separator)
         positions = _match(cells, spellings, f"{name}, line {number}")
-        layouts.append(Layout(separator, number, cells, len(cells), positions, separator != "::"))
+        layouts.append(TableLayout(separator, number, cells, len(cells), positions, separator != "::"))
     best = max(layouts, key=lambda layout: (len(layout.positions), layout.width))
     if best.width == 1:  # nothing separates the cells of a single column, least of all a title's comma
-        return Layout("\t", number, best.header, 1, best.positions)
+        return TableLayout("\t", number, best.header, 1, best.positions)
     return best
 
 
-def find_header(head: Sequence[str], columns: Columns, required: Collection[str], name: str) -> Layout:
+def find_header(head: Sequence[str], columns: Columns, required: Collection[str], name: str) -> TableLayout:
     """The layout of a table whose header is in `head`, perhaps below a title or notes."""
     spellings = _spellings(columns)
-    filled: list[Layout] = []
+    filled: list[TableLayout] = []
     for number, line in enumerate(head, 1):
         layout = _header_at(line, number, spellings, name)
         if any(layout.header):
@@ -124,7 +124,7 @@ def find_header(head: Sequence[str], columns: Columns, required: Collection[str]
     if not filled:
         raise InputError(f"{name} is empty.")
 
-    def merit(layout: Layout) -> tuple[bool, int, int]:
+    def merit(layout: TableLayout) -> tuple[bool, int, int]:
         """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
         exact = sum(_key(layout.header[at]) == _key(column) for column, at in layout.positions.items())
         return set(required) <= set(layout.positions), len(layout.positions), exact
@@ -144,7 +144,7 @@ def find_header(head: Sequence[str], columns: Columns, required: Collection[str]
     return best
 
 
-def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: str) -> Layout:
+def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: str) -> TableLayout:
     """The layout of a MovieLens file that has no header: `least` or more of `names`, in order."""
     number, line = next(((n, line) for n, line in enumerate(head, 1) if line.strip()), (1, ""))
     if not line:
@@ -159,4 +159,6 @@ def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: st
             name, number, f"expected {', '.join(names[:least])}; found {shown(line.strip())}."
         )
     width = min(width, len(names))
-    return Layout(separator, 0, (), width, {column: at for at, column in enumerate(names[:width])}, quoted)
+    return TableLayout(
+        separator, 0, (), width, {column: at for at, column in enumerate(names[:width])}, quoted
+    )

@@ -26,7 +26,7 @@ def no_skips() -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Origin:
+class RowLocator:
     """A file with lines, or a DataFrame with rows. The index of its table holds their numbers."""
 
     name: str

@@ -12,17 +12,17 @@ import pandas as pd
 from cinetaxa.datasets.bulk import read_long
 from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS, LINK_COLUMNS
 from cinetaxa.datasets.headers import (
-    HEAD,
+    HEADER_SEARCH_LINES,
     SEPARATORS,
     Columns,
-    Layout,
+    TableLayout,
     find_header,
     fixed_layout,
     match_headings,
     split_line,
 )
 from cinetaxa.datasets.locate import File
-from cinetaxa.datasets.origin import Origin, shown
+from cinetaxa.datasets.origin import RowLocator, shown
 from cinetaxa.datasets.ratings import RATING_COLUMNS
 from cinetaxa.datasets.tables import head_of, read_rows
 from cinetaxa.datasets.taggings import TAGGING_COLUMNS
@@ -55,7 +55,7 @@ class Part:
     """A table under canonical column names, where it came from, and the headings that were not used."""
 
     table: pd.DataFrame
-    origin: Origin
+    origin: RowLocator
     ignored: Collection[str] = ()
 
     @classmethod
@@ -76,7 +76,7 @@ class Part:
                 raise InputError(f"{name} has no {column} column. Found: {', '.join(map(shown, headings))}.")
         table = frame.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
         ignored = [heading for at, heading in enumerate(headings) if at not in positions.values()]
-        return cls(table.reset_index(drop=True), Origin(name, "row"), ignored)
+        return cls(table.reset_index(drop=True), RowLocator(name, "row"), ignored)
 
 
 def frame_parts(
@@ -101,7 +101,7 @@ def _kind(cell: str) -> str:
     return "dated" if parse_title(cell).year else "text"
 
 
-def _plain_list(head: Sequence[str]) -> Layout | None:
+def _plain_list(head: Sequence[str]) -> TableLayout | None:
     """The layout of a list of films that has no header, if its first line and most others show one."""
     lines = [line for line in head if line.strip()]
     # Widest first: "1,Heat (1995)" is an id and a title, though it is also one dated cell.
@@ -112,11 +112,11 @@ def _plain_list(head: Sequence[str]) -> Layout | None:
                 if len(shape) == 1 and all(re.match(r"\w+[,;|]\S", line) for line in lines):
                     return None  # more columns than one, in an order that only a header can tell
                 places = {name: at for at, name in enumerate(names)}
-                return Layout(separator, 0, (), len(names), places, separator != "::")
+                return TableLayout(separator, 0, (), len(names), places, separator != "::")
     return None
 
 
-def _catalogue_layout(file: File, head: Sequence[str]) -> Layout:
+def _catalogue_layout(file: File, head: Sequence[str]) -> TableLayout:
     headless = _is_headless(file, head)
     plain = None if headless else _plain_list(head)
     try:
@@ -137,12 +137,12 @@ def _catalogue_layout(file: File, head: Sequence[str]) -> Layout:
 def catalogue_part(file: File, encoding: str) -> Part:
     """The list of films."""
     lines = list(text_lines(file, encoding))
-    layout = _catalogue_layout(file, lines[:HEAD])
+    layout = _catalogue_layout(file, lines[:HEADER_SEARCH_LINES])
     table = read_rows(lines, layout, str(file))
     if "no genre" in table:
         flags = (table[list(_GENRES_100K)] == "1").to_numpy().tolist()
         table["genres"] = ["|".join(compress(_GENRES_100K, row)) for row in flags]
-    origin = Origin(str(file))
+    origin = RowLocator(str(file))
     origin.refuse(table["title"], table["title"] == "", "the title is empty.")
     return Part(table, origin, layout.ignored)
 
@@ -153,7 +153,7 @@ def _events(
     if file is None:
         return Part.of_frame(None, value, columns, required)
     piped = None if file.is_file() else list(text_lines(file))  # a pipe can be read only once
-    head = head_of(file) if piped is None else piped[:HEAD]
+    head = head_of(file) if piped is None else piped[:HEADER_SEARCH_LINES]
     try:
         layout = find_header(head, columns, required, str(file))
     except InputError:
@@ -164,7 +164,7 @@ def _events(
         log.warning("%s has no time column. Not read: %s.", file, ", ".join(map(shown, layout.ignored)))
     numeric = {"timestamp": "int64"} | (_NUMBERED if numbered and not layout.header else {})
     table = read_long(file, layout, numeric) if piped is None else read_rows(piped, layout, str(file))
-    return Part(table, Origin(str(file)), layout.ignored)
+    return Part(table, RowLocator(str(file)), layout.ignored)
 
 
 def ratings_part(file: File | None, *, movielens: bool) -> Part:
@@ -184,4 +184,4 @@ def links_part(file: File | None) -> Part | None:
     layout = find_header(head_of(file), LINK_COLUMNS, ["item"], str(file))
     if len(layout.positions) == 1:
         log.warning("%s has no imdbId or tmdbId column, so it is not used.", file)
-    return Part(read_long(file, layout), Origin(str(file)))
+    return Part(read_long(file, layout), RowLocator(str(file)))

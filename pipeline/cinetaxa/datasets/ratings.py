@@ -8,7 +8,7 @@ import pandas as pd
 
 from cinetaxa.datasets.catalogue import ITEM_HEADINGS
 from cinetaxa.datasets.cells import coded_ids, read_numbers
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.origin import RowLocator
 from cinetaxa.datasets.scales import BINARY, Scale, check_scale, infer_scale
 from cinetaxa.datasets.times import DateOrder, read_times
 
@@ -51,7 +51,7 @@ def _pairs(ratings: pd.DataFrame) -> np.ndarray:
     return pairs
 
 
-def _without_repeats(ratings: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+def _without_repeats(ratings: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     pairs = _pairs(ratings)
     pairs.sort()
     if not (pairs[1:] == pairs[:-1]).any():
@@ -87,7 +87,7 @@ def _order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarra
 
 
 def build_ratings(
-    table: pd.DataFrame, origin: Origin, scale: Scale | None, dates: DateOrder | None = None
+    table: pd.DataFrame, origin: RowLocator, scale: Scale | None, dates: DateOrder | None = None
 ) -> tuple[pd.DataFrame, Scale]:
     """Checked ratings, still indexed by line, and their scale.
 
@@ -99,7 +99,7 @@ def build_ratings(
         values = read_numbers(table["rating"], "rating", origin)
         if scale:
             check_scale(table["rating"], values, scale, origin)
-            if values.max() <= scale.middle:
+            if values.max() <= scale.liked_above:
                 log.warning("%s: on a scale of %s, no rating here counts as liked.", origin.name, scale)
         else:
             scale = infer_scale(table["rating"], values, origin)

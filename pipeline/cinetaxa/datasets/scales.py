@@ -7,7 +7,7 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.origin import RowLocator
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -28,9 +28,19 @@ class Scale:
         return f"{self.low:g} to {self.high:g}"
 
     @property
-    def middle(self) -> float:
-        """A film rated above this counts as liked."""
+    def liked_above(self) -> float:
+        """The cut-off for a like: the middle of the scale. Profiles are built from the ratings above it."""
         return (self.low + self.high) / 2
+
+    @property
+    def favourite_from(self) -> float:
+        """The cut-off for a training target: 70% of the way up the scale, so 4 or more of 5 stars."""
+        return self.low + 0.7 * (self.high - self.low)
+
+    @property
+    def relevant_from(self) -> float:
+        """The cut-off for relevance in evaluation: 4 of 5 stars, and the top quarter of any other scale."""
+        return 4.0 if self.high == 5 else self.low + 0.75 * (self.high - self.low)
 
     def holds(self, ratings: np.ndarray) -> np.ndarray:
         """Which of the ratings lie on this scale."""
@@ -52,12 +62,12 @@ _USUAL = (
 _STATE = "If that is meant, state the scale, as in scale = [0, 20] in dataset.toml beside the file."
 
 
-def check_scale(cells: pd.Series, ratings: np.ndarray, scale: Scale, origin: Origin) -> None:
+def check_scale(cells: pd.Series, ratings: np.ndarray, scale: Scale, origin: RowLocator) -> None:
     """Refuse ratings that lie off the scale."""
     origin.refuse(cells, ~scale.holds(ratings), f"the rating {{}} is outside {scale}. {_STATE}")
 
 
-def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: Origin) -> Scale:
+def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: RowLocator) -> Scale:
     """The narrowest usual scale that holds the ratings.
 
     The scale decides what counts as liked, so a few stray values must not widen it: they are refused.
@@ -84,5 +94,5 @@ def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: Origin) -> Scale:
     if fitting is not None and chosen == fitting and fitting.high == 100 and values[-1] <= 50:
         chosen = max(list(shares)[:-1], key=shares.__getitem__)  # marks out of 20, counts, or a typo
     check_scale(cells, ratings, chosen, origin)
-    log.info("%s: ratings read as %s; above %g counts as liked.", origin.name, chosen, chosen.middle)
+    log.info("%s: ratings read as %s; above %g counts as liked.", origin.name, chosen, chosen.liked_above)
     return chosen

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.datasets.headers import HEAD, Columns, Layout, find_header
+from cinetaxa.datasets.headers import HEADER_SEARCH_LINES, Columns, TableLayout, find_header
 from cinetaxa.datasets.locate import File
-from cinetaxa.datasets.origin import Origin, shown
+from cinetaxa.datasets.origin import RowLocator, shown
 from cinetaxa.datasets.text import text_lines
 from cinetaxa.errors import InputError
 
@@ -18,7 +18,7 @@ _BATCH = 50_000
 _FREE_TEXT = ("title", "tag")
 
 
-def _quoted_rows(lines: Iterable[str], layout: Layout, name: str) -> _Rows:
+def _quoted_rows(lines: Iterable[str], layout: TableLayout, name: str) -> _Rows:
     # Spaces typed after a closing quote would otherwise count as a broken quote.
     trimmed = (line.rstrip(" \n") + "\n" if line.endswith((" \n", " ")) else line for line in lines)
     reader = csv.reader(trimmed, delimiter=layout.separator, skipinitialspace=True, strict=True)
@@ -35,7 +35,7 @@ def _quoted_rows(lines: Iterable[str], layout: Layout, name: str) -> _Rows:
         ) from None
 
 
-def _split_rows(lines: Iterable[str], layout: Layout) -> _Rows:
+def _split_rows(lines: Iterable[str], layout: TableLayout) -> _Rows:
     """Unquoted rows, in which the one free text may hold the separator, as the tag `:-)` does."""
     separator = layout.separator
     text = next((layout.positions[column] for column in _FREE_TEXT if column in layout.positions), None)
@@ -47,7 +47,7 @@ def _split_rows(lines: Iterable[str], layout: Layout) -> _Rows:
             yield number, before + rest.rsplit(separator, layout.width - text - 1)
 
 
-def _checked(rows: _Rows, layout: Layout, name: str) -> _Rows:
+def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
     named, header = layout.named, list(layout.header)
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
@@ -64,7 +64,7 @@ def _checked(rows: _Rows, layout: Layout, name: str) -> _Rows:
         yield number, cells
 
 
-def read_rows(lines: Iterable[str], layout: Layout, name: str) -> pd.DataFrame:
+def read_rows(lines: Iterable[str], layout: TableLayout, name: str) -> pd.DataFrame:
     """The rows among a file's `lines` as trimmed text, indexed by line number."""
     body = islice(lines, layout.start, None)
     split = _quoted_rows(body, layout, name) if layout.quoted else _split_rows(body, layout)
@@ -81,7 +81,7 @@ def read_rows(lines: Iterable[str], layout: Layout, name: str) -> pd.DataFrame:
 
 def head_of(file: File, encoding: str = "utf-8-sig") -> Sequence[str]:
     """The lines in which the header is looked for."""
-    return list(islice(text_lines(file, encoding), HEAD))
+    return list(islice(text_lines(file, encoding), HEADER_SEARCH_LINES))
 
 
 def read_table(path: str | Path, columns: Columns, *, required: Collection[str]) -> pd.DataFrame:
@@ -99,7 +99,7 @@ def read_table(path: str | Path, columns: Columns, *, required: Collection[str])
         The columns that the file has, as trimmed text (an empty cell is ""), indexed by line number.
     """
     lines = list(text_lines(Path(path)))  # read once, so that a pipe works too
-    return read_rows(lines, find_header(lines[:HEAD], columns, required, str(path)), str(path))
+    return read_rows(lines, find_header(lines[:HEADER_SEARCH_LINES], columns, required, str(path)), str(path))
 
 
 _ID_HEADINGS = {"item": ("movie id", "item id", "film id", "user id", "id", "ids", "items", "user")}
@@ -113,7 +113,7 @@ def read_ids(path: str | Path) -> list[str]:
     try:
         layout = find_header(lines[:first], _ID_HEADINGS, ["item"], str(path))
     except InputError:
-        layout = Layout("\t", 0, (), 1, {"item": 0})
+        layout = TableLayout("\t", 0, (), 1, {"item": 0})
     ids = read_rows(lines, layout, str(path))["item"]
-    Origin(str(path)).refuse(ids, ids == "", "the id is empty.")
+    RowLocator(str(path)).refuse(ids, ids == "", "the id is empty.")
     return list(dict.fromkeys(ids))

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from cinetaxa.datasets.cells import coded_ids, plain_text
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.origin import RowLocator
 from cinetaxa.datasets.ratings import EVENT_COLUMNS
 from cinetaxa.datasets.times import DateOrder, read_times
 
 TAGGING_COLUMNS = {**EVENT_COLUMNS, "tag": ("tags", "tag name", "tag text", "keyword", "label")}
 
 
-def build_taggings(table: pd.DataFrame, origin: Origin, dates: DateOrder | None = None) -> pd.DataFrame:
+def build_taggings(table: pd.DataFrame, origin: RowLocator, dates: DateOrder | None = None) -> pd.DataFrame:
     """Checked taggings in the table's order, still indexed by line and with categorical ids."""
     tags = plain_text(table["tag"], "tag", origin)
     taggings = pd.DataFrame(

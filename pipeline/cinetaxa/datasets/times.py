@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cinetaxa.datasets.cells import NOTHING, as_text, distinct
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets.origin import RowLocator
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -72,7 +72,7 @@ def _from_dates(texts: pd.Series) -> np.ndarray:
     return seconds
 
 
-def _from_text(cells: pd.Series, origin: Origin, order: DateOrder | None) -> np.ndarray:
+def _from_text(cells: pd.Series, origin: RowLocator, order: DateOrder | None) -> np.ndarray:
     codes, texts = distinct(cells)
     absent = texts.str.lower().isin(NOTHING).to_numpy()
     origin.refuse(
@@ -101,7 +101,7 @@ def _from_text(cells: pd.Series, origin: Origin, order: DateOrder | None) -> np.
     return seconds[codes]
 
 
-def read_times(table: pd.DataFrame, origin: Origin, order: DateOrder | None = None) -> NDArray[np.int64]:
+def read_times(table: pd.DataFrame, origin: RowLocator, order: DateOrder | None = None) -> NDArray[np.int64]:
     """The `timestamp` column as Unix seconds; 0 where it is absent. A time with no zone is in UTC."""
     if "timestamp" not in table:
         return np.zeros(len(table), np.int64)

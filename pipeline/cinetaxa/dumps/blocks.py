@@ -10,7 +10,7 @@ from threading import Event, Thread
 from typing import NamedTuple, cast
 
 from cinetaxa.errors import InputError
-from cinetaxa.sparql.reading import is_line_based, unpacked
+from cinetaxa.sparql import is_line_based, unpacked
 
 BLOCK_BYTES = 4 << 20
 BLOCKS_AHEAD = 32

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pyoxigraph import RdfFormat, parse, serialize
 
-from cinetaxa.sparql.reading import cause_of
+from cinetaxa.sparql import cause_of
 
 _TRIPLE = re.compile(
     rb"(?>\s*(?P<subject><.*?>|_:[^\s<]++)\s*+(?P<predicate><[^<>\s]*+>)\s*)"

@@ -16,8 +16,7 @@ from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import Query
-from cinetaxa.sparql.templates import whole
+from cinetaxa.sparql import Query, whole
 
 MAX_BRANCHES = 1000
 

@@ -15,8 +15,7 @@ from cinetaxa.dumps.blocks import STDIN, Block, name_of, read_ahead
 from cinetaxa.dumps.lines import fault, mended, with_own_blanks
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
-from cinetaxa.sparql.locations import is_endpoint, rdf_files, syntax, without_secrets
-from cinetaxa.sparql.reading import DUMP_BYTES, SLICE_MARK
+from cinetaxa.sparql import DUMP_BYTES, SLICE_MARK, is_endpoint, rdf_files, syntax, without_secrets
 
 if TYPE_CHECKING:
     from cinetaxa.taxonomy import Recipe

@@ -1,7 +1,7 @@
 from .ablations import ablation as ablation
 from .comparison import evaluate as evaluate
-from .entrants import Entrant as Entrant
-from .metrics import METRICS as METRICS
+from .entrants import ModelSpec as ModelSpec
+from .metrics import METRICS as METRICS, OF_RATINGS as OF_RATINGS, check_metric as check_metric
 from .paper import PaperStudy as PaperStudy, paper_study as paper_study
 from .plots import evaluation_svg as evaluation_svg, paper_svgs as paper_svgs, sweep_svg as sweep_svg
 from .results import (

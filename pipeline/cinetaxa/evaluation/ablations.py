@@ -7,7 +7,7 @@ from typing import Any
 
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import measure
-from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.entrants import ModelSpec
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.variants import Variant
@@ -47,8 +47,9 @@ def ablation(
         **{f"shuffled {seed + 1}": Variant("shuffled", kept, seed) for seed in range(shuffles)},
     }
     entrants = [
-        Entrant.of(model, settings or {}, label=label, variant=variant) for label, variant in variants.items()
+        ModelSpec.of(model, settings or {}, label=label, variant=variant)
+        for label, variant in variants.items()
     ]
     result = measure(corpus, entrants, plan, cache=cache, dask=dask).evaluation(entrants, entrants[2])
-    subject = f"{Entrant.of(model, settings or {}).label} with {' and '.join(kept)}"
+    subject = f"{ModelSpec.of(model, settings or {}).label} with {' and '.join(kept)}"
     return replace(result, about={**result.about, "subject": subject})

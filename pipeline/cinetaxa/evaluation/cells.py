@@ -10,7 +10,7 @@ from functools import cached_property
 from scipy.sparse import csr_array
 
 from cinetaxa import progress
-from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.entrants import ModelSpec
 from cinetaxa.evaluation.metrics import unit_rows
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.splits import split
@@ -18,17 +18,17 @@ from cinetaxa.evaluation.store import Store
 from cinetaxa.evaluation.trial import Measures, Trial
 from cinetaxa.evaluation.variants import Variant
 from cinetaxa.features import Corpus, FilmGraph, attribute_weights
-from cinetaxa.files import digest
 from cinetaxa.parallel import cluster, map_blocks
 from cinetaxa.recommenders import model_class
 from cinetaxa.settings import Settings
+from cinetaxa.storage import digest
 
 log = logging.getLogger(__name__)
 
 DIVERSITY_INFLUENCE = 0.6
 """The `hierarchy_influence` at which diversity is measured, whatever the models use."""
 
-Job = tuple[int, list[Entrant]]
+Job = tuple[int, list[ModelSpec]]
 """A fold, and entrants that one fit serves."""
 
 
@@ -68,7 +68,7 @@ def _measure_remotely(bench: _Bench, job: Job) -> list[Measures]:
     return list(bench.measure(job))
 
 
-def _widest(entrants: Sequence[Entrant]) -> Settings:
+def _widest(entrants: Sequence[ModelSpec]) -> Settings:
     """The settings of the one fit that serves them all, such as the one with the most neighbours."""
     largest = {}
     for key in model_class(entrants[0].model).scoring_settings:
@@ -78,7 +78,7 @@ def _widest(entrants: Sequence[Entrant]) -> Settings:
     return entrants[0].settings.model_copy(update=largest)
 
 
-def _jobs(entrants: Sequence[Entrant], fold: int) -> list[Job]:
+def _jobs(entrants: Sequence[ModelSpec], fold: int) -> list[Job]:
     groups = defaultdict(list)
     for entrant in entrants:
         fit = entrant.describe()
@@ -100,7 +100,7 @@ def _quiet_models() -> Iterator[None]:
         models.setLevel(level)
 
 
-def fill(store: Store, corpus: Corpus, entrants: Sequence[Entrant], plan: Plan, dask: str | None) -> None:
+def fill(store: Store, corpus: Corpus, entrants: Sequence[ModelSpec], plan: Plan, dask: str | None) -> None:
     """Compute the cells, one for each entrant and fold, that the store lacks."""
     distinct = list({digest(entrant.describe()): entrant for entrant in entrants}.values())
     jobs = [

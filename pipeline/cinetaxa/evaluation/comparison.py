@@ -11,7 +11,7 @@ import pandas as pd
 from cinetaxa import __version__
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.cells import fill
-from cinetaxa.evaluation.entrants import Entrant, check_shared, parse_model, parse_models
+from cinetaxa.evaluation.entrants import ModelSpec, check_shared, parse_model, parse_models
 from cinetaxa.evaluation.metrics import METRICS, relevant_rating
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.results import Evaluation
@@ -28,7 +28,7 @@ _COLUMNS = "ranked", "model", "metric", *_MEAN, "users", *_GAIN, "p"
 
 def evaluate(
     corpus: Corpus,
-    models: str | Sequence[str | Entrant],
+    models: str | Sequence[str | ModelSpec],
     *,
     protocol: str = "temporal",
     baseline: str | None = None,
@@ -67,8 +67,8 @@ class Measured:
 
     def evaluation(
         self,
-        entrants: Sequence[Entrant],
-        baseline: Entrant | None = None,
+        entrants: Sequence[ModelSpec],
+        baseline: ModelSpec | None = None,
         *,
         per_user: bool = False,
     ) -> Evaluation:
@@ -90,7 +90,7 @@ class Measured:
         }
         return Evaluation(table, about, self._per_user(entrants) if per_user else None)
 
-    def _pooled(self, entrant: Entrant) -> Measures:
+    def _pooled(self, entrant: ModelSpec) -> Measures:
         """All folds as one. Each user is tested in exactly one of them."""
         folds = [found for fold in self.plan.fold_numbers if (found := self.store.get(entrant, fold))]
         if len(folds) < len(self.plan.fold_numbers):
@@ -102,7 +102,7 @@ class Measured:
             np.any([fold.offered for fold in folds], axis=0),
         )
 
-    def _per_user(self, entrants: Sequence[Entrant]) -> pd.DataFrame:
+    def _per_user(self, entrants: Sequence[ModelSpec]) -> pd.DataFrame:
         parts = []
         for entrant in entrants:
             measures = self._pooled(entrant)
@@ -130,7 +130,7 @@ class Measured:
 
 def measure(
     corpus: Corpus,
-    entrants: Sequence[Entrant],
+    entrants: Sequence[ModelSpec],
     plan: Plan,
     *,
     cache: str | Path | None = None,

@@ -12,7 +12,7 @@ from cinetaxa.settings import Settings
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ModelSpec:
     """A model with validated settings, under the label that its results carry."""
 
     label: str
@@ -40,7 +40,7 @@ class Entrant:
         return {"model": self.model, "settings": settings, "graphs": asdict(self.variant)}
 
 
-def parse_model(text: str, shared: Mapping[str, Any]) -> Entrant:
+def parse_model(text: str, shared: Mapping[str, Any]) -> ModelSpec:
     """Read `NAME` or `NAME:KEY=VALUE,KEY=VALUE`, and add those `shared` settings that the model has."""
     name, _, rest = (part.strip() for part in text.partition(":"))
     known = model_class(name).settings_class.model_fields
@@ -51,12 +51,12 @@ def parse_model(text: str, shared: Mapping[str, Any]) -> Entrant:
         if not equals:
             raise InputError(f"{text}: write NAME:KEY=VALUE,KEY=VALUE, such as item-knn:neighbours=50.")
         values[key.strip().replace("-", "_")] = value.strip()
-    return Entrant.of(name, values)
+    return ModelSpec.of(name, values)
 
 
-def parse_models(models: Iterable[str | Entrant], shared: Mapping[str, Any]) -> list[Entrant]:
+def parse_models(models: Iterable[str | ModelSpec], shared: Mapping[str, Any]) -> list[ModelSpec]:
     """One entrant for each different model."""
-    entrants: dict[str, Entrant] = {}
+    entrants: dict[str, ModelSpec] = {}
     for model in models:
         entrant = parse_model(model, shared) if isinstance(model, str) else model
         if entrants.setdefault(entrant.label, entrant) != entrant:
@@ -66,7 +66,7 @@ def parse_models(models: Iterable[str | Entrant], shared: Mapping[str, Any]) -> 
     return list(entrants.values())
 
 
-def check_shared(entrants: Iterable[Entrant], shared: Mapping[str, Any]) -> None:
+def check_shared(entrants: Iterable[ModelSpec], shared: Mapping[str, Any]) -> None:
     """Refuse a shared setting that no entrant has."""
     if unused := set(shared).difference(*(type(entrant.settings).model_fields for entrant in entrants)):
         raise InputError(f"None of the models has a setting named {', '.join(sorted(unused))}.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import Measured, measure
-from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.entrants import ModelSpec
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.variants import Variant
 from cinetaxa.features import Corpus
@@ -62,8 +62,8 @@ class _Approach:
     model: str
     fixed: Mapping[str, Any]
 
-    def entrant(self, **values: Any) -> Entrant:
-        return Entrant.of(self.model, {**self.fixed, **values})
+    def entrant(self, **values: Any) -> ModelSpec:
+        return ModelSpec.of(self.model, {**self.fixed, **values})
 
     @property
     def axes(self) -> list[str]:
@@ -141,7 +141,7 @@ def _approaches(taxonomies: Sequence[str], reading: Mapping[str, Any]) -> list[_
 
 
 def _curves(
-    measured: Callable[[list[Entrant]], Measured], lines: Sequence[tuple[_Approach, str]]
+    measured: Callable[[list[ModelSpec]], Measured], lines: Sequence[tuple[_Approach, str]]
 ) -> pd.DataFrame:
     """Each approach along one setting, tested against its own value of that setting."""
     points = [[approach.entrant(**{setting: at}) for at in AXES[setting]] for approach, setting in lines]

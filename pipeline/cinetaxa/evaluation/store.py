@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import __version__
-from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.entrants import ModelSpec
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.trial import PER_USER, Measures
 from cinetaxa.features import Corpus
-from cinetaxa.files import atomic_file, digest
+from cinetaxa.files import atomic_file
+from cinetaxa.storage import digest
 
 
 def fingerprint(corpus: Corpus) -> str:
@@ -41,10 +42,10 @@ class Store:
         terms = plan.model_dump(exclude={"folds", "seed"})
         self._key = [__version__, PER_USER, terms, fingerprint(corpus) if folder else None]
 
-    def _name(self, entrant: Entrant, fold: int) -> str:
+    def _name(self, entrant: ModelSpec, fold: int) -> str:
         return digest([self._key, entrant.describe(), fold])[:32] + ".npz"
 
-    def get(self, entrant: Entrant, fold: int) -> Measures | None:
+    def get(self, entrant: ModelSpec, fold: int) -> Measures | None:
         """None when the cell has to be computed, which a damaged file also calls for."""
         name = self._name(entrant, fold)
         if self._folder is None:
@@ -55,7 +56,7 @@ class Store:
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return None
 
-    def put(self, entrant: Entrant, fold: int, measures: Measures) -> None:
+    def put(self, entrant: ModelSpec, fold: int, measures: Measures) -> None:
         """Keep a cell, whole or not at all."""
         name = self._name(entrant, fold)
         if self._folder is None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import measure
-from cinetaxa.evaluation.entrants import Entrant
+from cinetaxa.evaluation.entrants import ModelSpec
 from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.results import Evaluation
@@ -77,7 +77,7 @@ def sweep(
     entrants, points = {}, {}
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        entrant = Entrant.of(model, {**settings, **point})
+        entrant = ModelSpec.of(model, {**settings, **point})
         entrants[entrant.label], points[entrant.label] = entrant, point
     cells = list(entrants.values())
     evaluation = measure(corpus, cells, plan, cache=cache, dask=dask).evaluation(cells)

@@ -12,8 +12,7 @@ from cinetaxa.evaluation import metrics
 from cinetaxa.evaluation.plan import Plan
 from cinetaxa.evaluation.splits import Split
 from cinetaxa.parallel import map_blocks
-from cinetaxa.recommenders import Histories, RatingPredictor, Recommender
-from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders import Histories, RatingPredictor, Recommender, top_k
 
 PER_USER = tuple(metric for metric in metrics.METRICS if metric != "coverage")
 

@@ -1,2 +1,2 @@
-from .bundle import Origin as Origin
+from .bundle import Provenance as Provenance
 from .exporter import FORMATS as FORMATS, Export as Export, export as export

@@ -24,7 +24,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
+class Provenance:
     """Where one film graph came from. It holds no time and no path, so that rebuilds give equal bytes.
 
     Attributes:
@@ -57,7 +57,7 @@ class Bundle:
 
     name: str
     corpus: Corpus
-    origins: Mapping[str, Origin]
+    origins: Mapping[str, Provenance]
     split: Split | None
     hierarchy_influence: float
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cinetaxa import __version__
-from cinetaxa.datasets.editions import CITATION, EDITIONS
+from cinetaxa.datasets import CITATION, EDITIONS
 from cinetaxa.evaluation import departures
 from cinetaxa.exports.bundle import Bundle, Note
 from cinetaxa.exports.ids import TYPE

@@ -11,7 +11,7 @@ from cinetaxa.exports.bundle import Bundle, Note
 from cinetaxa.exports.ids import OURS
 from cinetaxa.exports.lines import arrow, write_lists, write_rows
 from cinetaxa.files import write_text
-from cinetaxa.taxonomy.skos import iri_term
+from cinetaxa.rdf import escape_iri
 from cinetaxa.text import counted
 from cinetaxa.tsv import to_tsv
 
@@ -105,7 +105,9 @@ def write(bundle: Bundle, folder: Path) -> None:
     write_lists(folder / "map.tsv", [arrow(pairs)], "\t")
     objects = bundle.ids.entities.iloc[features["entity"]]
     chains = enumerate(zip(features["predicate"].tolist(), objects["iri"].tolist(), strict=True))
-    write_text(folder / "features.tsv", "".join(f"{n}\t{iri_term(p)}{iri_term(o)}\n" for n, (p, o) in chains))
+    write_text(
+        folder / "features.tsv", "".join(f"{n}\t<{escape_iri(p)}><{escape_iri(o)}>\n" for n, (p, o) in chains)
+    )
     labelled = features.assign(label=objects["label"].array).rename_axis("feature").reset_index()
     write_text(folder / "feature_labels.tsv", to_tsv(labelled))
     write_text(folder / "properties.conf", "".join(f"{iri}\n" for iri in features["predicate"].unique()))

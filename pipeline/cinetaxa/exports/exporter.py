@@ -12,11 +12,12 @@ from typing import Any
 from cinetaxa import evaluation, progress
 from cinetaxa.errors import InputError
 from cinetaxa.exports import card, elliot, kgat, parquet, rdf, recbole, sssom
-from cinetaxa.exports.bundle import Bundle, Note, Origin
+from cinetaxa.exports.bundle import Bundle, Note, Provenance
 from cinetaxa.exports.folders import MANIFEST, Destination, checksums
 from cinetaxa.features import Corpus
-from cinetaxa.files import digest_file, to_json, write_text
-from cinetaxa.tags.vocabulary import HIERARCHY_INFLUENCE
+from cinetaxa.files import to_json, write_text
+from cinetaxa.storage import digest_file
+from cinetaxa.tags import HIERARCHY_INFLUENCE
 from cinetaxa.text import counted, one_line
 
 log = logging.getLogger(__name__)
@@ -127,7 +128,7 @@ def _write(bundle: Bundle, facts: Mapping[str, Any], folder: Path) -> dict[str, 
 
 def export(
     corpus: Corpus,
-    origins: Mapping[str, Origin],
+    origins: Mapping[str, Provenance],
     output: str | PathLike[str] | None,
     formats: str | Iterable[str] = "all",
     *,

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from cinetaxa.errors import InputError
-from cinetaxa.files import PARTIAL, atomic_folder, digest_file
+from cinetaxa.files import PARTIAL, atomic_folder
+from cinetaxa.storage import digest_file
 from cinetaxa.text import one_line
 
 MANIFEST = "manifest.json"

@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets import Dataset
-from cinetaxa.datasets.cells import natural
+from cinetaxa.datasets import Dataset, natural_order
 from cinetaxa.features import Corpus
 from cinetaxa.files import write_text
 from cinetaxa.linking import item_iri
-from cinetaxa.tags.vocabulary import genres_of
-from cinetaxa.taxonomy.names import name_of
-from cinetaxa.taxonomy.skos import PREFIXES
+from cinetaxa.rdf import name_of, urn
+from cinetaxa.tags import genres_of
+from cinetaxa.taxonomy import PREFIXES
 from cinetaxa.tsv import to_tsv
 
 OURS = PREFIXES["cinetaxa"]
@@ -25,11 +23,6 @@ SUBJECT = PREFIXES["dct"] + "subject"
 BROADER = PREFIXES["skos"] + "broader"
 GENRE = "https://schema.org/genre"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-
-
-def urn(*parts: str) -> str:
-    """An IRI of our own, in the scheme of the films' IRIs."""
-    return ":".join(["urn:cinetaxa", *(quote(part, safe="") for part in parts)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +85,7 @@ class Ids:
 
 def _users(dataset: Dataset) -> pd.DataFrame:
     raters = dataset.ratings["user"].cat.categories.astype("str")
-    taggers = natural(dataset.taggings["user"])
+    taggers = natural_order(dataset.taggings["user"])
     users = raters.append(taggers.difference(raters, sort=False))
     iris = [urn(dataset.edition, "user", user) for user in users.tolist()]
     return pd.DataFrame({"original": users, "iri": iris}, dtype="str")

@@ -9,7 +9,7 @@ import numpy as np
 from cinetaxa.exports.bundle import Bundle, Mask, Note
 from cinetaxa.exports.lines import arrow, write_lists, write_rows
 from cinetaxa.files import write_text
-from cinetaxa.taxonomy.skos import iri_term
+from cinetaxa.rdf import iri_term
 from cinetaxa.text import counted
 
 _BATCH = 1024

@@ -11,8 +11,7 @@ from pyarrow import parquet
 
 from cinetaxa.exports.bundle import Bundle, Note
 from cinetaxa.exports.lines import arrow
-from cinetaxa.tags import Clouds, Folding, fold
-from cinetaxa.tags.clouds import applications
+from cinetaxa.tags import Clouds, Folding, applications, fold
 from cinetaxa.text import counted
 
 

@@ -5,12 +5,14 @@ from importlib.resources import files
 from pathlib import Path
 
 from cinetaxa import __version__
-from cinetaxa.exports.bundle import Bundle, Note, Origin
-from cinetaxa.exports.ids import FILM, TYPE, urn
+from cinetaxa.exports.bundle import Bundle, Note, Provenance
+from cinetaxa.exports.ids import FILM, TYPE
 from cinetaxa.exports.terms import editions_in
-from cinetaxa.files import digest, write_text
+from cinetaxa.files import write_text
 from cinetaxa.linking import item_iri
-from cinetaxa.taxonomy.skos import PREFIXES, iri_term, literal_term, ntriples, write_rdf
+from cinetaxa.rdf import iri_term, literal_term, urn, write_rdf
+from cinetaxa.storage import digest
+from cinetaxa.taxonomy import PREFIXES, ntriples
 
 _PREFIXES = PREFIXES | {
     "owl": "http://www.w3.org/2002/07/owl#",
@@ -56,7 +58,7 @@ def _files(owner: str, hashes: Iterable[tuple[str, str]]) -> Iterator[str]:
         )
 
 
-def _source(name: str, origin: Origin, bundle: Bundle, catalogue: str) -> Iterator[str]:
+def _source(name: str, origin: Provenance, bundle: Bundle, catalogue: str) -> Iterator[str]:
     """One source, the activity that read it, and the scheme and the links that came of that."""
     graph = bundle.corpus.graphs[name]
     source, activity, links = (f"<{urn(kind, name, origin.snapshot)}>" for kind in ("source", "run", "links"))

@@ -11,7 +11,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.exports.bundle import Bundle, Note
 from cinetaxa.exports.lines import arrow, write_rows
 from cinetaxa.files import write_text
-from cinetaxa.tags.vocabulary import genres_of
+from cinetaxa.tags import genres_of
 from cinetaxa.text import counted
 from cinetaxa.tsv import to_tsv
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from cinetaxa.datasets import Dataset
-from cinetaxa.datasets.editions import EDITIONS, Edition
+from cinetaxa.datasets import EDITIONS, Dataset, Edition
 
 
 def editions_in(dataset: Dataset) -> list[Edition]:

@@ -1,3 +1,3 @@
-from .attributes import Attributes as Attributes, attribute_weights as attribute_weights
-from .branches import films_under as films_under
+from .attributes import Attributes as Attributes, attribute_weights as attribute_weights, filled as filled
+from .branches import Paths as Paths, films_under as films_under
 from .corpus import Corpus as Corpus, FilmGraph as FilmGraph

@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 from rapidfuzz.distance import OSA
 
-from cinetaxa.datasets.titles import parse_title, trailing_year
+from cinetaxa.datasets import parse_title, trailing_year
 from cinetaxa.errors import InputError
 from cinetaxa.linking.genres import genres_in
 from cinetaxa.linking.iris import canonical_iri

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cinetaxa import __version__
 from cinetaxa.errors import InputError
-from cinetaxa.files import digest, write_text
+from cinetaxa.files import write_text
 from cinetaxa.linking.result import Linking
+from cinetaxa.storage import digest
 from cinetaxa.tsv import to_tsv
 
 _PREFIXES = {

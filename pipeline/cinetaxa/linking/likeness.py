@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from cinetaxa.datasets.titles import title_words
+from cinetaxa.datasets import title_words
 from cinetaxa.linking.entries import Entry
 from cinetaxa.linking.names import Name
 from cinetaxa.linking.pages import Page

@@ -7,12 +7,17 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
-from cinetaxa.datasets.cells import coded_ids, plain_text
-from cinetaxa.datasets.headers import HEAD, Layout, find_header
-from cinetaxa.datasets.origin import Origin
-from cinetaxa.datasets.tables import read_rows
-from cinetaxa.datasets.text import text_lines
+from cinetaxa.datasets import (
+    CATALOGUE_COLUMNS,
+    HEADER_SEARCH_LINES,
+    RowLocator,
+    TableLayout,
+    coded_ids,
+    find_header,
+    plain_text,
+    read_rows,
+    text_lines,
+)
 from cinetaxa.errors import InputError
 from cinetaxa.linking.iris import canonical_iri, is_iri
 from cinetaxa.tsv import unmark
@@ -45,7 +50,7 @@ class Claim(NamedTuple):
 def read_mapping(path: Path) -> list[Claim]:
     """The rows that claim a link. Without a header the columns are id, title and IRI, or id and IRI."""
     lines = list(text_lines(path))
-    layout = _layout(lines[:HEAD], str(path))
+    layout = _layout(lines[:HEADER_SEARCH_LINES], str(path))
     rows = read_rows(lines, layout, str(path)).reindex(columns=list(_COLUMNS), fill_value="")
     sssom = "subject_id" in layout.header
     prefixes = {found[1]: found[2] for line in lines[: layout.start] if (found := _PREFIX.match(line))}
@@ -68,7 +73,7 @@ def read_mapping(path: Path) -> list[Claim]:
     return claims
 
 
-def _layout(head: list[str], name: str) -> Layout:
+def _layout(head: list[str], name: str) -> TableLayout:
     try:
         layout = find_header(head, _COLUMNS, ["iri"], name)
     except InputError:
@@ -77,7 +82,7 @@ def _layout(head: list[str], name: str) -> Layout:
                 columns = ["item", "title", "iri"] if row["separator"] in row["before"] else ["item", "iri"]
                 quoted = bool(row["quote"]) or row["separator"] in ",;"
                 positions = {column: at for at, column in enumerate(columns)}
-                return Layout(row["separator"], start, (), len(columns), positions, quoted)
+                return TableLayout(row["separator"], start, (), len(columns), positions, quoted)
         raise
     if layout.positions.keys().isdisjoint(["item", "title"]):
         raise InputError.at(name, layout.start, "the header has neither an item column nor a title column.")
@@ -86,7 +91,7 @@ def _layout(head: list[str], name: str) -> Layout:
 
 def tidied(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     """Ids and titles read as a catalogue's are, so that they can be looked up in it."""
-    rows, origin = rows.apply(unmark), Origin(str(path))
+    rows, origin = rows.apply(unmark), RowLocator(str(path))
     ids = rows.loc[rows["item"] != "", "item"]
     rows.loc[ids.index, "item"] = coded_ids(ids, "item", origin).astype("str")
     return rows.assign(title=plain_text(rows["title"], "title", origin))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cinetaxa.datasets.titles import title_key
+from cinetaxa.datasets import title_key
 
 _QUALIFIER = re.compile(
     r"(?i) \(((?:[^()]* )?(?:film|movie|serial|(?:mini)?series|documentary|special|short|video|OVA|anime"

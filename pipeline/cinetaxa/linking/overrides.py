@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 from filelock import FileLock
 
-from cinetaxa.datasets import read_table
-from cinetaxa.datasets.catalogue import CATALOGUE_COLUMNS
+from cinetaxa.datasets import CATALOGUE_COLUMNS, read_table
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.linking.entries import Entry, entry_of, is_titled

@@ -11,7 +11,7 @@ from cinetaxa.linking.entries import Entry, plain_id
 from cinetaxa.linking.iris import canonical_iri, host_of, is_iri, name_of
 from cinetaxa.linking.pages import Page
 from cinetaxa.linking.shortlist import TitleIndex
-from cinetaxa.sparql.query import Query
+from cinetaxa.sparql import Query
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Source

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from cinetaxa.datasets.titles import title_key
+from cinetaxa.datasets import title_key
 from cinetaxa.linking.blocking import GramIndex
 from cinetaxa.linking.entries import Entry
 from cinetaxa.linking.names import parts, split_qualifier

@@ -1,6 +1,14 @@
 from .base import RatingPredictor as RatingPredictor, Recommender as Recommender
 from .explanations import explain as explain
 from .histories import Histories as Histories
+from .ids import (
+    Ids as Ids,
+    film_positions as film_positions,
+    item_positions as item_positions,
+    user_ids as user_ids,
+    user_positions as user_positions,
+)
+from .ranking import top_k as top_k
 from .registry import (
     DEFAULT_MODEL as DEFAULT_MODEL,
     MODELS as MODELS,

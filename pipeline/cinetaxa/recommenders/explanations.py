@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import progress
-from cinetaxa.features import Corpus
-from cinetaxa.features.branches import Paths
+from cinetaxa.features import Corpus, Paths
 from cinetaxa.recommenders.base import Recommender
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_positions
@@ -41,7 +40,7 @@ def explain(
         for row, lines in groups.items():
             history = histories.take(np.array([row]))
             added = np.where(
-                history.ratings > dataset.scale.middle, model.contributions(history, items[lines]), 0
+                history.ratings > dataset.scale.liked_above, model.contributions(history, items[lines]), 0
             )
             for line, amounts in zip(lines, added, strict=True):
                 entries = [at for at in np.argsort(-amounts, kind="stable")[:REASONS] if amounts[at] > 0]

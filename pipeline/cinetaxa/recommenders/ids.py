@@ -34,7 +34,7 @@ def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:
 
 
 def _named(dataset: Dataset, film: str | int) -> str | int:
-    from cinetaxa.datasets.titles import find_item
+    from cinetaxa.datasets import find_item
 
     return find_item(dataset.items, film) if isinstance(film, str) else film
 

@@ -13,7 +13,7 @@ from cinetaxa.settings import Settings
 def like_counts(dataset: Dataset) -> NDArray[np.float32]:
     """How many users rated each film above the middle of the scale."""
     histories = Histories.of(dataset)
-    liked = histories.items[histories.ratings > dataset.scale.middle]
+    liked = histories.items[histories.ratings > dataset.scale.liked_above]
     return np.bincount(liked, minlength=histories.n_items).astype(np.float32)
 
 

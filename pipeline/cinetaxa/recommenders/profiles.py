@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cinetaxa.features.attributes import filled
+from cinetaxa.features import filled
 from cinetaxa.recommenders.histories import Histories
 
 _FLOOR = 1e-150

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.features.attributes import filled
+from cinetaxa.features import filled
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.ranking import best_columns, top_k
 

@@ -23,9 +23,19 @@ from cinetaxa.recommenders.base import Arrays, Recommender, Top
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import user_ids
 from cinetaxa.settings import Settings
-from cinetaxa.tags.clouds import applications, collaborative_clouds, listed, personal_weights, scaled, sparse
-from cinetaxa.tags.folding import Folding
-from cinetaxa.tags.similarity import Standardised, neighbours, profile_scores, shares
+from cinetaxa.tags import (
+    Folding,
+    Standardised,
+    applications,
+    collaborative_clouds,
+    listed,
+    neighbours,
+    personal_weights,
+    profile_scores,
+    scaled,
+    shares,
+    sparse,
+)
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +73,7 @@ class _TagClouds(Recommender[TagSettings]):
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: TagSettings) -> Arrays:
-        from cinetaxa.tags.vocabulary import Vocabulary, blend  # which scoring has no use for
+        from cinetaxa.tags import Vocabulary, blend
 
         dataset, folding = corpus.dataset, Folding[settings.folding.upper()]
         vocabulary = Vocabulary([dataset.taggings["tag"]], corpus, folding, settings.hierarchy_influence)
@@ -98,7 +108,7 @@ class _TagClouds(Recommender[TagSettings]):
         def rows_with(entries: np.ndarray) -> np.ndarray:
             return np.bincount(rows[entries], minlength=len(histories)) > 0
 
-        liked = histories.ratings > self.dataset.scale.middle
+        liked = histories.ratings > self.dataset.scale.liked_above
         liked |= ~rows_with(liked)[rows]
         pairs = histories.users[rows] * histories.n_items + histories.items
         found = np.searchsorted(owners, pairs)

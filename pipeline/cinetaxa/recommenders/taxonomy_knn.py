@@ -124,7 +124,9 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         return self._ratings.T.tocsr()
 
     def _decays(self, histories: Histories) -> NDArray[np.float64]:
-        return decays(histories, self.dataset.scale.middle, self.arrays["weights"], self.settings.time_decay)
+        return decays(
+            histories, self.dataset.scale.liked_above, self.arrays["weights"], self.settings.time_decay
+        )
 
     @property
     def _k(self) -> int:
@@ -226,7 +228,7 @@ class AttributeKnn(TaxonomyKnn):
 
 def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> Vectors:
     histories = Histories.of(corpus.dataset)
-    method = corpus.dataset.scale.middle, weights, time_decay
+    method = corpus.dataset.scale.liked_above, weights, time_decay
     # A sample tells which attributes are frequent, so that each block is split as soon as it is made.
     sample = _profiles((method, None), histories.take(slice(0, None, 1 + len(histories) // _SAMPLE)))
     blocks = map(histories.take, spans(len(histories), TILE // 2))

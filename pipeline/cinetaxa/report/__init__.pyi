@@ -1,1 +1,1 @@
-from .page import Contents as Contents, render as render
+from .page import ReportContents as ReportContents, render as render

@@ -14,8 +14,7 @@ from cinetaxa import __version__
 from cinetaxa.datasets import CITATION, EDITIONS
 from cinetaxa.evaluation import Evaluation
 from cinetaxa.features import Corpus
-from cinetaxa.linking import Linking
-from cinetaxa.linking.reviews import DOUBTFUL
+from cinetaxa.linking import DOUBTFUL, Linking
 from cinetaxa.recommenders import Recommender
 from cinetaxa.report import sections
 from cinetaxa.report.explorer import FILMS_LISTED, tree_data
@@ -25,7 +24,7 @@ _ASSETS = Path(__file__).with_name("assets")
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
+class ReportContents:
     """What a report shows. The mappings, but for `evaluations`, go by taxonomy.
 
     Attributes:
@@ -49,7 +48,7 @@ def _picture(svg: str) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 
-def render(contents: Contents) -> str:
+def render(contents: ReportContents) -> str:
     """The whole report as HTML."""
     corpus = contents.corpus
     dataset = corpus.dataset

@@ -8,8 +8,7 @@ import numpy as np
 from cinetaxa import evaluation, tags
 from cinetaxa.evaluation import Evaluation
 from cinetaxa.features import Corpus
-from cinetaxa.linking import Linking, review
-from cinetaxa.linking.reviews import DOUBTFUL
+from cinetaxa.linking import DOUBTFUL, Linking, review
 from cinetaxa.recommenders import Recommender, explain
 
 REVIEW_ROWS = 200
@@ -70,7 +69,7 @@ def evaluation_sections(results: Mapping[str, Evaluation], corpus_key: str) -> l
 def samples(model: Recommender[Any], corpus: Corpus) -> list[dict[str, Any]]:
     """Explained lists for the first few users who liked something. They are not picked to flatter."""
     dataset = corpus.dataset
-    liked = model.histories.where(model.histories.ratings > dataset.scale.middle)
+    liked = model.histories.where(model.histories.ratings > dataset.scale.liked_above)
     rows = np.flatnonzero(np.diff(liked.indptr))[:USERS]
     users = dataset.ratings["user"].cat.categories[rows].tolist()
     if not users:

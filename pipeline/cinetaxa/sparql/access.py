@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cinetaxa.errors import InputError
+from cinetaxa.errors import InputError, SourceError
 
 HOUR = 3600
 
@@ -37,3 +37,7 @@ class Access:
     def __post_init__(self) -> None:
         if self.offline and self.refresh:
             raise InputError("--refresh asks again and --offline asks nothing; choose one.")
+
+
+class NotCachedError(SourceError):
+    """An offline command needs an answer that the cache does not hold."""

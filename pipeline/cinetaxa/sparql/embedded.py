@@ -9,13 +9,13 @@ from pyoxigraph import Literal, NamedNode, QuerySolutions, RdfFormat, Store
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.files import digest_file
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.documents import check_json, check_xml
 from cinetaxa.sparql.locations import syntax
 from cinetaxa.sparql.query import Query
 from cinetaxa.sparql.reading import cause_of, survey, unpacked
 from cinetaxa.sparql.terms import Found, lexical
+from cinetaxa.storage import digest_file
 
 log = logging.getLogger(__name__)
 

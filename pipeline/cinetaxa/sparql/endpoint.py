@@ -9,9 +9,8 @@ from typing import Any
 
 from cinetaxa import progress
 from cinetaxa.errors import SourceError
-from cinetaxa.files import digest
 from cinetaxa.sparql import templates
-from cinetaxa.sparql.access import Access
+from cinetaxa.sparql.access import Access, NotCachedError
 from cinetaxa.sparql.answers import Answer, Answers
 from cinetaxa.sparql.faults import Fault, Kind, Page, read_page
 from cinetaxa.sparql.locations import without_secrets
@@ -20,6 +19,7 @@ from cinetaxa.sparql.paging import Pager, Step
 from cinetaxa.sparql.query import Query
 from cinetaxa.sparql.terms import Found
 from cinetaxa.sparql.transport import Transport
+from cinetaxa.storage import digest
 from cinetaxa.text import counted, one_line, utc
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ class Endpoint:
         self, query: Query, iris: list[str], step: Step, pager: Pager, *, anew: bool
     ) -> tuple[Answer, Page]:
         if self._access.offline:
-            raise SourceError(
+            raise NotCachedError(
                 f"--offline: the cache holds no answer from {self.name} to {_subject(query, iris, step)}. "
                 "Run the same command once without --offline."
             )

@@ -10,8 +10,9 @@ from pathlib import Path
 import pyoxigraph
 from filelock import FileLock
 
-from cinetaxa.files import PARTIAL, atomic_folder, digest
+from cinetaxa.files import PARTIAL, atomic_folder
 from cinetaxa.sparql.access import HOUR
+from cinetaxa.storage import digest
 
 KEPT_STORES = 3
 GRACE = 24 * HOUR

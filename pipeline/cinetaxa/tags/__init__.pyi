@@ -1,4 +1,12 @@
-from .clouds import item_clouds as item_clouds
+from .clouds import (
+    applications as applications,
+    collaborative_clouds as collaborative_clouds,
+    item_clouds as item_clouds,
+    listed as listed,
+    personal_weights as personal_weights,
+    scaled as scaled,
+    sparse as sparse,
+)
 from .descriptions import (
     film_descriptions as film_descriptions,
     named_items as named_items,
@@ -11,5 +19,16 @@ from .joining import join_tags as join_tags, match_films as match_films
 from .muto import tagging_triples as tagging_triples, write_taggings as write_taggings
 from .prediction import predict_tags as predict_tags
 from .ranking import RankSettings as RankSettings, Viewer as Viewer, rank as rank
+from .similarity import (
+    Standardised as Standardised,
+    neighbours as neighbours,
+    profile_scores as profile_scores,
+    shares as shares,
+)
 from .tables import read_candidates as read_candidates, read_viewing as read_viewing
-from .vocabulary import Vocabulary as Vocabulary
+from .vocabulary import (
+    HIERARCHY_INFLUENCE as HIERARCHY_INFLUENCE,
+    Vocabulary as Vocabulary,
+    blend as blend,
+    genres_of as genres_of,
+)

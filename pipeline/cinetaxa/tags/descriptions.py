@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.datasets import read_table
-from cinetaxa.datasets.origin import Origin
+from cinetaxa.datasets import RowLocator, read_table
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus, FilmGraph
+from cinetaxa.rdf import name_of
 from cinetaxa.tags.vocabulary import genres_of
-from cinetaxa.taxonomy.names import name_of
 
 FIELDS = ("title", "text", "year", "genres", "attributes", "ancestors", "people")
 """The columns of a table of descriptions. All are text; the last four hold one name a line."""
@@ -81,7 +80,7 @@ def read_descriptions(path: str | Path) -> pd.DataFrame:
     if len(table.columns) == 1:
         raise InputError(f"{path} has no column named description, title or genres.")
     table = table.drop_duplicates()
-    origin = Origin(str(path))
+    origin = RowLocator(str(path))
     origin.refuse(table["item"], table["item"] == "", "the item is empty.")
     origin.refuse(table["item"], table["item"].duplicated(), "this item was already described otherwise.")
     table = descriptions(table.set_index("item"))

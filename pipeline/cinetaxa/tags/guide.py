@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from cinetaxa.datasets.xmltv import Programme
+from cinetaxa.datasets import Programme
 from cinetaxa.errors import InputError
 from cinetaxa.tags.clouds import heaviest
 from cinetaxa.tags.descriptions import descriptions

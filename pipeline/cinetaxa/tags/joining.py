@@ -10,8 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 from rapidfuzz.fuzz import ratio, token_set_ratio
 
-from cinetaxa.datasets import Dataset
-from cinetaxa.datasets.titles import parse_title, title_key
+from cinetaxa.datasets import Dataset, parse_title, title_key
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)

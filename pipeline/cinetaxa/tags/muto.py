@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from cinetaxa.features import Corpus
 from cinetaxa.linking import item_iri
+from cinetaxa.rdf import iri_term, literal_term, write_rdf
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.vocabulary import Vocabulary
-from cinetaxa.taxonomy.skos import iri_term, literal_term, write_rdf
 
 _MUTO = "http://purl.org/muto/core#"
 _SIOC = "http://rdfs.org/sioc/ns#"

@@ -72,7 +72,7 @@ class Viewer:
         history = {*taggings.loc[taggings["user"] == user, "item"], *map(str, watched)}
         if corpus:
             rated = corpus.dataset.ratings[corpus.dataset.ratings["user"] == user]
-            liked = rated[rated["rating"] > corpus.dataset.scale.middle]
+            liked = rated[rated["rating"] > corpus.dataset.scale.liked_above]
             disliked = set(rated["item"]) - set(liked["item"])
             history = (history | set(liked["item"])) - disliked or disliked
         if not history:

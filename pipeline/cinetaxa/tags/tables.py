@@ -5,11 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets import read_table
-from cinetaxa.datasets.cells import as_text, read_numbers
-from cinetaxa.datasets.origin import Origin
-from cinetaxa.datasets.parts import taggings_part
-from cinetaxa.datasets.taggings import TAGGING_COLUMNS, as_strings, build_taggings
+from cinetaxa.datasets import (
+    TAGGING_COLUMNS,
+    RowLocator,
+    as_strings,
+    as_text,
+    build_taggings,
+    read_numbers,
+    read_table,
+    taggings_part,
+)
 from cinetaxa.tags.descriptions import ITEM_HEADINGS
 from cinetaxa.tsv import unmark
 
@@ -31,7 +36,7 @@ def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
 
 def read_candidates(path: str | Path) -> pd.DataFrame:
     """`item tag weight` rows, such as `tags predict` writes."""
-    table, origin = read_table(path, _HEADINGS, required=list(_HEADINGS)), Origin(str(path))
+    table, origin = read_table(path, _HEADINGS, required=list(_HEADINGS)), RowLocator(str(path))
     for column in "item", "tag":
         origin.refuse(table[column], table[column] == "", f"the {column} is empty.")
         origin.refuse(

@@ -6,9 +6,12 @@ from .recipe import (
     Gates as Gates,
     Recipe as Recipe,
     bundled_recipes as bundled_recipes,
+    default_recipe as default_recipe,
+    in_link_order as in_link_order,
     load_recipe as load_recipe,
 )
-from .skos import copy_skos as copy_skos, skos_syntax as skos_syntax, write_skos as write_skos
+from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
+from .traversal import distances as distances
 from .views import (
     explain as explain,
     film_counts as film_counts,

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Self
 
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
+from cinetaxa.rdf import name_of
 from cinetaxa.taxonomy import skos
 from cinetaxa.taxonomy.lookup import find_concept
-from cinetaxa.taxonomy.names import name_of
 from cinetaxa.taxonomy.traversal import distances, inverted
 
 if TYPE_CHECKING:

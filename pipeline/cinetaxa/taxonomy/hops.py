@@ -6,8 +6,8 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import CheckError, InputError
+from cinetaxa.rdf import name_of
 from cinetaxa.taxonomy.graph import Edge
-from cinetaxa.taxonomy.names import name_of
 from cinetaxa.taxonomy.recipe import Recipe
 from cinetaxa.text import one_line
 

@@ -5,7 +5,7 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy.names import name_of
+from cinetaxa.rdf import name_of
 
 if TYPE_CHECKING:
     from cinetaxa.taxonomy.graph import Taxonomy

@@ -1,8 +1,9 @@
 """Recipes: the TOML files that say how a taxonomy is drawn from a source."""
 
+import math
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -10,9 +11,9 @@ from pydantic import AfterValidator, DirectoryPath, Field, FilePath, StrictInt, 
 
 from cinetaxa.bundled import QUERIES, TAXONOMIES
 from cinetaxa.errors import InputError
-from cinetaxa.files import digest, digest_file
+from cinetaxa.rdf import name_of
 from cinetaxa.settings import Settings
-from cinetaxa.taxonomy.names import name_of
+from cinetaxa.storage import digest, digest_file
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Query
@@ -93,9 +94,16 @@ class Repair(Settings):
 
 
 class Link(Settings):
-    """The folder of the linker's queries."""
+    """How films are linked to the source.
+
+    Attributes:
+        queries: The folder of the linker's queries.
+        order: Its place in the order of linking. What one source says is the same film is evidence for
+            the sources after it.
+    """
 
     queries: DirectoryPath | None = None
+    order: StrictInt | None = None
 
 
 class Gates(Settings):
@@ -110,6 +118,7 @@ class Recipe(Settings):
     """A recipe as `load_recipe` returns it. docs/taxonomies.md describes each key."""
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=80)
+    default: bool = False
     endpoint: str | None = None
     default_graph: str | None = None
     licence: str = ""
@@ -189,6 +198,23 @@ class Recipe(Settings):
 def bundled_recipes() -> list[str]:
     """The names of the recipes that ship with cinetaxa."""
     return sorted(path.stem for path in TAXONOMIES.glob("*.toml"))
+
+
+def default_recipe() -> str:
+    """The name of the bundled recipe that is used when none is named."""
+    return next(name for name in bundled_recipes() if load_recipe(name).default)
+
+
+def in_link_order(recipes: Iterable[Recipe]) -> list[Recipe]:
+    """Recipes sorted by `[link] order`. Without one, a recipe takes its bundled namesake's, or comes last."""
+
+    def place(recipe: Recipe) -> float:
+        order = recipe.link.order
+        if order is None and recipe.name in bundled_recipes():
+            order = load_recipe(recipe.name).link.order
+        return math.inf if order is None else order
+
+    return sorted(recipes, key=place)
 
 
 def load_recipe(name_or_path: str | Path) -> Recipe:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from cinetaxa.rdf import split_iri
 from cinetaxa.taxonomy.cycles import edges_to_cut
 from cinetaxa.taxonomy.graph import Taxonomy
-from cinetaxa.taxonomy.names import split_iri
 from cinetaxa.taxonomy.recipe import Rule
 from cinetaxa.taxonomy.traversal import Adjacency, inverted
 

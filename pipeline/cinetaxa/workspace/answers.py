@@ -14,7 +14,7 @@ from cinetaxa.workspace.service import Service
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cinetaxa.recommenders.ids import Ids
+    from cinetaxa.recommenders import Ids
 
 log = logging.getLogger(__name__)
 
@@ -79,14 +79,14 @@ class Answers(Service):
         return recommenders.explain(fitted, self.corpus, table) if explain else table
 
     def _films(self, titles: Ids, caption: str) -> list[str]:
-        from cinetaxa.recommenders.ids import film_positions
+        from cinetaxa.recommenders import film_positions
 
         found = self.dataset.items.iloc[film_positions(self.dataset, titles)].drop_duplicates("item")
         log.info("%s: %s", caption, one_line("; ".join(found["title"])))
         return [f"id:{item}" for item in found["item"]]
 
     def _allowed(self, candidates: Ids | None, under: str | Sequence[str] | None) -> set[str] | None:
-        from cinetaxa.recommenders.ids import item_positions
+        from cinetaxa.recommenders import item_positions
 
         concepts = [under] if isinstance(under, str) else () if under is None else under
         limits = [set(features.films_under(self.corpus, concept)) for concept in concepts]

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import cinetaxa
-from cinetaxa.files import PARTIAL, atomic_folder, digest
+from cinetaxa.files import PARTIAL, atomic_folder
+from cinetaxa.storage import digest
 from cinetaxa.workspace.records import now, read_record, write_record
 
 Facts = Mapping[str, Any]

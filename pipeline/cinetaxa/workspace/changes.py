@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa.taxonomy import Taxonomy, diff
-from cinetaxa.taxonomy.traversal import distances
+from cinetaxa.taxonomy import Taxonomy, diff, distances
 from cinetaxa.text import counted, markdown, one_line
 from cinetaxa.workspace.snapshots import Snapshot
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cinetaxa import taxonomy
-from cinetaxa.datasets.sample import write_sample
-from cinetaxa.files import digest_file
+from cinetaxa.datasets import write_sample
+from cinetaxa.storage import digest_file
 from cinetaxa.workspace.sample import is_sample
 from cinetaxa.workspace.workspace import Workspace
 

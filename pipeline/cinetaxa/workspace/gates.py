@@ -6,7 +6,7 @@ from collections.abc import Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cinetaxa.taxonomy.traversal import distances
+from cinetaxa.taxonomy import distances
 from cinetaxa.workspace.snapshots import Snapshot, Snapshots
 from cinetaxa.workspace.state import Event, State
 
@@ -42,7 +42,7 @@ def _concepts_used(snapshot: Snapshot, films: pd.Series) -> set[str]:
 
 def _overridden(old: Linking, new: Linking) -> set[str]:
     """The films whose link the user has moved or forbidden since."""
-    from cinetaxa.linking.overrides import NEVER_LINK
+    from cinetaxa.linking import NEVER_LINK
 
     fixed = new.links[new.links["evidence"] == "override"]
     moved = set(fixed["item"]) - set(fixed.merge(old.links, on=["item", "iri"])["item"])

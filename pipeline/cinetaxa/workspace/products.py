@@ -13,8 +13,8 @@ from cinetaxa.workspace.answers import Answers
 from cinetaxa.workspace.sample import SIMULATED, is_sample
 
 if TYPE_CHECKING:
-    from cinetaxa.evaluation import Entrant, Evaluation
-    from cinetaxa.exports import Export, Origin
+    from cinetaxa.evaluation import Evaluation, ModelSpec
+    from cinetaxa.exports import Export, Provenance
 
 
 class Products(Answers):
@@ -32,24 +32,24 @@ class Products(Answers):
         `terms` are those of `cinetaxa.evaluation.evaluate`, such as `protocol` and `baseline`.
         """
         corpus = self.corpus
-        entrants: Sequence[str | Entrant] = models or (self._entrant(settings or {}), "popular")
+        entrants: Sequence[str | ModelSpec] = models or (self._entrant(settings or {}), "popular")
         result = evaluation.evaluate(corpus, entrants, settings=settings, **terms)
         if not terms.get("validation"):
             evaluation.store_latest(self.folder(evaluation.FOLDER), result, self.corpus_key)
         return result
 
-    def _entrant(self, settings: Mapping[str, Any]) -> Entrant:
+    def _entrant(self, settings: Mapping[str, Any]) -> ModelSpec:
         """The run's model. The run's settings are its alone: a baseline may have some of the same name."""
         name = self.state.model or "popular"
         known = recommenders.model_class(name).settings_class.model_fields
         given = {key: value for key, value in settings.items() if key in known}
-        return evaluation.Entrant.of(name, {**self.state.settings, **given})
+        return evaluation.ModelSpec.of(name, {**self.state.settings, **given})
 
-    def _origin(self, name: str) -> Origin:
+    def _origin(self, name: str) -> Provenance:
         """What is known of a graph's source, less the paths, times and request counts of this workspace."""
         event = self.state.graphs[name]
         source = event.origin["source"]
-        return exports.Origin(
+        return exports.Provenance(
             self.linking(name),
             event.snapshot,
             event.origin["recipe"],

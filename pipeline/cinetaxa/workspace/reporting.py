@@ -3,7 +3,7 @@
 from typing import Any
 
 from cinetaxa import evaluation
-from cinetaxa.report import Contents
+from cinetaxa.report import ReportContents
 from cinetaxa.workspace.sample import SIMULATED, is_sample
 from cinetaxa.workspace.service import Service
 
@@ -26,10 +26,10 @@ def _last_change(service: Service, name: str) -> dict[str, Any] | None:
     }
 
 
-def contents(service: Service, model: str | None) -> Contents:
+def contents(service: Service, model: str | None) -> ReportContents:
     """What is in service, the last change to each taxonomy, and the latest evaluations."""
     corpus, graphs = service.corpus, service.state.graphs
-    return Contents(
+    return ReportContents(
         corpus,
         service.corpus_key,
         snapshots={name: service.describe(event) for name, event in graphs.items()},

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import datasets, linking, recommenders, sparql
 from cinetaxa.errors import CinetaxaError, InputError
-from cinetaxa.files import digest
+from cinetaxa.storage import digest
 from cinetaxa.workspace.artefacts import Artefact, Artefacts, code_digest
 from cinetaxa.workspace.snapshots import Snapshot, Snapshots
 from cinetaxa.workspace.stages import Stages

@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import InputError
-from cinetaxa.files import PARTIAL, atomic_folder, digest, digest_file
+from cinetaxa.files import PARTIAL, atomic_folder
+from cinetaxa.storage import digest, digest_file
 from cinetaxa.workspace.records import now, read_record, write_record
 
 if TYPE_CHECKING:

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import datasets, features, linking, recommenders, sparql, tags, taxonomy
 from cinetaxa.bundled import QUERIES
-from cinetaxa.datasets.locate import data_files
+from cinetaxa.datasets import data_files
 from cinetaxa.errors import InputError
-from cinetaxa.files import digest, digest_file, write_text
-from cinetaxa.sparql.locations import is_endpoint, rdf_files, without_login
+from cinetaxa.files import write_text
+from cinetaxa.sparql import is_endpoint, rdf_files, without_login
+from cinetaxa.storage import digest, digest_file
 from cinetaxa.workspace.artefacts import Artefact, Artefacts, Facts, code_digest
 from cinetaxa.workspace.snapshots import Snapshots
 

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import datasets, linking, recommenders, taxonomy
+from cinetaxa import datasets, linking, rdf, recommenders, taxonomy
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.workspace.artefacts import Artefact
 from cinetaxa.workspace.gates import judge, same_catalogue
@@ -210,7 +210,7 @@ class Workspace(Products):
         subject = Subject(loaded, _listed(source), self.access(offline=offline, refresh=refresh))
         subject.check()
         if output:
-            taxonomy.skos_syntax(output)
+            rdf.output_syntax(output)
             if output.exists() and any(map(output.samefile, subject.files)):
                 raise InputError(f"{output} is one of the source's files; write the taxonomy elsewhere.")
         with self._locked():

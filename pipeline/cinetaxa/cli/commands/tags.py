@@ -47,7 +47,7 @@ def _viewer(
 ) -> "Viewer":
     """A file's ids need not be the workspace's, so its users get their ratings only if the run read it."""
     from cinetaxa import datasets, tags
-    from cinetaxa.files import digest_file
+    from cinetaxa.storage import digest_file
 
     watched = datasets.read_ids(history) if history else []
     served = [event for event in store.state.history if event.outcome != "rejected" and not exact]

@@ -1,0 +1,29 @@
+from .iris import (
+    escape_iri as escape_iri,
+    host_of as host_of,
+    is_absolute as is_absolute,
+    is_iri as is_iri,
+    name_of as name_of,
+    split_iri as split_iri,
+    urn as urn,
+)
+from .namespaces import (
+    CINETAXA as CINETAXA,
+    DCTERMS as DCTERMS,
+    MUTO as MUTO,
+    OWL as OWL,
+    PROV as PROV,
+    RDF as RDF,
+    RDFS as RDFS,
+    SDO as SDO,
+    SIOC as SIOC,
+    SKOS as SKOS,
+    XSD as XSD,
+    prefixes as prefixes,
+)
+from .writing import (
+    iri_term as iri_term,
+    literal_term as literal_term,
+    output_syntax as output_syntax,
+    write_rdf as write_rdf,
+)

@@ -1,0 +1,8 @@
+from .eviction import discard as discard, evict as evict, mark_used as mark_used
+from .hashes import (
+    digest as digest,
+    digest_file as digest_file,
+    digest_stream as digest_stream,
+    digest_table as digest_table,
+)
+from .records import RecordFormat as RecordFormat
