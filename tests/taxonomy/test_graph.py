@@ -129,3 +129,10 @@ def test_diff():
     assert changes.moved == (Move("C", ("A",), ("A", "B")),)
     assert changes.relabelled == (Relabelling("A", "Ay", "Eh"),)
     assert changes and not diff(new, new)
+
+
+def test_at_or_above_and_at_or_below():
+    taxonomy = built(pairs("A Film, B Film, C A, C B, D C, E B"), ["Lost"])
+    assert taxonomy.at_or_above(iter(["C", "Lost", "Unknown"])) == {"C", "A", "B", "Film", "Lost", "Unknown"}
+    assert taxonomy.at_or_below(["A", "E", "Unknown"]) == {"A", "C", "D", "E", "Unknown"}
+    assert taxonomy.at_or_above([]) == taxonomy.at_or_below([]) == set()

@@ -4,7 +4,18 @@ import networkx as nx
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import Taxonomy, check, explain, film_counts, paths, redundancy, tree, tree_lines
+from cinetaxa.taxonomy import (
+    LISTINGS,
+    Taxonomy,
+    check,
+    explain,
+    film_counts,
+    listing,
+    paths,
+    redundancy,
+    tree,
+    tree_lines,
+)
 from tests.taxonomy.graphs import built, chain, edges_of, ladder, pairs, random_dag
 
 
@@ -109,3 +120,27 @@ def test_errors():
     }
     assert found(built(pairs("A Film"), "XYZ"))["orphans"][0] == "error"
     assert found(built(chain(3), topic="film"))["drift"] == ("error", (("C1",),))
+
+
+def test_listings():
+    taxonomy = built(
+        pairs("A Film, B A"),
+        ["Lost"],
+        labels={"A": "Ay"},
+        inferred=frozenset({("B", "A")}),
+        cut=(("A", "B"),),
+        excluded=("Stubs",),
+    )
+    films = film_counts(taxonomy, pairs("1 B, 2 A, 3 Lost"))
+    tables = {what: listing(taxonomy, what, films).to_csv(index=False).split() for what in LISTINGS}
+    assert tables == {
+        "cut": ["child,parent,child_label,parent_label", "A,B,Ay,B"],
+        "inferred": ["child,parent,child_label,parent_label", "B,A,B,Ay"],
+        "edges": ["child,parent,child_label,parent_label,inferred", "A,Film,Ay,Film,False", "B,A,B,Ay,True"],
+        "orphans": ["concept,label,films", "Lost,Lost,1"],
+        "excluded": ["concept,label", "Stubs,Stubs"],
+        "concepts": ["concept,label,depth,films", "A,Ay,1,2", "B,B,2,1", "Film,Film,0,2", "Lost,Lost,,1"],
+    }
+    assert list(listing(taxonomy, "concepts")) == ["concept", "label", "depth"]
+    with pytest.raises(InputError, match="Choose from: cut, inferred"):
+        listing(taxonomy, "films")

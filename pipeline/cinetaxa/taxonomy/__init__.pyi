@@ -2,6 +2,7 @@ from .changes import Diff as Diff, Move as Move, Relabelling as Relabelling, dif
 from .checks import Finding as Finding, check as check, finding_lines as finding_lines
 from .films import film_taxonomy as film_taxonomy
 from .graph import Edge as Edge, Taxonomy as Taxonomy
+from .listings import LISTINGS as LISTINGS, listing as listing
 from .recipe import (
     Gates as Gates,
     Recipe as Recipe,

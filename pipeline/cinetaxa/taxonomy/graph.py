@@ -105,6 +105,14 @@ class Taxonomy:
         """All that lies below a concept, with its shortest distance, nearest first."""
         return self._reach(self.children, iri)
 
+    def at_or_above(self, concepts: Iterable[str]) -> set[str]:
+        """The given concepts and all their ancestors. An unknown concept has none."""
+        return set(distances(self.parents, concepts))
+
+    def at_or_below(self, concepts: Iterable[str]) -> set[str]:
+        """The given concepts and all their descendants. An unknown concept has none."""
+        return set(distances(self.children, concepts))
+
     def _reach(self, neighbours: Mapping[str, tuple[str, ...] | list[str]], iri: str) -> dict[str, int]:
         if iri not in self.parents:
             raise InputError(f"{iri} is not a concept of {self.name}; find() looks one up by name.")
