@@ -7,8 +7,6 @@ import re
 from functools import partial
 from urllib.parse import quote, unquote
 
-from pyoxigraph import NamedNode
-
 from cinetaxa.text import one_line
 
 _ABSOLUTE = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\x7f]+')
@@ -24,8 +22,10 @@ _percent_encode = partial(quote, safe="", errors="surrogatepass")
 
 def is_iri(text: str) -> bool:
     """Whether the text is a valid IRI by RFC 3987, which every parser and SPARQL engine accepts."""
+    import pyoxigraph  # a run with nothing to do checks no IRI, and need not wait for it
+
     try:
-        NamedNode(text)
+        pyoxigraph.NamedNode(text)
     except ValueError:
         return False
     return True
