@@ -11,3 +11,4 @@ from .overrides import (
 )
 from .result import Linking as Linking
 from .reviews import DOUBTFUL as DOUBTFUL, review as review
+from .stage_key import linker_inputs as linker_inputs

@@ -2,8 +2,8 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -11,14 +11,12 @@ from pydantic import AfterValidator, DirectoryPath, Field, FilePath, StrictInt, 
 
 from cinetaxa.bundled import QUERIES, TAXONOMIES
 from cinetaxa.errors import InputError
-from cinetaxa.rdf import name_of
-from cinetaxa.settings import Settings
+from cinetaxa.rdf import is_absolute, name_of
+from cinetaxa.settings import Settings, read_toml
 from cinetaxa.storage import digest, digest_file
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Query
-
-MAX_BYTES = 1 << 20
 
 # For each role: the variable that its VALUES block fills, and the columns that it must select.
 _ROLES = {
@@ -28,11 +26,13 @@ _ROLES = {
     "labels": ("concept", ("concept", "label")),
     "attributes": ("film", ("film", "concept")),
 }
+# IRI schemes, and the prefixes that every SSSOM file of links uses for something else.
+_RESERVED_PREFIXES = ("http", "https", "urn", "item", "owl", "rdf", "rdfs", "semapv", "skos", "sssom")
 
 
 def _iri(text: str) -> str:
     iri = text.strip().removeprefix("<").removesuffix(">")
-    if not re.fullmatch(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]+', iri):
+    if not is_absolute(iri):
         raise ValueError(f"{text!r} is not a full IRI, such as http://dbpedia.org/resource/Category:Film")
     return iri
 
@@ -43,6 +43,19 @@ def _pattern(text: str) -> str:
     except re.error as error:
         raise ValueError(f"{text!r} is not a regular expression ({error})") from None
     return text
+
+
+def _check_template(pattern: str, template: str) -> None:
+    try:
+        re.sub(pattern, template, "")
+    except (re.error, IndexError) as error:
+        raise ValueError(f"{template!r} does not fit the pattern ({error})") from None
+
+
+def _bundled_name(name: str) -> str:
+    if name not in bundled_recipes():
+        raise ValueError(f"give one of {', '.join(bundled_recipes())}")
+    return name
 
 
 Iri = Annotated[str, AfterValidator(_iri)]
@@ -62,7 +75,7 @@ class Queries(Settings):
 
 
 class Exclusions(Settings):
-    """What the walk stays out of. Patterns are searched for in a concept's local name, in words."""
+    """The concepts that extraction skips. Patterns are searched for in a concept's local name, in words."""
 
     enabled: bool = True
     concepts: tuple[Iri, ...] = ()
@@ -71,7 +84,7 @@ class Exclusions(Settings):
 
 
 class Rule(Settings):
-    """A name that matches `pattern` as a whole lies under each of `parents`, which may use its groups."""
+    """A rule of orphan repair: a name that matches `pattern` gets `parents`, which may use its groups."""
 
     pattern: Pattern
     parents: tuple[str, ...] = Field(min_length=1)
@@ -79,10 +92,7 @@ class Rule(Settings):
     @model_validator(mode="after")
     def _groups_exist(self) -> Self:
         for parent in self.parents:
-            try:
-                re.sub(self.pattern, parent, "")
-            except (re.error, IndexError) as error:
-                raise ValueError(f"{parent!r} does not fit the pattern ({error})") from None
+            _check_template(self.pattern, parent)
         return self
 
 
@@ -93,21 +103,52 @@ class Repair(Settings):
     rules: tuple[Rule, ...] = ()
 
 
-class Link(Settings):
+class IriSpelling(Settings):
+    """Another way to write a source's IRIs: text that matches `pattern` means `iri`, which may use its groups."""
+
+    pattern: Pattern
+    iri: str
+
+    @model_validator(mode="after")
+    def _groups_exist(self) -> Self:
+        _check_template(self.pattern, self.iri)
+        return self
+
+
+class LinkSettings(Settings):
     """How films are linked to the source.
 
     Attributes:
         queries: The folder of the linker's queries.
         order: Its place in the order of linking. What one source says is the same film is evidence for
             the sources after it.
+        through: The bundled recipe whose owl:sameAs statements lead to this source, if its films cannot
+            be listed by title. Without one, it is the default recipe.
+        namespace: What the IRIs of the source's films start with.
+        prefix: The namespace's prefix in CURIEs.
+        spellings: Other ways to write the IRIs, such as a browser's address. The first that matches counts.
+        escaped: For IRIs that spell titles: the only characters that the source percent-encodes.
     """
 
     queries: DirectoryPath | None = None
     order: StrictInt | None = None
+    through: Annotated[str, AfterValidator(_bundled_name)] | None = None
+    namespace: Iri | None = None
+    prefix: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$")
+    spellings: tuple[IriSpelling, ...] = ()
+    escaped: str | None = None
+
+    @model_validator(mode="after")
+    def _prefix_is_usable(self) -> Self:
+        if self.prefix and not self.namespace:
+            raise ValueError("a `prefix` needs a `namespace`")
+        if self.prefix in _RESERVED_PREFIXES:
+            raise ValueError(f"the prefix {self.prefix!r} is reserved; choose another")
+        return self
 
 
 class Gates(Settings):
-    """What a new snapshot must meet to replace the one in service."""
+    """The thresholds that a new snapshot must meet to replace the one in service."""
 
     max_concept_loss: Share = 0.1
     max_link_loss: Share = 0.1
@@ -131,7 +172,7 @@ class Recipe(Settings):
     queries: Queries
     exclusions: Exclusions = Exclusions()
     repair: Repair = Repair()
-    link: Link = Link()
+    link: LinkSettings = LinkSettings()
     gates: Gates = Gates()
 
     @model_validator(mode="after")
@@ -156,11 +197,11 @@ class Recipe(Settings):
     def digest(self) -> str:
         """A hash of the settings and of the query files' bytes, wherever they are kept."""
         files = {role: digest_file(path) for role, path in self.query_files.items()}
-        return digest([self.model_dump(exclude={"queries", "link"}), files])
+        return digest([self.model_dump(exclude={"default", "queries", "link"}), files])
 
     def read_queries(self) -> dict[str, "Query"]:
         """The walk's queries by role, each checked against what its role needs."""
-        from cinetaxa.sparql import Query
+        from cinetaxa.sparql import Query  # commands that only read a recipe need not load it
 
         queries = {role: Query.read(path) for role, path in self.queries if path}
         for role, query in queries.items():
@@ -219,45 +260,55 @@ def in_link_order(recipes: Iterable[Recipe]) -> list[Recipe]:
 
 def load_recipe(name_or_path: str | Path) -> Recipe:
     """A bundled recipe by name, or the user's own from a `.toml` file."""
-    if str(name_or_path).lower() in bundled_recipes():
-        path = TAXONOMIES / f"{str(name_or_path).lower()}.toml"
-    else:
-        path = Path(name_or_path).expanduser()
+    if (name := str(name_or_path).lower()) in bundled_recipes():
+        return _load_bundled(name)
+    path = Path(name_or_path).expanduser()
     if not path.is_file():
         raise InputError(
             f"No recipe {name_or_path}: give one of {', '.join(bundled_recipes())}, or a .toml file."
         )
-    return Recipe.parse(_values(path), str(path))
+    return Recipe.parse(_read_values(path), str(path))
 
 
-def _values(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: a recipe is a TOML file of at most 1 MiB.")
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the recipe is not UTF-8 text.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError(f"{path}: the values are nested too deeply.") from None
+@cache
+def _load_bundled(name: str) -> Recipe:
+    path = TAXONOMIES / f"{name}.toml"
+    return Recipe.parse(_read_values(path), str(path))
+
+
+def _read_values(path: Path) -> dict[str, Any]:
+    """A recipe file's values, with its queries' paths resolved and what it `extends` merged in."""
+    values = read_toml(path)
     values.setdefault("name", "-".join(re.findall(r"\w[\w .-]*(?<! )", path.stem)))
-    for section in ("queries", "link"):
-        if isinstance(table := values.get(section), dict):
-            values[section] = {key: _located(value, path) for key, value in table.items()}
+    if isinstance(queries := values.get("queries"), dict):
+        values["queries"] = {role: _locate(name, path) for role, name in queries.items()}
+    if isinstance(link := values.get("link"), dict) and "queries" in link:
+        link["queries"] = _locate(link["queries"], path)
     if (base := values.pop("extends", None)) is not None:
         if base not in bundled_recipes():
             raise InputError(f"{path}: extends: give one of {', '.join(bundled_recipes())}.")
-        if "endpoint" in values:  # another server does not have the bundled one's graph
-            values.setdefault("default_graph", None)
-        for key, inherited in _values(TAXONOMIES / f"{base}.toml").items():
-            own = values.setdefault(key, inherited)
-            if isinstance(own, dict) and isinstance(inherited, dict):
-                values[key] = inherited | own
+        _inherit(values, _read_values(TAXONOMIES / f"{base}.toml"))
     return values
 
 
-def _located(name: object, recipe: Path) -> object:
+def _inherit(values: dict[str, Any], base: dict[str, Any]) -> None:
+    """Fill in what `values` lacks from the recipe that it extends, table by table."""
+    # These two place the base among the other recipes, and say nothing about its source.
+    base.pop("default", None)
+    base.get("link", {}).pop("order", None)
+    if "endpoint" in values:  # another server does not have the bundled one's graph
+        base.pop("default_graph", None)
+    if isinstance(link := values.get("link"), dict) and "namespace" in link:  # nor other IRIs its spellings
+        for key in ("prefix", "spellings", "escaped"):
+            base.get("link", {}).pop(key, None)
+    for key, inherited in base.items():
+        own = values.setdefault(key, inherited)
+        if isinstance(own, dict) and isinstance(inherited, dict):
+            values[key] = inherited | own
+
+
+def _locate(name: object, recipe: Path) -> object:
+    """The path of a query file or folder, which lies beside the recipe or among the bundled queries."""
     if not isinstance(name, str):
         return name  # validation says what is wrong with it
     for folder in (recipe.parent, QUERIES):
