@@ -9,10 +9,12 @@ from . import (
     progress as progress,
     rdf as rdf,
     recommenders as recommenders,
+    report as report,
     sparql as sparql,
     storage as storage,
     tags as tags,
     taxonomy as taxonomy,
+    workspace as workspace,
 )
 from .datasets import Dataset as Dataset
 from .errors import (

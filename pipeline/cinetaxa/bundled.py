@@ -8,3 +8,8 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 
 QUERIES = _ROOT / "queries"
 TAXONOMIES = _ROOT / "taxonomies"
+
+
+def bundled_recipes() -> list[str]:
+    """The names of the recipes that ship with cinetaxa."""
+    return sorted(path.stem for path in TAXONOMIES.glob("*.toml"))

@@ -1,6 +1,7 @@
 """Text for people and for comparison: counts, times, accent folding, and escaping of users' text."""
 
 import re
+import time
 import unicodedata
 from datetime import UTC, datetime
 
@@ -36,6 +37,11 @@ def counted(count: int, noun: str) -> str:
 def utc(moment: float) -> str:
     """A Unix time as it is recorded and printed: UTC, to the second."""
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def now() -> str:
+    """The present time, as it is recorded and printed."""
+    return utc(time.time())
 
 
 def one_line(text: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cinetaxa.datasets.sample import write_sample
-from cinetaxa.evaluation import FOLDER, latest
+from cinetaxa.evaluation import latest
 from cinetaxa.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def cli(cli, served):
 
 def stored():
     workspace = Workspace("cinetaxa-workspace")
-    return latest(workspace.folder(FOLDER)), workspace.corpus_key
+    return latest(workspace.store.evaluations), workspace.service.corpus_key
 
 
 def test_evaluate_reports_and_keeps_test_results_only(cli):

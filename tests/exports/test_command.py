@@ -146,7 +146,7 @@ def test_the_card_counts_what_is_there(workspace, exported):
     assert source.items() <= export.card["sources"]["dbpedia"].items()
     text = (export.path / "README.md").read_text("utf-8")
     assert "208 train, 50 validation, 50 test" in text and "| Ratings | 308 |" in text
-    assert "creativecommons.org/licenses/by-sa" in text and workspace.served["dbpedia"] in text
+    assert "creativecommons.org/licenses/by-sa" in text and workspace.snapshot("dbpedia").id in text
     assert CITATION not in text and "Warning" not in text and "Not known to cinetaxa" in text
 
 

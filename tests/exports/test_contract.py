@@ -96,7 +96,7 @@ def test_requests_and_times_leave_no_trace(tmp_path):
     first, second = (space.export(space.path.parent / "out") for space in spaces)
     assert first.card["sources"]["dbpedia"]["endpoints"] == [server.url]
     assert contents(first.path) == contents(second.path)
-    date = spaces[0].state.history[0].time[:10]
+    date = spaces[0].history()["time"][0][:10]
     for trace in date, str(tmp_path), "requests":
         assert not any(trace.encode() in content for content in contents(first.path).values())
 

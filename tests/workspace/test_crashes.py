@@ -58,7 +58,7 @@ def test_writes_that_fail_midway_leave_the_old_state(world, refresh):
 
 
 def test_overlapping_runs_take_turns(world, refresh):
-    with Workspace("start")._locked():
+    with Workspace("start").store.locked():
         runs = [
             subprocess.Popen(command(world, "start"), stderr=subprocess.PIPE, text=True) for _ in range(2)
         ]

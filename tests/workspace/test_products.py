@@ -6,7 +6,7 @@ import pytest
 from cinetaxa.datasets.sample import write_sample
 from cinetaxa.recommenders import model_settings
 from cinetaxa.workspace import Workspace
-from cinetaxa.workspace.demo import demo
+from cinetaxa.workspace.demo import run_demo
 from cinetaxa.workspace.sample import SIMULATED
 
 OWN_RATING = "me,1,5.0,1600000000\n"
@@ -63,5 +63,5 @@ def test_the_demo_never_writes_over_an_edited_sample(tmp_path, monkeypatch, file
     edited = tmp_path / "sample" / file
     edited.write_text("mine")
     monkeypatch.setattr(Workspace, "run", lambda self, data, **options: data)
-    assert str(Path(tmp_path, "demo", "sample", "films")) in next(demo(tmp_path))
+    assert str(Path(tmp_path, "demo", "sample", "films")) in next(run_demo(tmp_path))
     assert edited.read_text() == "mine"

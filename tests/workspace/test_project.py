@@ -36,13 +36,15 @@ def test_options_win_over_the_file():
     project = Project(
         dbpedia="a.nt", freebase="b.nt", model="taxonomy-knn", settings={"neighbours": 7, "preset": "paper"}
     )
-    assert [recipe.name for recipe, _ in project.updated({"freebase": "c.nt"}).subjects()] == ["freebase"]
+    assert [recipe.name for recipe, _ in project.updated({"freebase": "c.nt"}).recipe_locations()] == [
+        "freebase"
+    ]
     assert project.updated({"settings": {"neighbours": 9}}).settings == {"neighbours": 9, "preset": "paper"}
     assert project.updated({"model": "popular"}).settings == {}
 
 
 def test_with_no_source_dbpedias_own_endpoint_is_used():
-    [(recipe, locations)] = Project().subjects()
+    [(recipe, locations)] = Project().recipe_locations()
     assert (recipe.name, locations) == ("dbpedia", ())
 
 

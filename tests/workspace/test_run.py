@@ -146,7 +146,7 @@ def test_no_output_replaces_an_input(cli, world):
 def test_an_extract_that_cannot_write_its_output_promotes_nothing(cli, world):
     Path("file").touch()
     assert cli("extract", "dbpedia", "--source", world.source, "-o", "file/film.nt").code == 2
-    assert not Workspace().state.history
+    assert not Workspace().store.state.history
 
 
 def test_a_recipes_file_may_have_any_name(cli, world):

@@ -94,7 +94,7 @@ def test_least_coverage_holds_for_a_first_run_too(cli, world):
     )
     outcome = cli(*world.write().run("--recipe", "strict.toml"))
     assert outcome.code == 1 and "96.7% of the films are linked" in outcome.err
-    assert not Workspace().has_run
+    assert not Workspace().service.has_run
 
 
 def test_changes_made_on_purpose_pass_the_gates(cli, world):
@@ -113,7 +113,7 @@ def test_overrides_pass_the_gates_but_do_not_switch_them_off(cli, world):
     lines += [
         f"{item}\tlink\t{iri}\n" for item, iri in zip(links["item"][10:], links["iri"][10:], strict=True)
     ]
-    Workspace().overrides.write_text("item\taction\tiri\n" + "".join(lines))
+    Workspace().links.overrides_file.write_text("item\taction\tiri\n" + "".join(lines))
     assert "20 films linked" in cli(*world.run()).out
     assert cli(*lose_a_branch(world).run()).code == 1
 

@@ -12,12 +12,12 @@ def test_format_1_opens_whole(tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     history = workspace.history()
     assert history["command"].tolist() == ["run", "run", "extract"]
-    assert not any(workspace.snapshots[snapshot].damaged for snapshot in history["snapshot"])
+    assert not any(workspace.store.snapshots[snapshot].damaged for snapshot in history["snapshot"])
     assert len(workspace.taxonomy("dbpedia", "extract").parents) == 13
     assert (len(workspace.dataset.items), len(workspace.dataset.ratings)) == (30, 225)
     assert workspace.linking().unlinked["item"].tolist() == ["0"]
-    assert "never" in workspace.overrides.read_text()
-    assert list(evaluation.latest(workspace.path / evaluation.FOLDER)) == ["temporal"]
+    assert "never" in workspace.links.overrides_file.read_text()
+    assert list(evaluation.latest(workspace.store.evaluations)) == ["temporal"]
     assert [concept["iri"] for concept in workspace.diff(users=False).moved] == [category("Amber_films")]
     assert len(workspace.recommend("1", model="taxonomy-knn")) == 10
     workspace.rollback()

@@ -6,10 +6,17 @@ from typing import Annotated
 
 import typer
 
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.errors import InputError
 
 DEFAULT_WORKSPACE = Path("cinetaxa-workspace")
+DEFAULT_RECIPE = "[default: the recipe that `run` uses by default]"
 PROJECT_FILE = Path("cinetaxa.toml")
+
+
+def recipe_choices() -> str:
+    """The bundled recipes' names, for help texts."""
+    return ", ".join(bundled_recipes())
 
 
 def workspace_was_named(context: typer.Context) -> bool:

@@ -1,4 +1,4 @@
-"""What changed between two snapshots, and whom it reaches."""
+"""The changes between two snapshots: to concepts, to films, and to users' recommendations."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa.taxonomy import Taxonomy, diff, distances
+from cinetaxa.taxonomy import Taxonomy, diff
 from cinetaxa.text import counted, markdown, one_line
-from cinetaxa.workspace.snapshots import Snapshot
+from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from cinetaxa.recommenders import Recommender
@@ -30,7 +30,7 @@ class Changes:
         films: Those whose link, direct attributes or ancestors changed; None for a bare `extract`.
         users: The `model`, the `total` of users, how many top tens `changed` in their films, and how many
             more were only `reordered`; None when it was not measured.
-        unchanged_at: The time of a later refresh that changed nothing, which makes this old news.
+        unchanged_at: The time of a later refresh that changed nothing, if there was one.
     """
 
     name: str
@@ -125,7 +125,7 @@ def _film_changes(old: Snapshot, new: Snapshot, moved: Sequence[str]) -> list[Re
         for item, concept in snapshot.table("attributes").to_numpy().tolist():
             by_film.setdefault(item, set()).add(concept)
     # Ancestors can differ only below a concept that moved.
-    suspects = set(distances(new.taxonomy.children, moved))
+    suspects = new.taxonomy.at_or_below(moved)
     carried = suspects & set().union(*direct[0].values()) & set().union(*direct[1].values())
     shifted = {c for c in carried if old.taxonomy.ancestors(c) != new.taxonomy.ancestors(c)}
 

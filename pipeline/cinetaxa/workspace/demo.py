@@ -12,6 +12,7 @@ from cinetaxa.workspace.sample import is_sample
 from cinetaxa.workspace.workspace import Workspace
 
 _SAMPLE = "sample"
+_BRANCH = "Films by genre"
 _LIKED = "Alien", "Blade Runner"
 _LINKED = "Alien (1979)", "Léon", "Psycho", "Seven ("
 
@@ -30,23 +31,20 @@ def _is_edited(sample: Path) -> bool:
 
 
 def _own_workspace(path: Path) -> Workspace:
-    """The demo never takes the place of a user's data: where there is some, it moves to a subfolder."""
+    """The workspace for the demo: `path`, or a subfolder of it if `path` holds a user's own data."""
     workspace = Workspace(path)
-    state = workspace.state
-    in_use = not is_sample(workspace.dataset) if workspace.has_run else state.history or state.links
+    state = workspace.store.state
+    in_use = not is_sample(workspace.dataset) if workspace.service.has_run else state.history or state.links
     return _own_workspace(path / "demo") if in_use or _is_edited(workspace.path / _SAMPLE) else workspace
 
 
 def _tree(workspace: Workspace) -> Iterator[str]:
-    graph = workspace.corpus.graphs["dbpedia"]
-    counts = taxonomy.film_counts(graph.taxonomy, graph.attributes.itertuples(index=False))
-    top = graph.taxonomy.find("Films by genre")
-    yield from taxonomy.explain(graph.taxonomy, top, 1)
-    yield from list(taxonomy.tree_lines(taxonomy.tree(graph.taxonomy, counts, top=top, depth=2, width=3)))[1:]
+    yield str(workspace.taxonomies.path(_BRANCH, limit=1))
+    yield from list(taxonomy.tree_lines(workspace.taxonomies.show(under=_BRANCH, depth=2, limit=3).nodes))[1:]
 
 
 def _links(workspace: Workspace) -> Iterator[str]:
-    linking = workspace.linking("dbpedia")
+    linking = workspace.linking()
     for link in linking.links[linking.links["title"].str.startswith(_LINKED)].itertuples():
         yield f"{link.title} → {link.iri}  ({link.confidence:.2f})"
     for film in linking.unlinked[linking.unlinked["title"].str.startswith(_LINKED)].itertuples():
@@ -60,7 +58,7 @@ def _recommendations(workspace: Workspace) -> Iterator[str]:
             yield f"   {row.path}"
 
 
-def demo(path: Path) -> Iterator[str]:
+def run_demo(path: Path) -> Iterator[str]:
     """Run the pipeline in a workspace, and yield the text of each part as it is ready."""
     workspace = _own_workspace(path)
     sample = workspace.path / _SAMPLE

@@ -1,19 +1,18 @@
 """What `run` takes, as options or from a `cinetaxa.toml`."""
 
-import tomllib
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, create_model
 
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.errors import InputError
-from cinetaxa.settings import Settings
-from cinetaxa.taxonomy import Recipe, load_recipe
+from cinetaxa.settings import Settings, read_toml
+from cinetaxa.taxonomy import Recipe, default_recipe, in_link_order, load_recipe
 
-BUNDLED = ("dbpedia", "freebase", "wikidata")
-"""In the order of linking: what one source says is the same film is evidence for the next."""
+BUNDLED = bundled_recipes()
 
 _SOURCE_KEYS = {*BUNDLED, "sources", "links"}
 
@@ -30,14 +29,18 @@ Location = Annotated[str, BeforeValidator(_as_text)]
 Locations = Annotated[tuple[Location, ...], BeforeValidator(_as_list)]
 
 
-class Project(Settings):
-    """The options of `run`. The keys of a project file are these fields."""
+_FIELDS: dict[str, Any] = dict.fromkeys(BUNDLED, (Locations, ()))
+_BundledSources: Any = create_model("_BundledSources", __base__=Settings, **_FIELDS)
+
+
+class Project(_BundledSources):
+    """The options of `run`, which are also the keys of a project file.
+
+    Each bundled recipe adds a field of its own name, for the locations of its source.
+    """
 
     data: Location | None = None
     tags: Location | None = None
-    dbpedia: Locations = ()
-    freebase: Locations = ()
-    wikidata: Locations = ()
     recipes: Locations = ()
     sources: Mapping[str, Locations] = {}
     links: bool = True
@@ -54,11 +57,7 @@ class Project(Settings):
     @classmethod
     def read(cls, path: Path) -> Self:
         """Read a project file. Paths in it are relative to its folder."""
-        try:
-            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from None
-        project = cls.parse(values, str(path))
+        project = cls.parse(read_toml(path), str(path))
 
         def place(location: str) -> str:
             return location if "://" in location else str(path.parent / Path(location).expanduser())
@@ -74,15 +73,20 @@ class Project(Settings):
         return project.model_copy(update=placed)
 
     def updated(self, options: Mapping[str, Any]) -> Self:
-        """With these options over its own. Naming a source replaces all of the project's sources."""
+        """A copy with these options in place of its own. Naming a source replaces all of its sources."""
         values = self.model_dump(exclude=_SOURCE_KEYS if _SOURCE_KEYS & options.keys() else None)
         inherited = self.settings if options.get("model", self.model) == self.model else {}
         return self.parse(
             {**values, **options, "settings": {**inherited, **options.get("settings", {})}}, "run"
         )
 
-    def subjects(self) -> list[tuple[Recipe, tuple[str, ...]]]:
-        """Each recipe to run with its locations, in the order of linking. None means its own endpoint."""
+    @property
+    def walk_options(self) -> dict[str, Any]:
+        """The options that change a taxonomy on purpose, as `Recipe.with_options` takes them."""
+        return {"max_depth": self.max_depth, "exclusions": self.exclusions, "repair": self.repair}
+
+    def recipe_locations(self) -> list[tuple[Recipe, tuple[str, ...]]]:
+        """Each recipe to run, in the order of linking, with its locations; none means its own endpoint."""
         named = {name: getattr(self, name) for name in BUNDLED}
         for name, locations in self.sources.items():
             named[name] = named.get(name, ()) + locations
@@ -96,12 +100,5 @@ class Project(Settings):
             if names:
                 raise InputError("--no-links uses no source, but one is named; choose one.")
             return []
-        shape: dict[str, Any] = {
-            "max_depth": self.max_depth,
-            "exclusions": self.exclusions,
-            "repair": self.repair,
-        }
-        return [
-            ((own.get(name) or load_recipe(name)).with_options(**shape), named.get(name, ()))
-            for name in names or ["dbpedia"]
-        ]
+        recipes = in_link_order(own.get(name) or load_recipe(name) for name in names or [default_recipe()])
+        return [(recipe.with_options(**self.walk_options), named.get(recipe.name, ())) for recipe in recipes]

@@ -1,193 +1,115 @@
-"""The writing side of a workspace: runs the stages in order, and promotes what passes the gates."""
+"""`Workspace`, the entry point of the Python API. It only joins the parts, and hands each call to one."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import datasets, linking, rdf, recommenders, taxonomy
-from cinetaxa.errors import CheckError, InputError
-from cinetaxa.workspace.artefacts import Artefact
-from cinetaxa.workspace.gates import judge, same_catalogue
-from cinetaxa.workspace.products import Products
-from cinetaxa.workspace.records import now
-from cinetaxa.workspace.stages import SKIPPED, Subject
-from cinetaxa.workspace.state import Command, Event, State, event_before
-from cinetaxa.workspace.summary import Summary
+from cinetaxa import datasets, taxonomy
+from cinetaxa.errors import InputError
+from cinetaxa.files import write_text
+from cinetaxa.parallel import cluster
+from cinetaxa.workspace.api import diffing, recommending
+from cinetaxa.workspace.api.links import Links
+from cinetaxa.workspace.api.publishing import Publishing
+from cinetaxa.workspace.api.recommending import ListRequest
+from cinetaxa.workspace.api.sweeps import Sweeps
+from cinetaxa.workspace.api.tags import Tags
+from cinetaxa.workspace.api.taxonomies import Taxonomies
+from cinetaxa.workspace.history import History
+from cinetaxa.workspace.outputs import check_output
+from cinetaxa.workspace.pipeline.pipeline import Pipeline
+from cinetaxa.workspace.pipeline.sources import RecipeSource, SourceLocations, as_locations
+from cinetaxa.workspace.pipeline.stages import Stages
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from cinetaxa.datasets import Dataset
+    from cinetaxa.evaluation import Evaluation
+    from cinetaxa.exports import Export
+    from cinetaxa.features import Corpus
     from cinetaxa.linking import Linking
-    from cinetaxa.taxonomy import Recipe
+    from cinetaxa.recommenders import Ids, Recommender
+    from cinetaxa.taxonomy import Taxonomy
+    from cinetaxa.workspace.changes import Changes
+    from cinetaxa.workspace.pipeline.stages import Data
+    from cinetaxa.workspace.pipeline.summary import Extraction, Summary
     from cinetaxa.workspace.project import Project
-    from cinetaxa.workspace.snapshots import Snapshot
-    from cinetaxa.workspace.stages import Data
-
-    Locations = str | PathLike[str] | Sequence[str | PathLike[str]] | None
-
-log = logging.getLogger(__name__)
+    from cinetaxa.workspace.store.snapshots import Snapshot
+    from cinetaxa.workspace.store.state import Command
 
 
-def _listed(locations: Locations) -> list[str]:
-    return [str(locations)] if isinstance(locations, str | PathLike) else list(map(str, locations or ()))
+class Workspace:
+    """A folder of caches, snapshots and models, with a method for each command.
 
+    It keeps serving the state that it first read, so its answers agree with each other.
 
-class Workspace(Products):
-    """A folder of caches, snapshots and models.
-
-    `run`, `extract`, `link` and `rollback` change it, one process at a time. Whatever stops them, what
-    was in service stays in service.
+    Attributes:
+        path: The folder.
+        taxonomies: The calls behind `cinetaxa taxonomy show`, `path`, `check` and so on.
+        links: The calls behind `cinetaxa links`.
+        tags: The calls behind `cinetaxa tags`.
+        sweeps: The calls behind `cinetaxa sweep`.
     """
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
+    def __init__(self, path: str | PathLike[str] = "cinetaxa-workspace") -> None:
+        self.path = Path(path).expanduser()
+        self.store = Store(self.path)
+        stages = Stages(self.store)
+        self.service = Service(self.store, stages)
+        self._history = History(self.store)
+        self._pipeline = Pipeline(self.store, stages, self._history)
+        self._publishing = Publishing(self.store, self.service, self._history)
+        self.taxonomies = Taxonomies(self._history)
+        self.links = Links(self.store, self.service, stages)
+        self.tags = Tags(self.store, self.service, self._history)
+        self.sweeps = Sweeps(self.store, self.service)
 
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            log.info("Waiting for another process that is changing %s.", self.path)
-            lock.acquire()
-        try:
-            self.reload()
-            yield
-        finally:
-            lock.release()
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"
 
-    def _commit(self, state: State) -> None:
-        if state != self.state or list(state.links) != list(self.state.links):  # the last is the latest
-            state.write(self.path / "state.json")
-            self._serve(state)
-        in_use = {state.dataset or "", *(key for keys in state.links.values() for key in keys.values())}
-        self.artefacts.clean(in_use)
+    def reload(self) -> None:
+        """Pick up what other processes have put in service since."""
+        self.store.reload()
 
-    def _gated(
-        self, command: Command, made: Sequence[tuple[Recipe, Artefact]], options: dict[str, Any], force: bool
-    ) -> list[Event]:
-        """An event for each new snapshot. If one fails a gate, records that and raises CheckError."""
-        events = []
-        for recipe, artefact in made:
-            facts = artefact.facts
-            event = Event(now(), recipe.name, command, facts["snapshot"], options, facts["origin"])
-            events.append(judge(recipe, event, self.state, self.snapshots, force=force))
-        if rejected := [event for event in events if event.outcome == "rejected"]:
-            self._commit(self.state.with_events(rejected))
-            causes = "; ".join(f"{e.name} snapshot {e.snapshot}: {'; '.join(e.reasons)}" for e in rejected)
-            which = rejected[0].name + (" --whole" if command == "extract" else "")
-            review = f"Review it with `cinetaxa taxonomy diff {which}`. " if rejected[0].previous else ""
-            asked = any(event.origin["source"]["endpoints"] for event in rejected)
-            raise CheckError(
-                f"A gate stopped {causes}. What is in service is unchanged. {review}--force accepts it"
-                + ("; --refresh asks the source again." if asked else ".")
-            )
-        return events
-
-    def _is_news(self, event: Event, artefact: Artefact) -> bool:
-        last = next(
-            (e for e in reversed(self.state.history) if (e.name, e.command) == (event.name, event.command)),
-            None,
-        )
-        same = last and (last.snapshot, last.options, last.origin) == (
-            event.snapshot,
-            event.options,
-            event.origin,
-        )
-        return artefact.built or event.outcome != "unchanged" or not same
-
-    def _overrides_file(self, named: str | PathLike[str] | None) -> Path | None:
-        if named and not Path(named).is_file():
-            raise InputError(f"{named}: no such overrides file.")
-        path = Path(named) if named else self.overrides
-        if not path.is_file() and self.state.overrides:
-            raise InputError(
-                f"{path}, the overrides file of the last run, is gone. Name one with --overrides."
-            )
-        return path.resolve() if path.is_file() else None
+    # Commands that change the workspace.
 
     def run(
-        self, data: Data | None = None, *, project: Project | None = None, force: bool = False, **options: Any
+        self,
+        data: Data | None = None,
+        *,
+        project: Project | None = None,
+        force: bool = False,
+        dask: str | None = None,
+        **options: Any,
     ) -> Summary:
         """Link the films, extract their taxonomies, fit a model, and put all of it in service at once.
 
         Args:
             data: A MovieLens folder, zip or edition name, a folder of your own files, or a `Dataset`.
             project: Defaults for `data` and the options, such as `Project.read(path)`.
-            force: Promote snapshots that fail a gate.
-            options: The fields of `Project`: `dbpedia`, `freebase`, `wikidata`, `tags`, `model` and so on.
+            force: Promote what fails a gate.
+            dask: The address of a Dask scheduler to compute on.
+            options: The keys of a project file: `dbpedia`, `tags`, `model` and so on.
         """
-        from cinetaxa.workspace.project import Project
+        from cinetaxa.workspace.project import Project  # only commands that read recipes need pydantic
 
         project = (project or Project()).updated(options)
         data = project.data if data is None else data
         if data is None:
             raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
-        access = self.access(offline=project.offline, refresh=project.refresh)
-        subjects = [Subject(recipe, locations, access) for recipe, locations in project.subjects()]
-        model: str | None = project.model or recommenders.DEFAULT_MODEL
-        # Mistakes that are quick to find are found before the long work.
-        if model not in recommenders.MODELS or project.settings:
-            recommenders.model_settings(str(model), project.settings)
-        for subject in subjects:
-            subject.check()
-
-        with self._locked():
-            overrides = self._overrides_file(project.overrides)
-            dataset = self.stages.dataset(data, project.tags, offline=project.offline)
-            done = {"data": dataset}
-            links: list[Artefact] = []
-            graphs = []
-            # The sources close together, since a refresh is finished only when all of them have answered.
-            with ExitStack() as stack:
-                for subject in subjects:
-                    source = stack.enter_context(subject.open())
-                    links.append(
-                        self.stages.links(dataset, subject, source, overrides, [a.folder for a in links])
-                    )
-                    graphs.append(self.stages.graph(dataset, subject, source, links[-1]))
-                    source.set_aside()
-                    name = subject.recipe.name
-                    done |= {f"{name} links": links[-1], f"{name} taxonomy": graphs[-1]}
-
-            made = [(subject.recipe, graph) for subject, graph in zip(subjects, graphs, strict=True)]
-            shape = {
-                "max_depth": project.max_depth,
-                "exclusions": project.exclusions,
-                "repair": project.repair,
-            }
-            events = self._gated("run", made, shape, force)
-            if model and dataset.facts["ratings"]:
-                snapshots = {event.name: event.snapshot for event in events}
-                done["model"] = self.stages.model(model, project.settings, dataset, snapshots)
-            else:
-                model = None
-            state = replace(
-                self.state.with_events(
-                    e for e, graph in zip(events, graphs, strict=True) if self._is_news(e, graph)
-                ),
-                dataset=dataset.key,
-                taxonomies=[event.name for event in events],
-                model=model,
-                settings=dict(project.settings),
-                overrides=str(overrides) if project.overrides else self.state.overrides,
-                links={},
-            )
-            self._commit(state)
-        counts = {key: value for key, value in dataset.facts.items() if key != "catalogue"}
-        if counts["skipped"]:
-            counts["skipped_file"] = str(dataset.folder / SKIPPED)
-        computed = [stage for stage, artefact in done.items() if artefact.built]
-        return Summary(counts, {event.name: self.describe(event) for event in events}, model, computed)
+        with cluster(dask):
+            return self._pipeline.run(data, project, force=force)
 
     def extract(
         self,
         recipe: str | Path,
-        source: Locations = None,
+        source: SourceLocations = None,
         *,
         roots: Sequence[str] | None = None,
         max_depth: int | None = None,
@@ -196,104 +118,176 @@ class Workspace(Products):
         refresh: bool = False,
         force: bool = False,
         output: Path | None = None,
-    ) -> Event:
-        """Walk one whole taxonomy into a snapshot. `taxonomy(event.name, "extract")` then opens it.
+    ) -> Extraction:
+        """Walk one whole taxonomy into a snapshot. `taxonomy(name, "extract")` then opens it.
 
-        `output` gets it as SKOS once it has passed the gates, and before it enters service.
+        `output` gets it as SKOS once it has passed the gate.
         """
-        shape: dict[str, Any] = {
-            "roots": _listed(roots) or None,
+        options: dict[str, Any] = {
+            "roots": as_locations(roots) or None,
             "max_depth": max_depth,
             "exclusions": exclusions,
         }
-        loaded = taxonomy.load_recipe(recipe).with_options(**shape)
-        subject = Subject(loaded, _listed(source), self.access(offline=offline, refresh=refresh))
-        subject.check()
-        if output:
-            rdf.output_syntax(output)
-            if output.exists() and any(map(output.samefile, subject.files)):
-                raise InputError(f"{output} is one of the source's files; write the taxonomy elsewhere.")
-        with self._locked():
-            with subject.open() as opened:
-                walk = self.stages.walk(subject, opened)
-            [event] = self._gated("extract", [(loaded, walk)], shape, force)
-            if output:
-                taxonomy.copy_skos(self.snapshots[event.snapshot].checked(), output)
-            self._commit(self.state.with_events([event] if self._is_news(event, walk) else []))
-        return event
+        loaded = taxonomy.load_recipe(recipe).with_options(**options)
+        asked = RecipeSource(
+            loaded, as_locations(source), self.store.access(offline=offline, refresh=refresh)
+        )
+        check_output(output, asked.files)
+        return self._pipeline.extract(asked, options, output, force=force)
 
     def link(
         self,
         data: Data,
-        to: str | Path,
-        source: Locations = None,
+        to: str | Path | None = None,
+        source: SourceLocations = None,
         *,
-        overrides: str | PathLike[str] | None = None,
+        overrides: str | Path | None = None,
         offline: bool = False,
         refresh: bool = False,
+        output: Path | None = None,
     ) -> Linking:
-        """Link a catalogue to one source. Models keep the links of the last `run`."""
-        subject = Subject(
-            taxonomy.load_recipe(to), _listed(source), self.access(offline=offline, refresh=refresh)
-        )
-        subject.check()
-        with self._locked():
-            fixed = self._overrides_file(overrides)
-            dataset = self.stages.dataset(data, None, offline=offline, ratings=False)
-            with subject.open() as opened:
-                links = self.stages.links(
-                    dataset, subject, opened, fixed, self._dbpedia_links(dataset, subject.recipe)
-                )
-            if not links.built:
-                for endpoint in links.facts["origin"]["source"]["endpoints"]:
-                    url, since = endpoint["url"], endpoint["oldest_answer"]
-                    log.info(f"{url}: used answers cached since {since}; --refresh asks again.")
-            place = (
-                str(Path(data).resolve() if Path(data).exists() else data)
-                if isinstance(data, str | Path)
-                else ""
-            )
-            others = {name: keys for name, keys in self.state.links.items() if name != subject.recipe.name}
-            latest = {subject.recipe.name: {"data": place, "dataset": dataset.key, "links": links.key}}
-            self._commit(replace(self.state, links=others | latest))
-            return linking.Linking.open(links.folder)
+        """Link a catalogue to the source of the recipe `to`. Models keep the links of the last `run`.
 
-    def _dbpedia_links(self, dataset: Artefact, recipe: Recipe) -> list[Path]:
-        """This catalogue's latest links to DBpedia, whose owl:sameAs is evidence for other sources."""
-        if recipe.name == "dbpedia":
-            return []
-        keys = self.state.links.get("dbpedia")
-        if keys and (links := self.artefacts.find("links-dbpedia", keys["links"])):
-            same = self._stored("datasets", keys["dataset"]).facts["catalogue"] == dataset.facts["catalogue"]
-            return [links.folder] if same else []
-        if "dbpedia" not in self.served:
-            return []
-        snapshot, items = self.snapshots[self.served["dbpedia"]], datasets.Dataset.open(dataset.folder).items
-        same = len(snapshot.films_among(items)) == len(items) == snapshot.manifest["counts"]["films"]
-        return [snapshot.checked() / "links"] if same else []
+        `output` gets the links as `.tsv`, `.sssom.tsv`, `.nt` or `.ttl`.
+        """
+        recipe = taxonomy.load_recipe(to or taxonomy.default_recipe())
+        asked = RecipeSource(
+            recipe, as_locations(source), self.store.access(offline=offline, refresh=refresh)
+        )
+        if output and isinstance(data, str | Path):
+            files = datasets.data_files(data, downloads=self.store.downloads, offline=offline)
+            check_output(output, [Path(overrides or self.store.overrides), *asked.files, *files])
+        return self._pipeline.link(data, asked, overrides, output)
 
     def rollback(
         self, name: str | None = None, *, to: str | None = None, command: Command | None = None
     ) -> Snapshot:
-        """Put an earlier snapshot back in service: by default the one that the present one replaced.
+        """Put an earlier snapshot of a taxonomy in service: by default the one that the present one replaced.
 
         `to` is the start of the id of any snapshot in the taxonomy's history.
         """
-        self.line(name, command)  # fails before an empty workspace is created
-        with self._locked():
-            line = self.line(name, command)
-            served = [event for event in line if event.outcome != "rejected"]
-            target = self.find(line, to) if to else event_before(served)
-            snapshot = self.snapshots[target.snapshot]
-            snapshot.checked()
-            if target.command == "run" and target.name not in self.served:
-                raise InputError(f"The run in service does not use {target.name}; run with it first.")
-            if target.command == "run" and not same_catalogue(snapshot, self.dataset.items):
-                raise InputError(
-                    f"Snapshot {snapshot.id} describes another catalogue than the one in service."
-                )
-            previous = served[-1].snapshot if served else None
-            if previous != snapshot.id:
-                event = replace(target, time=now(), outcome="rollback", previous=previous, reasons=[])
-                self._commit(self.state.with_events([event]))
-        return snapshot
+        return self._pipeline.rollback(name, command, to)
+
+    # What is in service.
+
+    @property
+    def dataset(self) -> Dataset:
+        """The films, ratings and tags in service."""
+        return self.service.dataset
+
+    @property
+    def corpus(self) -> Corpus:
+        """The dataset with each source's facts about its films: all that a model learns from."""
+        return self.service.corpus
+
+    def snapshot(self, name: str | None = None, command: Command | None = None) -> Snapshot:
+        """The snapshot in service for a taxonomy, by default the last run's first."""
+        return self._history.snapshot(name, command)
+
+    def taxonomy(self, name: str | None = None, command: Command | None = None) -> Taxonomy:
+        """A taxonomy in service. It opens as a graph with `to_networkx()` or `to_rdflib()`."""
+        return self.snapshot(name, command).taxonomy
+
+    def linking(self, name: str | None = None) -> Linking:
+        """The links and the unlinked films of a source in service."""
+        return self.snapshot(name, "run").linking
+
+    def model(self, name: str | None = None, **settings: Any) -> Recommender[Any]:
+        """A fitted model, by default the run's. It is fitted and stored first if need be."""
+        return self.service.model(name, settings)
+
+    def history(self, name: str | None = None) -> pd.DataFrame:
+        """One row for each thing that happened to a snapshot, oldest first."""
+        return self._history.table(name)
+
+    def diff(
+        self,
+        name: str | None = None,
+        *,
+        old: str | None = None,
+        new: str | None = None,
+        command: Command | None = None,
+        model: str | None = None,
+        users: bool = True,
+    ) -> Changes:
+        """Compare two snapshots, by default the latest change, whether or not it passed the gate.
+
+        `old` and `new` are ids or their starts. `users` compares every user's top ten under `model`,
+        which is fitted on the present ratings with each of the two snapshots.
+        """
+        return diffing.diff(
+            self._history, self.service, name, command, old=old, new=new, model=model, users=users
+        )
+
+    # Answers and products.
+
+    def recommend(
+        self,
+        users: Ids | None = None,
+        *,
+        liked: Ids | None = None,
+        model: str | None = None,
+        n: int = 10,
+        candidates: Ids | Path | None = None,
+        under: str | Sequence[str] | None = None,
+        explain: bool = False,
+        dask: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        **more_settings: Any,
+    ) -> pd.DataFrame:
+        """The best unseen films for some users, or by default for all, as `user item rank score title`.
+
+        Args:
+            liked: In place of `users`, the titles that a newcomer likes.
+            candidates: List only the films with these ids, or those in this file.
+            under: List only the films in this branch of a taxonomy, or in all of these branches.
+            explain: Add the columns `because` and `path`.
+            settings: The model's settings, which may also be given as keywords.
+        """
+        request = ListRequest(model, {**(settings or {}), **more_settings}, n, candidates, under, explain)
+        with cluster(dask):
+            return recommending.recommend(self.service, users, liked, request)
+
+    def similar(
+        self,
+        films: Ids,
+        *,
+        model: str | None = None,
+        n: int = 10,
+        candidates: Ids | Path | None = None,
+        under: str | Sequence[str] | None = None,
+        explain: bool = False,
+        settings: Mapping[str, Any] | None = None,
+        **more_settings: Any,
+    ) -> pd.DataFrame:
+        """The films most like each of the given titles. The options are those of `recommend`."""
+        request = ListRequest(model, {**(settings or {}), **more_settings}, n, candidates, under, explain)
+        return recommending.similar(self.service, films, request)
+
+    def evaluate(
+        self,
+        models: str | Sequence[str] | None = None,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Evaluation:
+        """Compare models, by default the run's with `popular`. Test results are kept for the report.
+
+        `options` are those of `cinetaxa.evaluation.evaluate`, such as `protocol` and `baseline`.
+        """
+        return self._publishing.evaluate(models, settings, options)
+
+    def export(
+        self, output: str | PathLike[str] | None = None, formats: str | Sequence[str] = "all", **options: Any
+    ) -> Export:
+        """Write datasets for other tools into the folder `output`, with id maps and a dataset card.
+
+        `options` are those of `cinetaxa.exports.export`, such as `split`, `name` and `dry_run`.
+        """
+        return self._publishing.export(output, formats, options)
+
+    def report(self, path: str | PathLike[str] | None = None, *, model: str | None = None) -> Path:
+        """Write one self-contained HTML file, by default `report.html` in the workspace."""
+        file = self.path / "report.html" if path is None else Path(path).expanduser()
+        write_text(file, self._publishing.report(model))
+        return file

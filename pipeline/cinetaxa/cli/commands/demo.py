@@ -9,10 +9,10 @@ from cinetaxa.cli import options
 
 def demo(workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
     """Run the whole pipeline, offline, on a bundled sample."""
-    from cinetaxa.workspace.demo import demo as story
+    from cinetaxa.workspace import run_demo
 
-    logging.getLogger("cinetaxa").setLevel(logging.WARNING)  # the story says what the notes would
-    for part in story(workspace):
+    logging.getLogger("cinetaxa").setLevel(logging.WARNING)  # the demo itself says what the notes would
+    for part in run_demo(workspace):
         print(part, flush=True)
 
 

@@ -82,7 +82,7 @@ def evaluate(
 
     Each model is fitted anew on the protocol's training data. Test results are kept for the report.
     """
-    from cinetaxa.evaluation.metrics import check_metric
+    from cinetaxa.evaluation import check_metric
     from cinetaxa.workspace import Workspace
 
     check_metric(metric)

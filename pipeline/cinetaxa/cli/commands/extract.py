@@ -7,12 +7,11 @@ import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
-from cinetaxa.text import counted
 
 
 def extract(
     recipe: Annotated[
-        str, typer.Argument(metavar="RECIPE", help="dbpedia, freebase, wikidata, or a .toml file.")
+        str, typer.Argument(metavar="RECIPE", help=f"{options.recipe_choices()}, or a .toml file.")
     ],
     source: options.Sources = None,
     root: Annotated[
@@ -33,10 +32,8 @@ def extract(
 ) -> None:
     """Walk one whole taxonomy into a snapshot."""
     from cinetaxa.workspace import Workspace
-    from cinetaxa.workspace.summary import aligned, snapshot_lines
 
-    space = Workspace(workspace)
-    event = space.extract(
+    result = Workspace(workspace).extract(
         recipe,
         source,
         roots=root,
@@ -47,13 +44,7 @@ def extract(
         force=force,
         output=output,
     )
-    found = space.describe(event)
-    if as_json:
-        emit_json({"name": event.name, **found})
-        return
-    size = f"{counted(found['concepts'], 'concept')}, {counted(found['edges'], 'edge')}"
-    size += f", height {found['height']}"
-    emit(aligned([(event.name, size), *(("", line) for line in snapshot_lines(found))]))
+    emit_json(result.to_dict()) if as_json else emit(str(result))
 
 
 def register(app: typer.Typer) -> None:

@@ -1,6 +1,5 @@
 """`cinetaxa links`: review the links, override them, and audit other people's."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,6 @@ import typer
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_json, emit_table
 from cinetaxa.errors import CheckError
-from cinetaxa.files import json_rows
-
-log = logging.getLogger(__name__)
 
 To = Annotated[
     str | None, typer.Option(metavar="NAME", help="The links to this source.  [default: the latest made]")
@@ -31,16 +27,9 @@ def review(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List doubtful and missing links, most ratings at stake first."""
-    from cinetaxa import linking
     from cinetaxa.workspace import Workspace
 
-    name, dataset, links = Workspace(workspace).linked(to)
-    rows = linking.review(links, dataset.ratings, below=below)
-    emit_table(rows.iloc[:n], output, as_json=as_json)
-    log.info(
-        f"{name}: {len(rows):,} of {len(dataset.items):,} films to review, with {rows['ratings'].sum():,} "
-        f"of {len(dataset.ratings):,} ratings. Decide with `cinetaxa links set` and `cinetaxa links never`."
-    )
+    emit_table(Workspace(workspace).links.review(to, below=below, n=n), output, as_json=as_json)
 
 
 def audit(
@@ -49,7 +38,9 @@ def audit(
         str | None,
         typer.Option("--data", metavar="DATA", help="The catalogue.  [default: the last run's, if any]"),
     ] = None,
-    to: Annotated[str, typer.Option(metavar="NAME", help="The recipe of the source.")] = "dbpedia",
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"The recipe of the source.  {options.DEFAULT_RECIPE}")
+    ] = None,
     source: options.Sources = None,
     repaired: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the mapping with the fixes made.")
@@ -61,47 +52,16 @@ def audit(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Check someone else's mapping and propose fixes. Exits with 1 if a link is faulty."""
-    from cinetaxa import datasets, linking, taxonomy
     from cinetaxa.workspace import Workspace
-    from cinetaxa.workspace.stages import Subject
 
-    space, recipe = Workspace(workspace), taxonomy.load_recipe(to)
-    items = space.dataset.items if space.has_run else None
-    if data:
-        items = datasets.load_dataset(
-            data, downloads=space.stages.downloads, offline=offline, ratings=False
-        ).items
-    if not source and (run := space.state.graphs.get(recipe.name)):
-        source = run.origin["source"]["locations"]
-    subject = Subject(recipe, source or [], space.access(offline=offline, refresh=refresh))
-    with subject.open() as opened:
-        report = linking.audit(file, recipe, opened, items)
-    if as_json:
-        findings = json_rows(report.findings)
-        summary = {"rows": report.rows, "faulty": report.faulty, "other_edition": report.other_edition}
-        emit_json(summary | {"counts": report.counts, "findings": findings}, output)
-    else:
-        emit_table(report.findings, output)
+    report = Workspace(workspace).links.audit(
+        file, data=data, to=to, source=source, offline=offline, refresh=refresh
+    )
+    emit_json(report.to_dict(), output) if as_json else emit_table(report.findings, output)
     if repaired:
         emit_table(report.repaired, repaired)
-    if report.other_edition:
-        log.warning("So many ids name other films that the mapping must be for another edition.")
-    log.info(", ".join(f"{kind}: {count:,}" for kind, count in report.counts.items()) or "No findings.")
     if report.faulty:
         raise CheckError(f"{report.faulty:,} of the {report.rows:,} links in {file} have a problem.")
-
-
-def _decide(workspace: Path, film: str, to: str | None, action: str, iri: str = "", note: str = "") -> None:
-    from cinetaxa import linking
-    from cinetaxa.datasets.titles import find_item
-    from cinetaxa.workspace import Workspace
-
-    space = Workspace(workspace)
-    items = space.linked(to, ratings=False)[1].items
-    titles = items.set_index("item")["title"]
-    item = film if film in titles.index else find_item(items, film)
-    linking.set_override(space.overrides, linking.Override(item, action, iri, to or "", titles[item], note))
-    log.info(f"Updated {space.overrides} for {titles[item]!r}. The next `run` or `link` applies it.")
 
 
 Only = Annotated[
@@ -118,7 +78,9 @@ def set_link(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Always link a film to this page."""
-    _decide(workspace, film, to, "link", iri, note)
+    from cinetaxa.workspace import Workspace
+
+    Workspace(workspace).links.set(film, iri, to=to, note=note)
 
 
 def never(
@@ -129,12 +91,16 @@ def never(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Never link a film to this page, or at all."""
-    _decide(workspace, film, to, "never", iri, note)
+    from cinetaxa.workspace import Workspace
+
+    Workspace(workspace).links.never(film, iri, to=to, note=note)
 
 
 def unset(film: Film, to: Only = None, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
     """Remove a film's overrides."""
-    _decide(workspace, film, to, "unset")
+    from cinetaxa.workspace import Workspace
+
+    Workspace(workspace).links.unset(film, to=to)
 
 
 def register(app: typer.Typer) -> None:

@@ -1,16 +1,13 @@
 """`recommend` and `similar`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_table
 from cinetaxa.errors import InputError
-
-if TYPE_CHECKING:
-    from cinetaxa.workspace import Workspace
 
 Model = Annotated[
     str | None, typer.Option("--model", metavar="NAME", help="Fitted first if need be. Default: the run's.")
@@ -52,14 +49,19 @@ def recommend(
     if bool(users) + bool(liked) + everyone != 1:
         raise InputError("Give exactly one of --user ID, --liked TITLE... and --all.")
 
-    from cinetaxa.parallel import cluster
     from cinetaxa.workspace import Workspace
 
-    served = Workspace(workspace)
-    films = [*liked, *(titles or ())] if liked else None
-    asked = _keywords(served, model, settings, candidates)
-    with cluster(dask):
-        table = served.recommend(users or None, liked=films, n=n, under=under, explain=explain, **asked)
+    table = Workspace(workspace).recommend(
+        users or None,
+        liked=[*liked, *(titles or ())] if liked else None,
+        model=model,
+        settings=options.assignments(settings),
+        n=n,
+        candidates=candidates,
+        under=under,
+        explain=explain,
+        dask=dask,
+    )
     emit_table(table, output, as_json=as_json)
 
 
@@ -78,30 +80,16 @@ def similar(
     """List the films that are most like a film."""
     from cinetaxa.workspace import Workspace
 
-    served = Workspace(workspace)
-    asked = _keywords(served, model, settings, candidates)
-    emit_table(served.similar(titles, n=n, under=under, explain=explain, **asked), output, as_json=as_json)
-
-
-def _keywords(
-    served: "Workspace", model: str | None, settings: list[str] | None, candidates: Path | None
-) -> dict[str, Any]:
-    from cinetaxa import datasets, recommenders
-    from cinetaxa.recommenders.ids import item_positions
-
-    values: dict[str, Any] = options.assignments(settings)
-    if values:
-        # Checked apart, or `--set n=3` would be taken for the keyword of that name.
-        recommenders.model_settings(model or served.state.model or recommenders.DEFAULT_MODEL, values)
-    if candidates:
-        dataset, values["candidates"] = served.dataset, datasets.read_ids(candidates)
-        if not values["candidates"]:
-            raise InputError(f"{candidates} lists no film.")
-        try:
-            item_positions(dataset, values["candidates"])
-        except InputError as error:
-            raise InputError(f"{candidates}: {error}") from None
-    return {"model": model, **values}
+    table = Workspace(workspace).similar(
+        titles,
+        model=model,
+        settings=options.assignments(settings),
+        n=n,
+        candidates=candidates,
+        under=under,
+        explain=explain,
+    )
+    emit_table(table, output, as_json=as_json)
 
 
 def register(app: typer.Typer) -> None:

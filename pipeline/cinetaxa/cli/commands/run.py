@@ -1,17 +1,30 @@
 """`cinetaxa run`."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
 from cinetaxa.errors import InputError
 
 
-def _source(name: str) -> Any:
-    return typer.Option(metavar="SRC", help=f"{name}: an endpoint URL, an RDF file or a folder. Repeatable.")
+def _with_source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command one option for each bundled recipe, such as `--dbpedia`, in place of its `**kwargs`."""
+    signature = inspect.signature(command)
+    context, data, *others, _ = signature.parameters.values()
+    option = typer.Option(
+        metavar="SRC", help="This recipe's source: an endpoint URL, an RDF file or a folder. Repeatable."
+    )
+    sources = [
+        data.replace(name=name, annotation=Annotated[list[str] | None, option]) for name in bundled_recipes()
+    ]
+    command.__signature__ = signature.replace(parameters=[context, data, *sources, *others])  # type: ignore[attr-defined]
+    return command
 
 
 def _by_recipe(pairs: list[str] | None) -> dict[str, list[str]]:
@@ -20,18 +33,17 @@ def _by_recipe(pairs: list[str] | None) -> dict[str, list[str]]:
         name, equals, location = pair.partition("=")
         if not equals or "/" in name:
             raise InputError(
-                "`run --source` takes RECIPE=SRC. For a bundled recipe, use --dbpedia SRC and its kin."
+                f"`run --source` takes RECIPE=SRC. A bundled recipe has an option of its own, "
+                f"such as --{bundled_recipes()[0]} SRC."
             )
         sources.setdefault(name, []).append(location)
     return sources
 
 
+@_with_source_options
 def run(
     context: typer.Context,
     data: Annotated[str | None, options.DATA] = None,
-    dbpedia: Annotated[list[str] | None, _source("DBpedia")] = None,
-    freebase: Annotated[list[str] | None, _source("Freebase")] = None,
-    wikidata: Annotated[list[str] | None, _source("Wikidata")] = None,
     tags: Annotated[
         str | None, typer.Option(metavar="DATA", help="Join another edition's tags by film.")
     ] = None,
@@ -68,12 +80,12 @@ def run(
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+    **bundled: list[str] | None,
 ) -> None:
     """Link, extract, build features and fit a model.
 
-    With a source option only the named sources are used; with none, DBpedia's public endpoint.
+    With a source option only the named sources are used; with none, the default recipe's public endpoint.
     """
-    from cinetaxa.parallel import cluster
     from cinetaxa.workspace import Project, Workspace
 
     if project is None and options.PROJECT_FILE.is_file():
@@ -82,9 +94,7 @@ def run(
     if defaults.workspace and not options.workspace_was_named(context):
         workspace = Path(defaults.workspace)
     given: dict[str, Any] = {
-        "dbpedia": dbpedia,
-        "freebase": freebase,
-        "wikidata": wikidata,
+        **bundled,
         "tags": tags,
         "recipes": recipe,
         "sources": _by_recipe(source),
@@ -101,8 +111,7 @@ def run(
     }
     if offline or refresh:
         given |= {"offline": offline, "refresh": refresh}
-    with cluster(dask):
-        summary = Workspace(workspace).run(data, project=defaults, force=force, **given)
+    summary = Workspace(workspace).run(data, project=defaults, force=force, dask=dask, **given)
     emit_json(summary.to_dict(), output) if as_json else emit(str(summary), output)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -23,23 +23,12 @@ from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 
-if TYPE_CHECKING:
-    from cinetaxa.features import Corpus
-
 log = logging.getLogger(__name__)
 
 Taxonomies = Annotated[
     list[str] | None,
     typer.Option("--taxonomy", metavar="NAME", help="Use only this taxonomy. Repeatable. [default: all]"),
 ]
-
-
-def _open(workspace: Path) -> tuple["Corpus", Path]:
-    """The corpus, and the folder of its cells: an artefact, so that other code starts a new one."""
-    from cinetaxa.workspace import Workspace
-
-    place = Workspace(workspace)
-    return place.corpus, place.artefact("sweeps", place.corpus_key, lambda _: None)
 
 
 def _grid(axes: list[str]) -> dict[str, list[str]]:
@@ -72,16 +61,14 @@ def grid(
 ) -> None:
     """Try every combination of some settings on validation data, and list them best first."""
     from cinetaxa import evaluation
+    from cinetaxa.workspace import Workspace
 
     check_plot(plot)
-    corpus, cache = _open(workspace)
-    result = evaluation.sweep(
-        corpus,
+    result = Workspace(workspace).sweeps.grid(
         model,
         _grid(vary),
         settings=assignments(settings),
         metric=metric,
-        cache=cache,
         dask=dask,
         protocol=protocol,
         n=n,
@@ -115,15 +102,13 @@ def paper(
 ) -> None:
     """Redraw the taxonomy paper's four figures: k, alpha, beta and the comparison."""
     from cinetaxa import evaluation
+    from cinetaxa.workspace import Workspace
 
     if figures.is_file():
         raise InputError(f"--figures {figures} is a file; name a folder.")
-    corpus, cache = _open(workspace)
-    study = evaluation.paper_study(
-        corpus,
+    study = Workspace(workspace).sweeps.paper(
         taxonomies=taxonomies,
         settings=assignments(settings),
-        cache=cache,
         dask=dask,
         folds=folds,
         ranked=ranked,
@@ -157,19 +142,16 @@ def ablation(
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
     """Compare no attributes, flat ones, the hierarchy and shuffled hierarchies, on test ratings."""
-    from cinetaxa import evaluation
-    from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
+    from cinetaxa.evaluation import OF_RATINGS, check_metric
+    from cinetaxa.workspace import Workspace
 
     check_metric(metric)
     check_plot(plot)
-    corpus, cache = _open(workspace)
-    result = evaluation.ablation(
-        corpus,
+    result = Workspace(workspace).sweeps.ablation(
         model,
         taxonomies=taxonomies,
         settings=assignments(settings),
         shuffles=shuffles,
-        cache=cache,
         dask=dask,
         protocol=protocol,
         n=n,
@@ -186,7 +168,7 @@ def register(app: typer.Typer) -> None:
     group = typer.Typer(
         no_args_is_help=True,
         help="Tune settings, redraw the paper's figures, or run an ablation.\n\n"
-        "Finished cells are kept in the workspace, so a sweep that was stopped goes on where it was.",
+        "Finished results are kept in the workspace, so a sweep that was stopped goes on where it was.",
     )
     for command in grid, paper, ablation:
         group.command()(command)

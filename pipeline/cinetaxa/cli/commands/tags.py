@@ -1,24 +1,17 @@
 """The `tags` group."""
 
-import logging
+import sys
+from dataclasses import asdict
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from cinetaxa.tags import Viewer
-    from cinetaxa.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 ExactTags = Annotated[bool, typer.Option("--exact-tags", help="Use no lemmas and match no concepts.")]
 
@@ -40,44 +33,6 @@ def _time(text: str | None, option: str) -> datetime | None:
         raise InputError(
             f"{option} {text}: write a time like '2016-05-23 19:30' or 2016-05-23T18:30Z."
         ) from None
-
-
-def _viewer(
-    store: "Workspace", user: str, taggings: Path | None, history: Path | None, exact: bool
-) -> "Viewer":
-    """A file's ids need not be the workspace's, so its users get their ratings only if the run read it."""
-    from cinetaxa import datasets, tags
-    from cinetaxa.storage import digest_file
-
-    watched = datasets.read_ids(history) if history else []
-    served = [event for event in store.state.history if event.outcome != "rejected" and not exact]
-    made_by = {event.name: event.command for event in served}
-    taxonomies = [store.taxonomy(name, "run" if name in store.served else by) for name, by in made_by.items()]
-    if taggings is None and not store.has_run:
-        raise InputError(f"Name a file of user,item,tag rows with --taggings; {store.path} holds no run.")
-    if taggings is not None:
-        table, untagged = tags.read_viewing(taggings, user)
-        watched += untagged
-        absent = not watched and not (table["user"] == user).any()
-        known = store.dataset.checksums.values() if absent and store.has_run and taggings.is_file() else ()
-        if not known or digest_file(taggings) not in known:
-            return tags.Viewer.of(user, table, watched=watched, taxonomies=taxonomies)
-        log.info(f"{user!r} is not in {taggings}, so their history is what they rated in the workspace.")
-    return tags.Viewer.of(user, store.corpus, watched=watched, taxonomies=taxonomies)
-
-
-def _examples(
-    store: "Workspace", viewer: "Viewer", descriptions: Path | None
-) -> list[tuple["pd.DataFrame", "pd.DataFrame"]]:
-    from cinetaxa import tags
-
-    if descriptions:
-        described = tags.read_descriptions(descriptions)
-        if not described.index.isin(viewer.taggings["item"].unique()).any():
-            raise InputError(f"{descriptions} describes none of the tagged items; their ids must agree.")
-        return [(described, viewer.taggings)]
-    examples = [(tags.film_descriptions(store.corpus), store.dataset.taggings)] if store.has_run else []
-    return [*examples, (tags.named_items(viewer.taggings), viewer.taggings)]
 
 
 def rank(
@@ -110,29 +65,25 @@ def rank(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Rank candidates or a TV guide by how near their tag clouds are to a user's."""
-    from cinetaxa import tags
-    from cinetaxa.datasets.xmltv import is_guide, read_guide
     from cinetaxa.workspace import Workspace
 
-    values = {"mode": mode.value, "neighbours": k, "personal_share": personal_share}
-    settings = tags.RankSettings.parse(
-        {**values, "vocabulary_size": vocabulary_size, "folding": tags.Folding.of(exact_tags)}, "tags rank"
+    table = Workspace(workspace).tags.rank(
+        candidates,
+        user,
+        taggings=taggings,
+        history=history,
+        mode=mode.value,
+        neighbours=k,
+        personal_share=personal_share,
+        vocabulary_size=vocabulary_size,
+        exact_tags=exact_tags,
+        descriptions=descriptions,
+        start=_time(start, "--from"),
+        end=_time(end, "--until"),
+        repeats=repeats,
+        n=n,
     )
-    store = Workspace(workspace)
-    if is_guide(candidates):
-        window = tags.Window(_time(start, "--from"), _time(end, "--until"))
-        programmes = read_guide(candidates)
-        viewer = _viewer(store, user, taggings, history, exact_tags)
-        examples = _examples(store, viewer, descriptions)
-        table = tags.rank_guide(
-            viewer, programmes, settings, examples=examples, window=window, repeats=repeats
-        )
-    elif descriptions or start or end or repeats:
-        raise InputError(f"--descriptions, --from, --until and --repeats need a guide; {candidates} is none.")
-    else:
-        clouds = tags.read_candidates(candidates)
-        table = tags.rank(_viewer(store, user, taggings, history, exact_tags), clouds, settings)
-    emit_table(table[:n], output, as_json=as_json)
+    emit_table(table, output, as_json=as_json)
 
 
 def predict(
@@ -146,11 +97,9 @@ def predict(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Predict films' tags from their descriptions, attributes and people."""
-    from cinetaxa import datasets, tags
     from cinetaxa.workspace import Workspace
 
-    ids = datasets.read_ids(items) if items else None
-    table = tags.predict_tags(Workspace(workspace).corpus, ids, n=n, folding=tags.Folding.of(exact_tags))
+    table = Workspace(workspace).tags.predict(items, n=n, exact_tags=exact_tags)
     emit_table(table, output, as_json=as_json)
 
 
@@ -167,18 +116,12 @@ def cloud(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Show the tag cloud of a film or a user."""
-    if (film is None) == (user is None):
-        raise InputError("Name either a film or, with --user, a user.")
-    from dataclasses import asdict
-
     from cinetaxa import tags
-    from cinetaxa.datasets.titles import find_item
     from cinetaxa.workspace import Workspace
 
-    corpus = Workspace(workspace).corpus
-    chosen = user if film is None else find_item(corpus.dataset.items, film)
-    clouds = tags.Clouds(corpus, tags.Folding.of(exact_tags))
-    found = (clouds.user if film is None else clouds.film)(str(chosen), n, attributes=attributes)
+    found = Workspace(workspace).tags.cloud(
+        film, user=user, n=n, attributes=attributes, exact_tags=exact_tags
+    )
     suffix = output.suffix.lower() if output else ""
     if as_json:
         emit_json(asdict(found), output)
@@ -194,12 +137,9 @@ def match(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List the taxonomy concepts that people's tags name."""
-    from cinetaxa import tags
     from cinetaxa.workspace import Workspace
 
-    corpus = Workspace(workspace).corpus
-    vocabulary = tags.Vocabulary([corpus.dataset.taggings["tag"]], corpus, tags.Folding.CONCEPTS)
-    emit_table(vocabulary.matches, output, as_json=as_json)
+    emit_table(Workspace(workspace).tags.match(), output, as_json=as_json)
 
 
 def export(
@@ -213,18 +153,12 @@ def export(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Write the taggings as RDF, in the MUTO vocabulary."""
-    import sys
-
-    from cinetaxa import tags
     from cinetaxa.workspace import Workspace
 
-    corpus, folding = Workspace(workspace).corpus, tags.Folding.of(exact_tags)
-    if corpus.dataset.taggings.empty:
-        raise InputError("The data has no tags. Join another edition's with `cinetaxa run DATA --tags DATA`.")
     if output:
-        tags.write_taggings(corpus, output, folding)
+        Workspace(workspace).tags.export(output, exact_tags=exact_tags)
     else:
-        sys.stdout.writelines(tags.tagging_triples(corpus, folding))
+        sys.stdout.writelines(Workspace(workspace).tags.triples(exact_tags=exact_tags))
 
 
 def register(app: typer.Typer) -> None:

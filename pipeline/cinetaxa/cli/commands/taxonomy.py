@@ -2,17 +2,15 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from cinetaxa.cli import options, snapshots
+from cinetaxa.cli import options
+from cinetaxa.cli.commands import history
+from cinetaxa.cli.commands.history import Name, Whole
 from cinetaxa.cli.output import emit, emit_json, emit_table
-from cinetaxa.cli.snapshots import Name, Whole
 from cinetaxa.errors import CheckError
-
-if TYPE_CHECKING:
-    from cinetaxa.workspace.snapshots import Snapshot
 
 
 class Listing(StrEnum):
@@ -22,22 +20,6 @@ class Listing(StrEnum):
     EXCLUDED = "excluded"
     CONCEPTS = "concepts"
     EDGES = "edges"
-
-
-def _snapshot(workspace: Path, name: str | None, whole: bool) -> "Snapshot":
-    from cinetaxa.workspace import Workspace
-
-    return Workspace(workspace).snapshot(name, "extract" if whole else None)
-
-
-def _films(snapshot: "Snapshot") -> dict[str, int] | None:
-    """Films at or below each concept. A snapshot from `extract` knows no films."""
-    from cinetaxa.taxonomy import film_counts
-
-    if "films" not in snapshot.manifest["counts"]:
-        return None
-    attributes = snapshot.table("attributes")
-    return film_counts(snapshot.taxonomy, zip(attributes["item"], attributes["concept"], strict=True))
 
 
 def show(
@@ -53,16 +35,12 @@ def show(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Print the tree, with the number of films at or below each concept."""
-    from cinetaxa.taxonomy import summary, tree, tree_lines
+    from cinetaxa.workspace import Workspace
 
-    snapshot = _snapshot(workspace, name, whole)
-    taxonomy = snapshot.taxonomy
-    top = None if under is None else taxonomy.find(under)
-    nodes = tree(taxonomy, _films(snapshot), top=top, depth=depth or None, width=limit or None)
-    if as_json:
-        emit_json([node._asdict() for node in nodes], output)
-    else:
-        emit("\n".join([*tree_lines(nodes), "", summary(taxonomy)]), output)
+    tree = Workspace(workspace).taxonomies.show(
+        name, under=under, depth=depth or None, limit=limit or None, whole=whole
+    )
+    emit_json(tree.to_records(), output) if as_json else emit(str(tree), output)
 
 
 def path(
@@ -75,17 +53,10 @@ def path(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Say why a concept lies under the root."""
-    from cinetaxa.taxonomy import explain, paths
+    from cinetaxa.workspace import Workspace
 
-    taxonomy = _snapshot(workspace, name, whole).taxonomy
-    iri = taxonomy.find(concept)
-    if not as_json:
-        emit("\n".join(explain(taxonomy, iri, limit)), output)
-        return
-    ways = [[step._asdict() for step in way] for way in paths(taxonomy, iri, limit)]
-    cut = [parent for child, parent in taxonomy.cut if child == iri]
-    report = {"concept": iri, "label": taxonomy.label(iri), "parents": taxonomy.parents[iri]}
-    emit_json(report | {"cut_parents": cut, "paths": ways}, output)
+    paths = Workspace(workspace).taxonomies.path(concept, name, limit=limit, whole=whole)
+    emit_json(paths.to_dict(), output) if as_json else emit(str(paths), output)
 
 
 def check(
@@ -101,19 +72,12 @@ def check(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Report cycles, orphans, redundant edges, missing labels and drift. Errors give exit code 1."""
-    from cinetaxa.taxonomy import check, finding_lines, summary
+    from cinetaxa.workspace import Workspace
 
-    taxonomy = _snapshot(workspace, name, whole).taxonomy
-    findings = check(taxonomy, topic=topic)
-    fatal = ("error", "warning") if strict else ("error",)
-    failed = [finding.check for finding in findings if finding.severity in fatal]
-    if as_json:
-        emit_json({"name": taxonomy.name, "passed": not failed, "findings": [*map(vars, findings)]}, output)
-    else:
-        lines = [line for finding in findings for line in finding_lines(taxonomy, finding, limit or None)]
-        emit("\n".join([summary(taxonomy), *(lines or ["Nothing found."])]), output)
-    if failed:
-        raise CheckError(f"{taxonomy.name} failed the check: {', '.join(failed)}.")
+    report = Workspace(workspace).taxonomies.check(name, strict=strict, topic=topic, whole=whole)
+    emit_json(report.to_dict(), output) if as_json else emit(report.to_text(limit or None), output)
+    if report.failed:
+        raise CheckError(f"{report.taxonomy.name} failed the check: {', '.join(report.failed)}.")
 
 
 def list_(
@@ -125,27 +89,9 @@ def list_(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List cut or inferred edges, orphans, excluded concepts, or everything."""
-    import pandas as pd
+    from cinetaxa.workspace import Workspace
 
-    snapshot = _snapshot(workspace, name, whole)
-    taxonomy, label = snapshot.taxonomy, snapshot.taxonomy.label
-    if what in (Listing.CUT, Listing.INFERRED, Listing.EDGES):
-        every = ((child, parent) for child, parents in taxonomy.parents.items() for parent in parents)
-        edges = sorted({"cut": taxonomy.cut, "inferred": taxonomy.inferred, "edges": every}[what])
-        rows = [(child, parent, label(child), label(parent)) for child, parent in edges]
-        table = pd.DataFrame(rows, columns=["child", "parent", "child_label", "parent_label"])
-        if what is Listing.EDGES:
-            table["inferred"] = [edge in taxonomy.inferred for edge in edges]
-    else:
-        iris = {"orphans": taxonomy.orphans, "excluded": taxonomy.excluded, "concepts": taxonomy.parents}[
-            what
-        ]
-        table = pd.DataFrame([(iri, label(iri)) for iri in iris], columns=["concept", "label"])
-        if what is Listing.CONCEPTS:
-            table["depth"] = pd.array([taxonomy.depths.get(iri) for iri in iris], dtype="Int64")
-        if what is not Listing.EXCLUDED and (films := _films(snapshot)) is not None:
-            table["films"] = [films[iri] for iri in iris]
-    emit_table(table, output, as_json=as_json)
+    emit_table(Workspace(workspace).taxonomies.table(what.value, name, whole=whole), output, as_json=as_json)
 
 
 def skos(
@@ -157,34 +103,31 @@ def skos(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Write the taxonomy in service as SKOS."""
-    from cinetaxa.taxonomy import copy_skos
+    from cinetaxa.workspace import Workspace
 
-    copy_skos(_snapshot(workspace, name, whole).checked(), output)
+    Workspace(workspace).taxonomies.skos(output, name, whole=whole)
 
 
 def queries(
-    recipe: Annotated[str, typer.Argument(metavar="[RECIPE]", help="A name or a .toml file.")] = "dbpedia",
+    recipe: Annotated[
+        str | None,
+        typer.Argument(metavar="[RECIPE]", help=f"A name or a .toml file.  {options.DEFAULT_RECIPE}"),
+    ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Check and print a recipe's queries, without running them."""
-    from cinetaxa.sparql import Query
-    from cinetaxa.taxonomy import load_recipe
+    from cinetaxa.workspace import Workspace
 
-    loaded = load_recipe(recipe)
-    loaded.read_queries()
-    files = loaded.query_files
-    texts = {role: Query.read(file).text for role, file in files.items()}
-    if as_json:
-        emit_json([{"role": role, "file": str(files[role]), "text": texts[role]} for role in files], output)
-    else:
-        emit("\n".join(f"# ---- {role}: {files[role]}\n{texts[role].rstrip()}\n" for role in files), output)
+    found = Workspace(workspace).taxonomies.queries(recipe)
+    texts = (f"# ---- {query['role']}: {query['file']}\n{query['text'].rstrip()}\n" for query in found)
+    emit_json(found, output) if as_json else emit("\n".join(texts), output)
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Look into a taxonomy, check it, and follow its history.")
     for command in (show, path, check, list_, skos, queries):
         group.command(command.__name__.rstrip("_"))(command)
-    snapshots.register(group)
+    history.register(group)
     app.add_typer(group, name="taxonomy")

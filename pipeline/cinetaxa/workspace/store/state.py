@@ -1,12 +1,13 @@
 """What is in service, and how it got there. One file holds both, so one rename changes both."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from cinetaxa.errors import InputError
-from cinetaxa.workspace.records import damaged, read_record, write_record
+from cinetaxa.storage import RecordFormat
+
+_FORMAT = RecordFormat(1, "Restore it, or use a new workspace.")
 
 Command = Literal["run", "extract"]
 Outcome = Literal["promoted", "forced", "unchanged", "rejected", "rollback"]
@@ -14,7 +15,7 @@ Outcome = Literal["promoted", "forced", "unchanged", "rejected", "rollback"]
 
 @dataclass(frozen=True)
 class Event:
-    """One line of a taxonomy's history.
+    """What happened to one snapshot of a taxonomy: its promotion, its rejection or a rollback to it.
 
     Attributes:
         command: `run` makes taxonomies pruned to the films; `extract` makes whole ones.
@@ -62,37 +63,26 @@ class State:
         """The state in a file; empty if there is no file."""
         if not path.is_file():
             return cls()
-        record = read_record(path)
-        try:
+        with _FORMAT.read(path) as record:
             record["history"] = [Event(**event) for event in record["history"]]
             return cls(**record)
-        except (KeyError, TypeError) as error:
-            raise damaged(path, error) from None
 
     def write(self, path: Path) -> None:
-        write_record(path, asdict(self))
+        _FORMAT.write(path, asdict(self))
 
     def with_events(self, events: Iterable[Event]) -> Self:
         return replace(self, history=[*self.history, *events])
 
-    def served(self, name: str, command: Command) -> list[Event]:
+    def promotions(self, name: str, command: Command) -> list[Event]:
         """The events that put a snapshot in service, oldest first. The last one holds now."""
         return [e for e in self.history if (e.name, e.command) == (name, command) and e.outcome != "rejected"]
 
     @property
     def graphs(self) -> dict[str, Event]:
         """The event behind each film graph in service."""
-        return {name: self.served(name, "run")[-1] for name in self.taxonomies}
+        return {name: self.promotions(name, "run")[-1] for name in self.taxonomies}
 
-
-def event_before(served: Sequence[Event]) -> Event:
-    """Promotions stack up and rollbacks unwind them, so that two rollbacks go two steps back."""
-    stack: list[Event] = []
-    for event in served:
-        held = [earlier.snapshot for earlier in stack]
-        if event.snapshot in held and (event.outcome == "rollback" or held[-1] == event.snapshot):
-            del stack[len(held) - 1 - held[::-1].index(event.snapshot) :]
-        stack.append(event)
-    if len(stack) < 2:
-        raise InputError("There is no earlier snapshot to go back to; see `cinetaxa taxonomy history`.")
-    return stack[-2]
+    @property
+    def artefacts_in_use(self) -> set[str]:
+        """The keys of the artefacts that must not be evicted."""
+        return {self.dataset or "", *(key for keys in self.links.values() for key in keys.values())}

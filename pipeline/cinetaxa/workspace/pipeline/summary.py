@@ -1,4 +1,4 @@
-"""What a `run` did and left in service."""
+"""The summaries that `run` and `extract` return."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,7 +9,7 @@ from cinetaxa.text import counted
 
 @dataclass(frozen=True)
 class Summary:
-    """`str` gives it in words.
+    """What a `run` did and left in service. `str` gives it in words.
 
     Attributes:
         dataset: The edition, and counts of films, users, ratings and taggings.
@@ -41,14 +41,38 @@ class Summary:
             lines += [
                 (name, f"{counted(found['linked_films'], 'film')} linked ({share:.1%})"),
                 ("", f"{direct}, {indirect}, height {found['height']}"),
-                *(("", line) for line in snapshot_lines(found)),
+                *(("", line) for line in _snapshot_lines(found)),
             ]
         lines.append(("model", self.model or "none: the data has no ratings"))
         lines.append(("computed", ", ".join(self.computed) or "nothing; every stage is up to date"))
-        return aligned(lines)
+        return _aligned(lines)
 
 
-def snapshot_lines(found: Mapping[str, Any]) -> list[str]:
+@dataclass(frozen=True)
+class Extraction:
+    """What an `extract` left in service. `str` gives it in words.
+
+    Attributes:
+        name: The taxonomy's name.
+        snapshot: The snapshot's id.
+        details: The snapshot's counts, what became of it, and its source.
+    """
+
+    name: str
+    snapshot: str
+    details: Mapping[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, **self.details}
+
+    def __str__(self) -> str:
+        found = self.details
+        size = f"{counted(found['concepts'], 'concept')}, {counted(found['edges'], 'edge')}"
+        first = self.name, f"{size}, height {found['height']}"
+        return _aligned([first, *(("", line) for line in _snapshot_lines(found))])
+
+
+def _snapshot_lines(found: Mapping[str, Any]) -> list[str]:
     """What `run` and `extract` both say of a snapshot."""
     repairs = [counted(found["cut_edges"], "cut edge")]
     if "orphans" in found:
@@ -61,7 +85,6 @@ def snapshot_lines(found: Mapping[str, Any]) -> list[str]:
     return [*lines, f"snapshot {found['snapshot']} ({found['outcome']})"]
 
 
-def aligned(lines: Sequence[tuple[str, str]]) -> str:
-    """Two columns."""
+def _aligned(lines: Sequence[tuple[str, str]]) -> str:
     width = max(len(head) for head, _ in lines)
     return "\n".join(f"{head:{width}}  {text}" for head, text in lines)

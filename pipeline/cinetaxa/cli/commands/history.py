@@ -9,7 +9,7 @@ from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
 
 
-class Layout(StrEnum):
+class TextFormat(StrEnum):
     TEXT = "text"
     MARKDOWN = "markdown"
     JSON = "json"
@@ -54,7 +54,7 @@ def diff(
         str | None, typer.Option(metavar="NAME", help="The model that gives the top tens.")
     ] = None,
     no_users: Annotated[bool, typer.Option("--no-users", help="Skip the top tens and their fit.")] = False,
-    layout: Annotated[Layout, typer.Option("--format")] = Layout.TEXT,
+    layout: Annotated[TextFormat, typer.Option("--format")] = TextFormat.TEXT,
     limit: Annotated[int, typer.Option(min=0, help="Lines a section; 0 for all. JSON always has all.")] = 20,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -66,10 +66,10 @@ def diff(
     changes = Workspace(workspace).diff(
         name, old=old, new=new, command="extract" if whole else None, model=model, users=not no_users
     )
-    if as_json or layout is Layout.JSON:
+    if as_json or layout is TextFormat.JSON:
         emit_json(changes.to_dict(), output)
     else:
-        emit(changes.to_markdown(limit) if layout is Layout.MARKDOWN else changes.to_text(limit), output)
+        emit(changes.to_markdown(limit) if layout is TextFormat.MARKDOWN else changes.to_text(limit), output)
 
 
 def register(group: typer.Typer) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cinetaxa.taxonomy import distances
-from cinetaxa.workspace.snapshots import Snapshot, Snapshots
-from cinetaxa.workspace.state import Event, State
+from cinetaxa import linking
+from cinetaxa.workspace.store.snapshots import Snapshot, Snapshots
+from cinetaxa.workspace.store.state import Event, State
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,16 +37,14 @@ def _loss(what: str, old: Set[object], new: Set[object], gate: str, limit: float
 def _concepts_used(snapshot: Snapshot, films: pd.Series) -> set[str]:
     attributes = snapshot.table("attributes")
     carried = attributes["concept"][attributes["item"].isin(films)]
-    return set(distances(snapshot.taxonomy.parents, carried))
+    return snapshot.taxonomy.at_or_above(carried)
 
 
 def _overridden(old: Linking, new: Linking) -> set[str]:
     """The films whose link the user has moved or forbidden since."""
-    from cinetaxa.linking import NEVER_LINK
-
     fixed = new.links[new.links["evidence"] == "override"]
     moved = set(fixed["item"]) - set(fixed.merge(old.links, on=["item", "iri"])["item"])
-    return moved.union(new.unlinked["item"][new.unlinked["reason"] == NEVER_LINK])
+    return moved.union(new.unlinked["item"][new.unlinked["reason"] == linking.NEVER_LINK])
 
 
 def _film_losses(recipe: Recipe, old: Snapshot, new: Snapshot) -> list[str]:
@@ -97,7 +95,7 @@ def _failures(recipe: Recipe, event: Event, served: list[Event], snapshots: Snap
 
 def judge(recipe: Recipe, event: Event, state: State, snapshots: Snapshots, *, force: bool) -> Event:
     """The event with its outcome, the snapshot before it, and the gates that it failed."""
-    served = state.served(event.name, event.command)
+    served = state.promotions(event.name, event.command)
     previous = served[-1].snapshot if served else None
     reasons = _failures(recipe, event, served, snapshots)
     event = replace(event, previous=previous, reasons=reasons)

@@ -11,10 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from cinetaxa import features, linking, taxonomy
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder
-from cinetaxa.storage import digest, digest_file
-from cinetaxa.workspace.records import now, read_record, write_record
+from cinetaxa.storage import RecordFormat, digest, digest_file
+from cinetaxa.text import now
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from cinetaxa.taxonomy import Taxonomy
 
 _MANIFEST = "manifest.json"
+_FORMAT = RecordFormat(1, "Run again to remake the snapshot.")
 _COLUMNS = {
     "catalogue": ["item", "title"],
     "attributes": ["item", "concept"],
@@ -45,7 +47,8 @@ class Snapshot:
     @cached_property
     def manifest(self) -> Mapping[str, Any]:
         """Source, time, query hashes, counts and completeness, as of the first time it was made."""
-        return read_record(self.folder / _MANIFEST)
+        with _FORMAT.read(self.folder / _MANIFEST) as record:
+            return record
 
     @cached_property
     def damaged(self) -> list[str]:
@@ -70,18 +73,14 @@ class Snapshot:
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
-        from cinetaxa.taxonomy import Taxonomy
-
-        return Taxonomy.open(self.checked())
+        return taxonomy.Taxonomy.open(self.checked())
 
     @cached_property
     def linking(self) -> Linking:
-        from cinetaxa.linking import Linking
-
-        return Linking.open(self.checked() / "links")
+        return linking.Linking.open(self.checked() / "links")
 
     def table(self, name: str) -> pd.DataFrame:
-        """`catalogue`, `attributes`, `people` or `abstracts`."""
+        """One of the tables about films: `catalogue`, `attributes`, `people` or `abstracts`."""
         import pandas as pd
 
         rows = json.loads((self.checked() / f"{name}.json").read_bytes())
@@ -92,15 +91,26 @@ class Snapshot:
         """The ids that name the same film here and in `items`. Editions reuse ids for other films."""
         return self.table("catalogue").merge(items[_COLUMNS["catalogue"]])["item"]
 
+    def describes(self, items: pd.DataFrame) -> bool:
+        """Whether the snapshot was made for exactly these films."""
+        return len(self.films_among(items)) == len(items) == self.manifest["counts"]["films"]
+
+    def film_counts(self) -> dict[str, int] | None:
+        """The number of films at or below each concept; None for a snapshot from `extract`."""
+        if "films" not in self.manifest["counts"]:
+            return None
+        attributes = self.table("attributes")
+        return taxonomy.film_counts(
+            self.taxonomy, zip(attributes["item"], attributes["concept"], strict=True)
+        )
+
     def graph(self, items: pd.DataFrame) -> FilmGraph:
         """The facts about those of `items` that were in the catalogue when this was made."""
-        from cinetaxa.features import FilmGraph
-
         films = self.films_among(items)
         tables = [self.linking.links, *map(self.table, ("attributes", "people", "abstracts"))]
         if len(films) < self.manifest["counts"]["films"]:
             tables = [table[table["item"].isin(films)].reset_index(drop=True) for table in tables]
-        return FilmGraph(self.taxonomy, *tables)
+        return features.FilmGraph(self.taxonomy, *tables)
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
@@ -109,25 +119,25 @@ def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     (folder / f"{name}.json").write_bytes(f"[\n{lines}\n]\n".encode())
 
 
-def _counts(taxonomy: Taxonomy) -> dict[str, int]:
+def _counts(hierarchy: Taxonomy) -> dict[str, int]:
     return {
-        "concepts": len(taxonomy.parents),
-        "edges": taxonomy.edge_count,
-        "height": taxonomy.height,
-        "cut_edges": len(taxonomy.cut),
-        "inferred_edges": len(taxonomy.inferred),
+        "concepts": len(hierarchy.parents),
+        "edges": hierarchy.edge_count,
+        "height": hierarchy.height,
+        "cut_edges": len(hierarchy.cut),
+        "inferred_edges": len(hierarchy.inferred),
     }
 
 
 def _film_counts(graph: FilmGraph, items: pd.DataFrame) -> dict[str, int]:
-    taxonomy = graph.taxonomy
+    hierarchy = graph.taxonomy
     direct = set(graph.attributes["concept"])
     return {
         "films": len(items),
         "linked_films": len(graph.links),
         "direct_attributes": len(direct),
-        "indirect_attributes": len(taxonomy.parents.keys() - direct),
-        "orphans": sum(not taxonomy.parents[concept] for concept in direct - set(taxonomy.roots)),
+        "indirect_attributes": len(hierarchy.parents.keys() - direct),
+        "orphans": sum(not hierarchy.parents[concept] for concept in direct - set(hierarchy.roots)),
     }
 
 
@@ -142,7 +152,7 @@ class Snapshots:
 
     def add(
         self,
-        taxonomy: Taxonomy,
+        hierarchy: Taxonomy,
         origin: Mapping[str, Any],
         films: tuple[pd.DataFrame, FilmGraph, Linking] | None = None,
     ) -> Snapshot:
@@ -152,12 +162,12 @@ class Snapshots:
             shutil.rmtree(abandoned)
         with TemporaryDirectory(prefix=PARTIAL, dir=self.root) as name:
             draft = Path(name)
-            taxonomy.save(draft)
-            counts = _counts(taxonomy)
+            hierarchy.save(draft)
+            counts = _counts(hierarchy)
             if films:
-                items, graph, linking = films
+                items, graph, links = films
                 (draft / "links").mkdir()
-                linking.save(draft / "links")
+                links.save(draft / "links")
                 _write_table(draft, "catalogue", items)
                 for table in ("attributes", "people", "abstracts"):
                     _write_table(draft, table, getattr(graph, table))
@@ -166,9 +176,9 @@ class Snapshots:
             files = {path.relative_to(draft).as_posix(): digest_file(path) for path in paths}
             snapshot_id = digest(files)[:16]
             if self[snapshot_id].damaged:
-                manifest = {"id": snapshot_id, "name": taxonomy.name, "time": now(), **origin}
-                manifest |= {"complete": not taxonomy.stopped, "stopped": taxonomy.stopped}
-                write_record(draft / _MANIFEST, manifest | {"counts": counts, "files": files})
+                manifest = {"id": snapshot_id, "name": hierarchy.name, "time": now(), **origin}
+                manifest |= {"complete": not hierarchy.stopped, "stopped": hierarchy.stopped}
+                _FORMAT.write(draft / _MANIFEST, manifest | {"counts": counts, "files": files})
                 shutil.rmtree(self.root / snapshot_id, ignore_errors=True)
                 with atomic_folder(self.root / snapshot_id) as final:
                     for part in draft.iterdir():

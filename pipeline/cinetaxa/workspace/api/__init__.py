@@ -1,0 +1,1 @@
+"""The calls behind the commands that read what is in service, one module for each group of commands."""

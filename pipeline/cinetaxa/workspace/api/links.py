@@ -1,0 +1,123 @@
+"""The calls behind `cinetaxa links`."""
+
+from __future__ import annotations
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cinetaxa import datasets, linking, taxonomy
+from cinetaxa.errors import CinetaxaError, InputError
+from cinetaxa.workspace.pipeline.sources import RecipeSource, SourceLocations, as_locations
+from cinetaxa.workspace.pipeline.stages import Stages
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cinetaxa.datasets import Dataset
+    from cinetaxa.linking import Audit, Linking
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Links:
+    """`Workspace.links`: review the links, override them, and audit other people's.
+
+    `to` names a source. The default is that of the last `link` or `run`, whichever was later.
+    """
+
+    _store: Store
+    _service: Service
+    _stages: Stages
+
+    @property
+    def overrides_file(self) -> Path:
+        """The file that `set`, `never` and `unset` edit. It need not exist."""
+        return self._store.overrides
+
+    def review(self, to: str | None = None, *, below: float = 0.95, n: int | None = None) -> pd.DataFrame:
+        """The first `n` of the missing links and those with a confidence `below`, most rated films first."""
+        name, dataset, links = self._latest(to, ratings=True)
+        rows = linking.review(links, dataset.ratings, below=below)
+        log.info(
+            f"{name}: {len(rows):,} of {len(dataset.items):,} films to review, "
+            f"with {rows['ratings'].sum():,} of {len(dataset.ratings):,} ratings. "
+            "Decide with `cinetaxa links set` and `cinetaxa links never`."
+        )
+        return rows.iloc[:n]
+
+    def set(self, film: str | int, iri: str, *, to: str | None = None, note: str = "") -> None:
+        """Always link a film, named by id or title, to this page."""
+        self._override(film, "link", iri, to, note)
+
+    def never(self, film: str | int, iri: str = "", *, to: str | None = None, note: str = "") -> None:
+        """Never link a film to this page or, without `iri`, to any."""
+        self._override(film, "never", iri, to, note)
+
+    def unset(self, film: str | int, *, to: str | None = None) -> None:
+        """Remove a film's overrides."""
+        self._override(film, "unset", "", to, "")
+
+    def audit(
+        self,
+        mapping: str | PathLike[str],
+        *,
+        data: str | Path | None = None,
+        to: str | Path | None = None,
+        source: SourceLocations = None,
+        offline: bool = False,
+        refresh: bool = False,
+    ) -> Audit:
+        """Check someone else's mapping file. The catalogue and the source default to the last run's."""
+        recipe = taxonomy.load_recipe(to or taxonomy.default_recipe())
+        items = self._service.dataset.items if self._service.has_run and not data else None
+        if data:
+            downloads = self._store.downloads
+            items = datasets.load_dataset(data, downloads=downloads, offline=offline, ratings=False).items
+        locations = as_locations(source)
+        if not locations and (run := self._store.state.graphs.get(recipe.name)):
+            locations = run.origin["source"]["locations"]
+        with RecipeSource(
+            recipe, locations, self._store.access(offline=offline, refresh=refresh)
+        ).open() as opened:
+            audit = linking.audit(Path(mapping), recipe, opened, items)
+        if audit.other_edition:
+            log.warning("So many ids name other films that the mapping must be for another edition.")
+        log.info(", ".join(f"{kind}: {count:,}" for kind, count in audit.counts.items()) or "No findings.")
+        return audit
+
+    def _override(self, film: str | int, action: str, iri: str, to: str | None, note: str) -> None:
+        items = self._latest(to, ratings=False)[1].items
+        titles = items.set_index("item")["title"]
+        item = str(film) if str(film) in titles.index else datasets.find_item(items, str(film))
+        linking.set_override(
+            self.overrides_file, linking.Override(item, action, iri, to or "", titles[item], note)
+        )
+        log.info(f"Updated {self.overrides_file} for {titles[item]!r}. The next `run` or `link` applies it.")
+
+    def _latest(self, name: str | None, *, ratings: bool) -> tuple[str, Dataset, Linking]:
+        """A source's name, a dataset and its links, from the last `link` or `run`, whichever was later."""
+        store, served = self._store, self._service.snapshot_ids
+        names = [*reversed(list(store.state.links)), *served]
+        if name not in names and (name or not names):
+            raise InputError(
+                f"{store.path} holds no links{f' to {name}' if name else ''}. "
+                "Make them with `cinetaxa link` or `cinetaxa run`."
+            )
+        name = name or names[0]
+        if not (keys := store.state.links.get(name)):
+            return name, self._service.dataset, store.snapshots[served[name]].linking
+        stored = store.artefact("datasets", keys["dataset"])
+        if ratings and keys["data"]:
+            # `link` skips the ratings. They are read now, unless the data has moved or changed.
+            with suppress(CinetaxaError):
+                rated = self._stages.dataset(keys["data"], None, offline=True)
+                stored = rated if rated.metadata["catalogue"] == stored.metadata["catalogue"] else stored
+        links = store.artefact(f"links-{name}", keys["links"])
+        return name, datasets.Dataset.open(stored.folder), linking.Linking.open(links.folder)

@@ -1,0 +1,102 @@
+"""Evaluations, exports and the report of what is in service. None of them changes it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from cinetaxa import evaluation, exports, recommenders, report
+from cinetaxa.workspace.changes import compare
+from cinetaxa.workspace.history import History
+from cinetaxa.workspace.sample import SIMULATED, is_sample
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.store import Store
+
+if TYPE_CHECKING:
+    from cinetaxa.evaluation import Evaluation, ModelSpec
+    from cinetaxa.exports import Export, Provenance
+
+CHANGES_LISTED = 200
+"""The most lines that the report shows for each kind of change."""
+
+
+@dataclass(frozen=True)
+class Publishing:
+    """Gathers what `evaluation`, `exports` and `report` need from a workspace, and calls them."""
+
+    store: Store
+    service: Service
+    history: History
+
+    def evaluate(
+        self,
+        models: str | Sequence[str] | None,
+        settings: Mapping[str, Any] | None,
+        options: Mapping[str, Any],
+    ) -> Evaluation:
+        """Compare models, and keep results on test ratings for the report."""
+        corpus = self.service.corpus
+        specs: Sequence[str | ModelSpec] = models or (self._model_in_service(settings or {}), "popular")
+        result = evaluation.evaluate(corpus, specs, settings=settings, **options)
+        if not options.get("validation"):
+            evaluation.store_latest(self.store.evaluations, result, self.service.corpus_key)
+        return result
+
+    def _model_in_service(self, settings: Mapping[str, Any]) -> ModelSpec:
+        """The run's model with the run's settings, which must not reach a baseline that has the same keys."""
+        name = self.service.model_name or "popular"
+        known = recommenders.model_class(name).settings_class.model_fields
+        given = {key: value for key, value in settings.items() if key in known}
+        return evaluation.ModelSpec.of(name, {**self.service.model_settings, **given})
+
+    def export(
+        self, output: str | PathLike[str] | None, formats: str | Sequence[str], options: Mapping[str, Any]
+    ) -> Export:
+        """Write datasets for other tools."""
+        corpus = self.service.corpus
+        sources = {name: self._provenance(name) for name in corpus.graphs}
+        warnings = [SIMULATED] if is_sample(corpus.dataset) else []
+        return exports.export(corpus, sources, output, formats, warnings=warnings, **options)
+
+    def _provenance(self, name: str) -> Provenance:
+        """What is known of a graph's source, less the paths, times and request counts of this workspace."""
+        event = self.store.state.graphs[name]
+        source = event.origin["source"]
+        return exports.Provenance(
+            self.store.snapshots[event.snapshot].linking,
+            event.snapshot,
+            event.origin["recipe"],
+            event.origin["queries"],
+            files=sorted({(file["name"], file["sha256"]) for file in source["files"]}),
+            endpoints=sorted({endpoint["url"] for endpoint in source["endpoints"]}),
+        )
+
+    def report(self, model: str | None) -> str:
+        """The report's HTML: what is in service, each taxonomy's last change, and the latest evaluations."""
+        corpus, graphs = self.service.corpus, self.store.state.graphs
+        contents = report.ReportContents(
+            corpus,
+            self.service.corpus_key,
+            snapshots={name: self.history.describe(event) for name, event in graphs.items()},
+            linkings={name: self.store.snapshots[event.snapshot].linking for name, event in graphs.items()},
+            changes=[change for name in graphs if (change := self._last_change(name))],
+            evaluations=evaluation.latest(self.store.evaluations),
+            model=self.service.model(model) if self.service.model_name else None,
+            note=SIMULATED if is_sample(corpus.dataset) else "",
+        )
+        return report.render(contents)
+
+    def _last_change(self, name: str) -> dict[str, Any] | None:
+        events = reversed(self.history.events_for(name, "run"))
+        event = next((e for e in events if e.previous not in (None, e.snapshot)), None)
+        if event is None or event.previous is None:
+            return None
+        changes = compare(self.store.snapshots[event.previous], self.store.snapshots[event.snapshot])
+        gates = [f"Failed a gate: {'; '.join(event.reasons)}."] if event.reasons else []
+        return {
+            "title": f"{name}: {changes.old} → {changes.new} ({event.outcome}, {event.time})",
+            "headline": [*gates, *changes.headline],
+            "sections": list(changes.sections(CHANGES_LISTED)),
+        }

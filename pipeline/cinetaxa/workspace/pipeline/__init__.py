@@ -1,0 +1,1 @@
+"""The commands that change a workspace: they run the stages, ask the gate, and commit what passes."""
