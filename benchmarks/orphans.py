@@ -13,12 +13,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import networkx
+
 from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Access, Query, open_source
 from cinetaxa.taxonomy import Edge, load_recipe
 from cinetaxa.taxonomy.recipe import Rule
 from cinetaxa.taxonomy.repair import infer_parents
-from cinetaxa.taxonomy.traversal import distances
 
 
 def real_parents(data: Path) -> dict[str, set[str]]:
@@ -35,12 +36,15 @@ def real_parents(data: Path) -> dict[str, set[str]]:
 
 
 def inferred(parents: Mapping[str, set[str]], rules: Sequence[Rule]) -> list[Edge]:
+    """The edges that the rules infer when each category is treated as an orphan."""
     known = set(parents).union(*parents.values())
     return sorted((c, parent) for c in parents for parent in infer_parents(c, rules, known.__contains__))
 
 
 def misses(parents: Mapping[str, set[str]], edges: Sequence[Edge]) -> list[Edge]:
-    return [(child, parent) for child, parent in edges if parent not in distances(parents, [child])]
+    """The inferred edges that no path of the crawl implies."""
+    crawl = networkx.from_dict_of_lists(parents, create_using=networkx.DiGraph)
+    return [(child, parent) for child, parent in edges if not networkx.has_path(crawl, child, parent)]
 
 
 def main() -> None:

@@ -1,7 +1,11 @@
 import gzip
+import random
+import subprocess
+import sys
 from dataclasses import replace
 
 import networkx as nx
+import pyoxigraph
 import pytest
 import rdflib
 from rdflib.namespace import RDF, SKOS
@@ -59,6 +63,10 @@ def test_find(text, iri):
     assert SAMPLE.find(text) == iri
 
 
+def test_find_folds_letters_that_have_no_separate_accent():
+    assert replace(SAMPLE, labels={BOB: "Brødre"}).find("brodre") == BOB
+
+
 def test_find_refuses_to_guess():
     with pytest.raises(InputError, match="Nearest: Café films"):
         SAMPLE.find("cafe flims")
@@ -77,6 +85,24 @@ def test_save_and_open(tmp_path):
     (tmp_path / "taxonomy.json").write_text('{"format": 1, "na')
     with pytest.raises(InputError, match="damaged"):
         Taxonomy.open(tmp_path)
+
+
+def test_the_saved_record_keeps_its_layout_because_snapshot_ids_hash_it(tmp_path):
+    built([("É", "Film")]).save(tmp_path)
+    assert (tmp_path / "taxonomy.json").read_text("utf-8") == (
+        '{"format":1,"name":"test","roots":["Film"],"stopped":"","language":"","licence":"","topic":"",'
+        '"cut":[],"inferred":[],"excluded":[],"concepts":["Film","É"],"labels":["Film","É"],"parents":[[],[0]]}'
+    )
+
+
+def test_opening_and_checking_a_taxonomy_imports_no_graph_library(tmp_path):
+    SAMPLE.save(tmp_path)
+    code = (
+        "import sys; from cinetaxa.taxonomy import Taxonomy, check, tree;"
+        "taxonomy = Taxonomy.open(sys.argv[1]); check(taxonomy); tree(taxonomy);"
+        "print(*{'networkx', 'rdflib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split() == []
 
 
 def test_skos_holds_the_hierarchy_and_marks_what_was_changed():
@@ -106,6 +132,48 @@ def test_each_syntax_gives_the_same_triples_and_the_same_bytes_again(tmp_path, e
     assert first.read_bytes() == second.read_bytes()
     data = gzip.decompress(first.read_bytes()) if packed else first.read_bytes()
     assert set(rdflib.Graph().parse(data=data, format=syntax)) == set(SAMPLE.to_rdflib())
+
+
+AWKWARD = [
+    *"aZ9é日😀 %#?/:@.-_~&'<>\"{}|^`\\[]()\t\n\r\0\x0b\x7f\x85\xa0\u2028\ue000\ufffe\U0001ffff",
+    *("%2", "%41", "//", "..", "]]>", "&amp;", '"""', "\\u0041"),
+]
+
+
+def awkward_taxonomy(seed):
+    draw = random.Random(seed)
+
+    def text():
+        return "".join(draw.choices(AWKWARD, k=draw.randint(1, 6)))
+
+    starts = [CATEGORY, CATEGORY, "http://", "urn:x:", "tag:x,2020:", "", str(SKOS), "urn:cinetaxa:terms#"]
+    root, *others = dict.fromkeys(f"{draw.choice(starts)}{text()}{n}{text()}" for n in range(25))
+    return Taxonomy(
+        name=text(),
+        roots=(root,),
+        parents={root: (), **dict.fromkeys(others, (root,))},
+        labels={concept: text() for concept in others[::2]},
+        cut=((root, others[0]),),
+        inferred=frozenset({(others[1], root)}),
+        stopped=text(),
+        language=draw.choice(["", "en"]),
+        licence=draw.choice(["", "https://"]) + text(),
+    )
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("extension", "syntax"), [("nt", "nt"), ("ttl", "turtle"), ("rdf", "xml"), ("jsonld", "json-ld")]
+)
+def test_skos_parses_whatever_iris_and_labels_the_source_gave(tmp_path, extension, syntax):
+    path = tmp_path / f"taxonomy.{extension}"
+    for seed in range(20):
+        taxonomy = awkward_taxonomy(seed)
+        write_skos(taxonomy, path)
+        graph = rdflib.Graph().parse(path, format=syntax)
+        assert len(list(pyoxigraph.parse(path=path))) == len(graph), seed
+        assert len(set(graph.subjects(RDF.type, SKOS.Concept))) == len(taxonomy.parents), seed
+        assert len(list(graph.subject_objects(SKOS.broader))) == taxonomy.edge_count, seed
 
 
 def test_an_illegal_iri_is_encoded(tmp_path):

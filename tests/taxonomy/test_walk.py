@@ -7,7 +7,7 @@ import pytest
 
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.taxonomy import cycles, extract, film_taxonomy, load_recipe
-from cinetaxa.taxonomy.hops import Hops
+from cinetaxa.taxonomy.reader import HierarchyReader
 from tests.taxonomy.graphs import (
     CATEGORY,
     DBPEDIA,
@@ -131,9 +131,9 @@ Commons category link is on Wikidata; Stub-Class film articles; Pages using info
     ids=["kept", "drift", "upkeep"],
 )
 def test_dbpedia_patterns(names, expected):
-    hops = Hops(DBPEDIA, None)
+    reader = HierarchyReader(DBPEDIA, None)
     iris = [CATEGORY + name.replace(" ", "_") for name in names.replace("\n", "; ").split("; ")]
-    assert [iri for iri in iris if (hops.is_excluded(iri), hops.is_maintenance(iri)) != expected] == []
+    assert [iri for iri in iris if (reader.is_excluded(iri), reader.is_maintenance(iri)) != expected] == []
 
 
 def test_labels_come_with_the_hop_in_english():

@@ -1,7 +1,7 @@
 from .changes import Diff as Diff, Move as Move, Relabelling as Relabelling, diff as diff
 from .checks import Finding as Finding, check as check, finding_lines as finding_lines
 from .films import film_taxonomy as film_taxonomy
-from .graph import Edge as Edge, Taxonomy as Taxonomy
+from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing
 from .recipe import (
     Gates as Gates,
@@ -11,14 +11,13 @@ from .recipe import (
     in_link_order as in_link_order,
     load_recipe as load_recipe,
 )
+from .root_paths import explain as explain, paths as paths
 from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
-from .traversal import distances as distances
-from .views import (
-    explain as explain,
+from .traversal import Edge as Edge, distances as distances
+from .trees import (
     film_counts as film_counts,
-    paths as paths,
     summary as summary,
     tree as tree,
     tree_lines as tree_lines,
 )
-from .walk import extract as extract
+from .walk_down import extract as extract

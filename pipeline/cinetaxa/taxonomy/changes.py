@@ -1,4 +1,4 @@
-"""What changed between two taxonomies, concept by concept."""
+"""Comparing two taxonomies, concept by concept."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from cinetaxa.taxonomy.graph import Taxonomy
 
 
 class Move(NamedTuple):
-    """A concept's parents before and after."""
+    """A concept whose parents changed, with the old and the new ones."""
 
     concept: str
     old: tuple[str, ...]
@@ -15,7 +15,7 @@ class Move(NamedTuple):
 
 
 class Relabelling(NamedTuple):
-    """A concept's label before and after."""
+    """A concept whose label changed, with the old and the new one."""
 
     concept: str
     old: str
@@ -24,7 +24,10 @@ class Relabelling(NamedTuple):
 
 @dataclass(frozen=True)
 class Diff:
-    """Each part is sorted by IRI. A concept may be both moved and relabelled. False when empty."""
+    """The differences between two taxonomies; false when there are none.
+
+    Each field is sorted by IRI. A concept may be both moved and relabelled.
+    """
 
     added: tuple[str, ...]
     removed: tuple[str, ...]
@@ -36,7 +39,7 @@ class Diff:
 
 
 def diff(old: Taxonomy, new: Taxonomy) -> Diff:
-    """Concepts added, removed, given other parents, or shown under another label."""
+    """The concepts that were added, removed, moved or relabelled between two taxonomies."""
     shared = sorted(old.parents.keys() & new.parents.keys())
     return Diff(
         added=tuple(sorted(new.parents.keys() - old.parents.keys())),

@@ -1,4 +1,4 @@
-"""What is wrong or doubtful in a taxonomy, and how much it matters."""
+"""Quality checks of a taxonomy: cycles, orphans, labels, topic drift and redundant edges."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.taxonomy.cycles import strong_components
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.redundancy import redundant_edges
-from cinetaxa.taxonomy.traversal import topological
+from cinetaxa.taxonomy.traversal import topological_order
 from cinetaxa.text import counted
 
 Severity = Literal["error", "warning", "info"]
@@ -19,7 +19,7 @@ _SEVERITIES = ("error", "warning", "info")
 
 @dataclass(frozen=True)
 class Finding:
-    """One kind of fault. Each of `cases` is a concept, a child and its parent, or a set of concepts."""
+    """The result of one check. Each of `cases` is a concept, an edge, or a group of concepts."""
 
     severity: Severity
     check: str
@@ -28,18 +28,21 @@ class Finding:
 
 
 def check(taxonomy: Taxonomy, *, topic: str | None = None) -> list[Finding]:
-    """The findings, gravest first. `topic` replaces the recipe's pattern for on-topic labels."""
-    findings = list(_structure(taxonomy))
+    """Run every check on a taxonomy, and return the findings, errors first.
+
+    `topic` replaces the recipe's pattern for on-topic labels.
+    """
+    findings = list(_check_structure(taxonomy))
     if not findings:  # the other checks rely on a sound graph
-        findings += _source(taxonomy)
-        findings += _labels(taxonomy)
-        findings += _drift(taxonomy, topic or taxonomy.topic)
-        findings += _redundancy(taxonomy)
+        findings += _check_extraction(taxonomy)
+        findings += _check_labels(taxonomy)
+        findings += _check_drift(taxonomy, topic or taxonomy.topic)
+        findings += _check_redundancy(taxonomy)
     return sorted(findings, key=lambda finding: _SEVERITIES.index(finding.severity))
 
 
 def finding_lines(taxonomy: Taxonomy, finding: Finding, limit: int | None = None) -> Iterator[str]:
-    """A finding as text, with its first `limit` cases."""
+    """A finding as lines of text, with its first `limit` cases."""
     yield f"{finding.severity}: {finding.check}: {finding.message}"
     for case in finding.cases[:limit]:
         if finding.check == "duplicate-labels":
@@ -50,48 +53,59 @@ def finding_lines(taxonomy: Taxonomy, finding: Finding, limit: int | None = None
         yield f"    … and {len(finding.cases) - limit:,} more"
 
 
-def _found(
+def _finding_if_any(
     severity: Severity, name: str, noun: str, remark: str, cases: Iterable[str | Iterable[str]]
 ) -> Iterator[Finding]:
+    """One finding that counts and lists the cases, or none if there are no cases."""
     if listed := tuple((case,) if isinstance(case, str) else tuple(case) for case in cases):
         yield Finding(severity, name, f"{counted(len(listed), noun)} {remark}", listed)
 
 
-def _structure(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _check_structure(taxonomy: Taxonomy) -> Iterator[Finding]:
     parents = taxonomy.parents
     dangling = [(child, parent) for child, own in parents.items() for parent in own if parent not in parents]
-    yield from _found("error", "dangling-edges", "edge", "to a parent that is not a concept", dangling)
-    if not dangling and len(topological(parents)) < len(parents):
+    yield from _finding_if_any(
+        "error", "dangling-edges", "edge", "to a parent that is not a concept", dangling
+    )
+    if not dangling and len(topological_order(parents)) < len(parents):
         loops = [[concept] for concept, own in parents.items() if concept in own]
-        yield from _found("error", "cycles", "cycle", "left unbroken", loops + strong_components(parents))
+        yield from _finding_if_any(
+            "error", "cycles", "cycle", "left unbroken", loops + strong_components(parents)
+        )
 
 
-def _source(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _check_extraction(taxonomy: Taxonomy) -> Iterator[Finding]:
     orphans = taxonomy.orphans
     if len(orphans) > len(taxonomy.parents) / 2:
         remark = "without a way to a root, over half of all: check the root, and that the source is whole"
-        yield from _found("error", "orphans", "concept", remark, orphans)
+        yield from _finding_if_any("error", "orphans", "concept", remark, orphans)
     else:
-        yield from _found("warning", "orphans", "concept", "without a way to a root", orphans)
-    yield from _found("warning", "cycles", "edge", "cut to break cycles in the source", taxonomy.cut)
+        yield from _finding_if_any("warning", "orphans", "concept", "without a way to a root", orphans)
+    yield from _finding_if_any("warning", "cycles", "edge", "cut to break cycles in the source", taxonomy.cut)
     if taxonomy.stopped:
         yield Finding("warning", "stopped", f"the walk was stopped by {taxonomy.stopped}")
-    yield from _found("info", "inferred-edges", "edge", "inferred from names", sorted(taxonomy.inferred))
-    yield from _found("info", "excluded", "concept", "matched by the recipe's exclusions", taxonomy.excluded)
+    yield from _finding_if_any(
+        "info", "inferred-edges", "edge", "inferred from names", sorted(taxonomy.inferred)
+    )
+    yield from _finding_if_any(
+        "info", "excluded", "concept", "matched by the recipe's exclusions", taxonomy.excluded
+    )
 
 
-def _labels(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _check_labels(taxonomy: Taxonomy) -> Iterator[Finding]:
     missing = (concept for concept in taxonomy.parents if concept not in taxonomy.labels)
-    yield from _found("warning", "missing-labels", "concept", "without a label, named after the IRI", missing)
+    yield from _finding_if_any(
+        "warning", "missing-labels", "concept", "without a label, named after the IRI", missing
+    )
     namesakes = defaultdict(list)
     for concept, label in taxonomy.labels.items():
         namesakes[label.casefold()].append(concept)
     shared = sorted(concepts for concepts in namesakes.values() if len(concepts) > 1)
-    yield from _found("info", "duplicate-labels", "label", "shared by several concepts", shared)
+    yield from _finding_if_any("info", "duplicate-labels", "label", "shared by several concepts", shared)
 
 
-def _drift(taxonomy: Taxonomy, topic: str) -> Iterator[Finding]:
-    """A branch drifts where the labels leave the topic for two levels or more. The largest come first."""
+def _check_drift(taxonomy: Taxonomy, topic: str) -> Iterator[Finding]:
+    """Branches whose labels are off the topic for two levels or more, largest first."""
     try:
         on_topic = re.compile(topic, re.IGNORECASE).search
     except re.error as error:
@@ -109,13 +123,15 @@ def _drift(taxonomy: Taxonomy, topic: str) -> Iterator[Finding]:
     drifted = sum(sizes.values())
     severity: Severity = "error" if drifted > len(depths) / 2 else "warning"
     remark = f"where the labels leave the topic, with {drifted:,} of the {len(depths):,} concepts"
-    yield from _found(severity, "drift", "place", remark, sorted(sizes, key=lambda top: (-sizes[top], top)))
+    yield from _finding_if_any(
+        severity, "drift", "place", remark, sorted(sizes, key=lambda top: (-sizes[top], top))
+    )
 
 
-def _redundancy(taxonomy: Taxonomy) -> Iterator[Finding]:
+def _check_redundancy(taxonomy: Taxonomy) -> Iterator[Finding]:
     edges, unexamined = redundant_edges(taxonomy)
     remark = "implied by a longer path, and kept for the shorter distance"
-    yield from _found("info", "redundant-edges", "edge", remark, edges)
+    yield from _finding_if_any("info", "redundant-edges", "edge", remark, edges)
     if unexamined:
         message = f"the list is incomplete: the graph is too dense to search above {unexamined:,} concepts"
         yield Finding("warning", "redundant-edges", message)

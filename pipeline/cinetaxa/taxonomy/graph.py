@@ -1,28 +1,32 @@
-"""The taxonomy value."""
+"""The `Taxonomy` class: an acyclic hierarchy of concepts, with its searches, conversions and storage.
+
+networkx, rdflib and `skos`, which needs rdflib, are imported by the methods that use them. Each library
+takes over a tenth of a second to import, and a command that only opens a taxonomy should not wait for it.
+"""
 
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from cinetaxa.errors import InputError
-from cinetaxa.files import write_text
 from cinetaxa.rdf import name_of
-from cinetaxa.taxonomy import skos
+from cinetaxa.storage import RecordFormat
 from cinetaxa.taxonomy.lookup import find_concept
-from cinetaxa.taxonomy.traversal import distances, inverted
+from cinetaxa.taxonomy.traversal import Edge, distances, inverted
 
 if TYPE_CHECKING:
     import networkx
     import rdflib
 
-Edge = tuple[str, str]
-"""A child's IRI and its parent's."""
-
-_FORMAT = 1
-_INDEX = "taxonomy.json"
+_RECORD_FILE = "taxonomy.json"
+_RECORD = RecordFormat(
+    version=1,
+    remedy="Extract the taxonomy again.",
+    encode=partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +71,7 @@ class Taxonomy:
 
     @cached_property
     def depths(self) -> Mapping[str, int]:
-        """The shortest distance from a root, which has depth 0. Orphans are left out."""
+        """Each concept's shortest distance from a root, which has depth 0. Orphans are left out."""
         return distances(self.children, self.roots)
 
     @property
@@ -86,7 +90,7 @@ class Taxonomy:
         return tuple(concept for concept in self.parents if concept not in self.depths)
 
     def label(self, iri: str) -> str:
-        """The source's label, or else the IRI's local name in words."""
+        """A concept's label in the source, or else its IRI's local name in words."""
         return self.labels.get(iri) or name_of(iri)
 
     def find(self, text: str) -> str:
@@ -95,34 +99,47 @@ class Taxonomy:
         Raises:
             InputError: No concept fits, or several do. The message lists the nearest.
         """
-        return find_concept(self, text)
+        return find_concept(text, self.parents, self.labels, self.name)
 
     def ancestors(self, iri: str) -> dict[str, int]:
-        """All that lies above a concept, with its shortest distance, nearest first."""
-        return self._reach(self.parents, iri)
+        """A concept's ancestors, each with its shortest distance, nearest first."""
+        return self._distances_from(iri, self._upward)
 
     def descendants(self, iri: str) -> dict[str, int]:
-        """All that lies below a concept, with its shortest distance, nearest first."""
-        return self._reach(self.children, iri)
+        """A concept's descendants, each with its shortest distance, nearest first."""
+        return self._distances_from(iri, self._downward)
 
     def at_or_above(self, concepts: Iterable[str]) -> set[str]:
         """The given concepts and all their ancestors. An unknown concept has none."""
-        return set(distances(self.parents, concepts))
+        return _reachable(self._upward, concepts)
 
     def at_or_below(self, concepts: Iterable[str]) -> set[str]:
         """The given concepts and all their descendants. An unknown concept has none."""
-        return set(distances(self.children, concepts))
+        return _reachable(self._downward, concepts)
 
-    def _reach(self, neighbours: Mapping[str, tuple[str, ...] | list[str]], iri: str) -> dict[str, int]:
+    @cached_property
+    def _upward(self) -> "networkx.DiGraph":
+        """The graph that searches run on, with edges from child to parent."""
+        import networkx
+
+        return networkx.from_dict_of_lists(self.parents, create_using=networkx.DiGraph)
+
+    @property
+    def _downward(self) -> "networkx.DiGraph":
+        return self._upward.reverse(copy=False)
+
+    def _distances_from(self, iri: str, graph: "networkx.DiGraph") -> dict[str, int]:
+        import networkx
+
         if iri not in self.parents:
             raise InputError(f"{iri} is not a concept of {self.name}; find() looks one up by name.")
-        found = distances(neighbours, [iri])
+        found = dict(networkx.single_source_shortest_path_length(graph, iri))
         del found[iri]
         return found
 
     def pruned(self, concepts: Iterable[str]) -> Self:
-        """The roots, these concepts and their ancestors. A concept that is not here becomes an orphan."""
-        kept = distances(self.parents, [*self.roots, *concepts])
+        """A copy with only the roots, these concepts and their ancestors. Unknown ones become orphans."""
+        kept = self.at_or_above([*self.roots, *concepts])
         return replace(
             self,
             parents={concept: self.parents.get(concept, ()) for concept in sorted(kept)},
@@ -132,7 +149,10 @@ class Taxonomy:
         )
 
     def to_networkx(self) -> "networkx.DiGraph":
-        """Edges run from child to parent. Nodes have a `label`, edges an `inferred` flag."""
+        """The taxonomy as a new networkx graph, whose edges run from child to parent.
+
+        Nodes have a `label`, and edges an `inferred` flag.
+        """
         import networkx
 
         graph = networkx.DiGraph(name=self.name)
@@ -145,8 +165,10 @@ class Taxonomy:
         return graph
 
     def to_rdflib(self) -> "rdflib.Graph":
-        """The triples that `write_skos` writes."""
+        """The taxonomy as an rdflib graph, with the SKOS triples that `write_skos` writes."""
         import rdflib
+
+        from cinetaxa.taxonomy import skos
 
         graph = rdflib.Graph()
         for prefix, namespace in skos.PREFIXES.items():
@@ -154,11 +176,12 @@ class Taxonomy:
         return graph.parse(data="".join(skos.ntriples(self)), format="nt")
 
     def save(self, folder: Path) -> None:
-        """Write SKOS, and the index that `open` reads. Equal taxonomies give equal bytes."""
+        """Write the taxonomy to a folder, as SKOS and as JSON. Equal taxonomies give equal bytes."""
+        from cinetaxa.taxonomy import skos
+
         concepts = sorted(self.parents)
         position = {concept: index for index, concept in enumerate(concepts)}
-        index = {
-            "format": _FORMAT,
+        record = {
             "name": self.name,
             "roots": self.roots,
             "stopped": self.stopped,
@@ -172,33 +195,35 @@ class Taxonomy:
             "labels": [self.labels.get(concept) for concept in concepts],
             "parents": [[position[parent] for parent in self.parents[concept]] for concept in concepts],
         }
-        write_text(Path(folder, _INDEX), json.dumps(index, ensure_ascii=False, separators=(",", ":")))
-        skos.write_skos(self, Path(folder, skos.SAVED))
+        _RECORD.write(Path(folder, _RECORD_FILE), record)
+        skos.write_skos(self, Path(folder, skos.SKOS_FILE))
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        """Read what `save` wrote."""
-        path = Path(folder, _INDEX)
-        try:
-            index = json.loads(path.read_bytes())
-            if index["format"] != _FORMAT:
-                raise InputError(f"{path} was written by another version of cinetaxa; extract it again.")
-            concepts = index["concepts"]
+        """Read a taxonomy from a folder that `save` wrote."""
+        with _RECORD.read(Path(folder, _RECORD_FILE)) as record:
+            concepts = record["concepts"]
             return cls(
-                name=index["name"],
-                roots=tuple(index["roots"]),
+                name=record["name"],
+                roots=tuple(record["roots"]),
                 parents={
                     concept: tuple(map(concepts.__getitem__, parents))
-                    for concept, parents in zip(concepts, index["parents"], strict=True)
+                    for concept, parents in zip(concepts, record["parents"], strict=True)
                 },
-                labels={iri: label for iri, label in zip(concepts, index["labels"], strict=True) if label},
-                cut=tuple(map(tuple, index["cut"])),
-                inferred=frozenset(map(tuple, index["inferred"])),
-                stopped=index["stopped"],
-                excluded=tuple(index["excluded"]),
-                language=index["language"],
-                licence=index["licence"],
-                topic=index.get("topic", ""),
+                labels={iri: label for iri, label in zip(concepts, record["labels"], strict=True) if label},
+                cut=tuple(map(tuple, record["cut"])),
+                inferred=frozenset(map(tuple, record["inferred"])),
+                stopped=record["stopped"],
+                excluded=tuple(record["excluded"]),
+                language=record["language"],
+                licence=record["licence"],
+                topic=record.get("topic", ""),
             )
-        except (ValueError, LookupError, TypeError) as error:
-            raise InputError(f"{path} is damaged ({error}); extract the taxonomy again.") from None
+
+
+def _reachable(graph: "networkx.DiGraph", starts: Iterable[str]) -> set[str]:
+    """The starts, and every node that a path leads to from one of them."""
+    import networkx
+
+    found = set(starts)
+    return found.union(*networkx.bfs_layers(graph, [start for start in found if start in graph]))

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 import pandas as pd
 
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy.graph import Edge, Taxonomy
+from cinetaxa.taxonomy.graph import Taxonomy
+from cinetaxa.taxonomy.traversal import Edge
 
 LISTINGS = ("cut", "inferred", "orphans", "excluded", "concepts", "edges")
 """The tables that `listing` makes."""

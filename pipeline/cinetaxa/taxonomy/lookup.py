@@ -1,49 +1,46 @@
-"""Finding a concept from what a user typed."""
+"""Finding a concept by the IRI, label or local name that a user typed."""
 
 import re
-import unicodedata
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
+
+from rapidfuzz import fuzz, process
 
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import name_of
+from cinetaxa.text import fold_accents
 
-if TYPE_CHECKING:
-    from cinetaxa.taxonomy.graph import Taxonomy
-
-_ACCENTS = re.compile(r"[\u0300-\u036f]")
 _SEPARATORS = re.compile(r"[\W_]+")
-_LISTED = 5
+_MAX_SUGGESTIONS = 5
 
 
-def _loose(text: str) -> str:
-    return _SEPARATORS.sub(" ", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()).strip()
+def _folded(text: str) -> str:
+    """The text without case, accents and punctuation."""
+    return _SEPARATORS.sub(" ", fold_accents(text)).strip()
 
 
-def find_concept(taxonomy: "Taxonomy", text: str) -> str:
-    """The one concept that `text` names. An exact spelling wins over a loose one."""
+def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str], taxonomy_name: str) -> str:
+    """The one IRI among `concepts` that `text` names. An exact spelling wins over a folded one."""
     text = text.strip().removeprefix("<").removesuffix(">")
-    if text in taxonomy.parents:
+    if text in concepts:
         return text
-    # The second spelling is for IRIs, prefixed names and addresses copied from a browser.
+    # Users also type prefixed names, and addresses copied from a browser.
     qualified = "://" in text or re.fullmatch(r"\S+:\S+|Category:.+", text)
-    asked = [text, name_of(text if qualified else f"/resource/{text}")]
-    names = {iri: {taxonomy.labels.get(iri, ""), name_of(iri)} - {""} for iri in taxonomy.parents}
-    for key in (str, str.casefold, _loose):
-        for wanted in filter(None, map(key, asked)):
+    local_name = name_of(text if qualified else f"/resource/{text}")
+    names = {iri: {labels.get(iri, ""), name_of(iri)} - {""} for iri in concepts}
+    for key in (str, str.casefold, _folded):
+        for wanted in filter(None, map(key, [text, local_name])):
             found = [iri for iri, spellings in names.items() if wanted in map(key, spellings)]
             if len(found) == 1:
                 return found[0]
             if found:
-                listed = ", ".join(found[:_LISTED])
+                listed = ", ".join(found[:_MAX_SUGGESTIONS])
                 raise InputError(
-                    f"{text!r} names {len(found)} concepts of {taxonomy.name}; give an IRI, such as: {listed}"
+                    f"{text!r} names {len(found)} concepts of {taxonomy_name}; give an IRI, such as: {listed}"
                 )
 
-    from rapidfuzz import fuzz, process
-
-    labels = [taxonomy.label(iri) for iri in taxonomy.parents]
-    near = process.extract(
-        asked[1], labels, scorer=fuzz.ratio, processor=_loose, limit=_LISTED, score_cutoff=60
+    choices = [labels.get(iri) or name_of(iri) for iri in concepts]
+    nearest = process.extract(
+        local_name, choices, scorer=fuzz.ratio, processor=_folded, limit=_MAX_SUGGESTIONS, score_cutoff=60
     )
-    hint = f" Nearest: {'; '.join(label for label, _, _ in near)}." if near else ""
-    raise InputError(f"No concept of {taxonomy.name} is called {text!r}.{hint}")
+    hint = f" Nearest: {'; '.join(label for label, _, _ in nearest)}." if nearest else ""
+    raise InputError(f"No concept of {taxonomy_name} is called {text!r}.{hint}")

@@ -1,57 +1,81 @@
-"""A taxonomy as SKOS, in the syntax that a file's extension names."""
+"""Writing a taxonomy as a SKOS concept scheme."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from cinetaxa.rdf import CINETAXA, DCTERMS, RDF, SKOS, iri_term, literal_term, prefixes, urn, write_rdf
-
-if TYPE_CHECKING:
-    from cinetaxa.taxonomy.graph import Taxonomy
+from cinetaxa.taxonomy.traversal import Edge
 
 PREFIXES = prefixes("skos", "dct", "cinetaxa")
-SAVED = "taxonomy.nt"
-_TYPE = RDF.type.n3()
+"""The namespaces that a taxonomy's triples use, by prefix."""
+
+SKOS_FILE = "taxonomy.nt"
+"""The name of the N-Triples file in a saved taxonomy's folder."""
 
 
-def ntriples(taxonomy: "Taxonomy") -> Iterator[str]:
-    """N-Triples in a fixed order: the scheme's, then each concept's."""
-    scheme = f"<{urn('scheme', taxonomy.name)}>"
+class ConceptScheme(Protocol):
+    """The members of a `Taxonomy` that SKOS records."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def roots(self) -> Sequence[str]: ...
+    @property
+    def parents(self) -> Mapping[str, Sequence[str]]: ...
+    @property
+    def cut(self) -> Collection[Edge]: ...
+    @property
+    def inferred(self) -> Collection[Edge]: ...
+    @property
+    def stopped(self) -> str: ...
+    @property
+    def language(self) -> str: ...
+    @property
+    def licence(self) -> str: ...
+    def label(self, iri: str) -> str: ...
+
+
+def ntriples(taxonomy: ConceptScheme) -> Iterator[str]:
+    """A taxonomy as lines of N-Triples, in a fixed order: the scheme's triples, then each concept's."""
+    scheme = iri_term(urn("scheme", taxonomy.name))
     term = {concept: iri_term(concept) for concept in taxonomy.parents}
-    language = f"@{taxonomy.language}" if taxonomy.language else ""
-    yield f"{scheme} {_TYPE} <{SKOS}ConceptScheme> .\n"
-    yield f"{scheme} <{DCTERMS}title> {literal_term(taxonomy.name)} .\n"
+    yield f"{scheme} {RDF.type.n3()} {SKOS.ConceptScheme.n3()} .\n"
+    yield f"{scheme} {DCTERMS.title.n3()} {literal_term(taxonomy.name)} .\n"
     if licence := taxonomy.licence:
-        terms = iri_term(licence) if "://" in licence else literal_term(licence)
-        yield f"{scheme} <{DCTERMS}license> {terms} .\n"
+        value = iri_term(licence) if "://" in licence else literal_term(licence)
+        yield f"{scheme} {DCTERMS.license.n3()} {value} .\n"
     if taxonomy.stopped:
-        yield f"{scheme} <{CINETAXA}stopped> {literal_term(taxonomy.stopped)} .\n"
-    notes: dict[str, list[str]] = {}
+        yield f"{scheme} {CINETAXA.stopped.n3()} {literal_term(taxonomy.stopped)} .\n"
+    annotations: dict[str, list[str]] = {}  # by concept: a predicate and its object
     for root in taxonomy.roots:
-        yield f"{scheme} <{SKOS}hasTopConcept> {term[root]} .\n"
-        notes[root] = [f"<{SKOS}topConceptOf> {scheme}"]
-    for name, edges in (("inferredParent", taxonomy.inferred), ("cutParent", taxonomy.cut)):
+        yield f"{scheme} {SKOS.hasTopConcept.n3()} {term[root]} .\n"
+        annotations[root] = [f"{SKOS.topConceptOf.n3()} {scheme}"]
+    for edges, predicate in (taxonomy.inferred, CINETAXA.inferredParent), (taxonomy.cut, CINETAXA.cutParent):
         for child, parent in sorted(edges):
-            notes.setdefault(child, []).append(f"<{CINETAXA}{name}> {iri_term(parent)}")
-    for concept in sorted(term):
-        subject = term[concept]
-        yield (
-            f"{subject} {_TYPE} <{SKOS}Concept> .\n"
-            f"{subject} <{SKOS}inScheme> {scheme} .\n"
-            f"{subject} <{SKOS}prefLabel> {literal_term(taxonomy.label(concept))}{language} .\n"
-        )
+            annotations.setdefault(child, []).append(f"{predicate.n3()} {iri_term(parent)}")
+
+    # rdflib makes a new term at each look-up, so those of the long loop are made once.
+    is_concept, in_scheme = f"{RDF.type.n3()} {SKOS.Concept.n3()}", f"{SKOS.inScheme.n3()} {scheme}"
+    pref_label, broader = SKOS.prefLabel.n3(), SKOS.broader.n3()
+    for concept, subject in sorted(term.items()):
+        label = literal_term(taxonomy.label(concept), language=taxonomy.language)
+        yield f"{subject} {is_concept} .\n{subject} {in_scheme} .\n{subject} {pref_label} {label} .\n"
         for parent in taxonomy.parents[concept]:
-            yield f"{subject} <{SKOS}broader> {term[parent]} .\n"
-        for note in notes.get(concept, ()):
-            yield f"{subject} {note} .\n"
+            yield f"{subject} {broader} {term[parent]} .\n"
+        for annotation in annotations.get(concept, ()):
+            yield f"{subject} {annotation} .\n"
 
 
-def write_skos(taxonomy: "Taxonomy", path: str | Path) -> None:
-    """Write N-Triples, Turtle, RDF/XML or JSON-LD, atomically. Equal taxonomies give equal bytes."""
+def write_skos(taxonomy: ConceptScheme, path: str | Path) -> None:
+    """Write a taxonomy as SKOS, atomically. Equal taxonomies give equal bytes.
+
+    The extension chooses N-Triples, Turtle, RDF/XML or JSON-LD, and may be followed by `.gz`.
+    """
     write_rdf(ntriples(taxonomy), path, PREFIXES)
 
 
 def copy_skos(folder: Path, path: str | Path) -> None:
-    """What `write_skos` writes, from a folder that `Taxonomy.save` filled."""
-    with (folder / SAVED).open(encoding="utf-8", newline="\n") as lines:
+    """Write the taxonomy saved in `folder` as `write_skos` would, without loading it."""
+    with (folder / SKOS_FILE).open(encoding="utf-8", newline="\n") as lines:
         write_rdf(lines, path, PREFIXES)

@@ -1,13 +1,22 @@
-"""Linear-time passes over adjacency mappings. None of them recurses."""
+"""Breadth-first distances and topological order, over a whole hierarchy held as a plain mapping.
+
+These two passes are hand-written because `extract` and the `taxonomy` commands run them over every concept.
+Copying a large hierarchy into networkx takes several times as long as the pass itself, and importing
+networkx would slow the quick commands by half. The benchmark `graphs` times both ways.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 Adjacency = Mapping[str, Collection[str]]
+"""A directed graph, as the nodes that each node points to."""
+
+Edge = tuple[str, str]
+"""A child's IRI and its parent's."""
 
 
 def distances(neighbours: Adjacency, starts: Iterable[str], limit: int | None = None) -> dict[str, int]:
-    """The fewest steps from any start to all that lies within `limit` steps, nearest first."""
+    """The shortest distance from any of `starts` to each node within `limit` edges, nearest first."""
     found = dict.fromkeys(starts, 0)
     queue = list(found)
     for node in queue:
@@ -22,7 +31,7 @@ def distances(neighbours: Adjacency, starts: Iterable[str], limit: int | None = 
 
 
 def inverted(neighbours: Adjacency) -> dict[str, list[str]]:
-    """The same edges the other way round. Nodes that nothing points to are left out."""
+    """The mapping with every edge reversed. Nodes that nothing points to are left out."""
     inverse = defaultdict(list)
     for node, others in neighbours.items():
         for other in others:
@@ -30,28 +39,13 @@ def inverted(neighbours: Adjacency) -> dict[str, list[str]]:
     return dict(inverse)
 
 
-def topological(neighbours: Adjacency) -> list[str]:
-    """Each node before those it points to. What lies on or behind a cycle is left out."""
-    waiting = Counter(other for others in neighbours.values() for other in others)
-    order = [node for node in neighbours if node not in waiting]
+def topological_order(neighbours: Adjacency) -> list[str]:
+    """The nodes, each before those it points to. Nodes on or behind a cycle are left out."""
+    in_degree = Counter(other for others in neighbours.values() for other in others)
+    order = [node for node in neighbours if node not in in_degree]
     for node in order:
         for other in neighbours.get(node, ()):
-            waiting[other] -= 1
-            if not waiting[other]:
+            in_degree[other] -= 1
+            if not in_degree[other]:
                 order.append(other)
     return order
-
-
-def finishing_order(neighbours: Adjacency) -> list[str]:
-    """The nodes in the order in which a depth-first search is done with them."""
-    order, seen = [], set()
-    path = [("", iter(neighbours))]
-    while path:
-        for node in path[-1][1]:
-            if node not in seen:
-                seen.add(node)
-                path.append((node, iter(neighbours.get(node, ()))))
-                break
-        else:
-            order.append(path.pop()[0])
-    return order[:-1]

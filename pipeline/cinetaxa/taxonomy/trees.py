@@ -1,23 +1,23 @@
-"""A taxonomy as a tree, and a concept's ways to a root. Output never grows faster than the graph."""
+"""A taxonomy shown as a tree, with counts of films. The output never grows faster than the graph."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from cinetaxa.taxonomy.graph import Taxonomy
-from cinetaxa.taxonomy.traversal import topological
+from cinetaxa.taxonomy.traversal import topological_order
 from cinetaxa.text import counted
 
 _MAX_INDENT = 30
-"""Deeper lines are numbered, not indented further, or a long chain would print a square."""
+"""Deeper lines show their level as a number; indenting a long chain would make the output quadratic."""
 
 
-class Node(NamedTuple):
+class TreeNode(NamedTuple):
     """One line of a tree.
 
     Attributes:
         level: 0 at the top.
-        films: Those that carry the concept or something below it; None without a catalogue.
+        films: The number of films at or below the concept; None without a catalogue.
         children: How many the concept has, shown or not.
         repeated: The concept has several parents, and its children are shown under another.
         inferred: The edge to the line's parent was inferred from names.
@@ -32,25 +32,17 @@ class Node(NamedTuple):
     inferred: bool
 
 
-class Step(NamedTuple):
-    """One concept of a path, and whether the edge from the concept before it was inferred."""
-
-    concept: str
-    label: str
-    inferred: bool
-
-
 def film_counts(taxonomy: Taxonomy, attributes: Iterable[tuple[str, str]]) -> dict[str, int]:
-    """For each concept, the distinct films at or below it, given pairs of a film and a concept."""
+    """The number of distinct films at or below each concept, given (film, concept) pairs."""
     number: dict[str, int] = {}
-    carriers = defaultdict(list)
+    films_of = defaultdict(list)
     for film, concept in attributes:
-        carriers[concept].append(number.setdefault(film, len(number)))
+        films_of[concept].append(number.setdefault(film, len(number)))
     counts = {}
     below: dict[str, int] = {}  # sets of films as bits, held only until their concept's turn
-    for concept in topological(taxonomy.parents):
+    for concept in topological_order(taxonomy.parents):
         films = below.pop(concept, 0)
-        for film_number in carriers.get(concept, ()):
+        for film_number in films_of.get(concept, ()):
             films |= 1 << film_number
         counts[concept] = films.bit_count()
         for parent in taxonomy.parents[concept]:
@@ -65,8 +57,11 @@ def tree(
     top: str | None = None,
     depth: int | None = None,
     width: int | None = None,
-) -> list[Node]:
-    """The lines of a tree under `top` or the roots, `depth` levels down, with the `width` largest children.
+) -> list[TreeNode]:
+    """A taxonomy as tree nodes, in the order in which they are printed.
+
+    The tree starts at `top` or at the roots, goes `depth` levels down, and shows each concept's `width`
+    largest children. `films` is the result of `film_counts`.
 
     A concept with several parents is listed under each, but opened only once, nearest the top.
     """
@@ -96,14 +91,14 @@ def tree(
         count = films[concept] if films else None
         children = len(taxonomy.children.get(concept, ()))
         inferred = (concept, parent) in taxonomy.inferred
-        nodes.append(Node(concept, taxonomy.label(concept), level, count, children, repeated, inferred))
+        nodes.append(TreeNode(concept, taxonomy.label(concept), level, count, children, repeated, inferred))
         if not repeated:
             stack += ((child, concept, level + 1) for child in reversed(shown.get(concept, ())))
     return nodes
 
 
-def tree_lines(nodes: Iterable[Node]) -> Iterator[str]:
-    """The tree as text, saying wherever children are left out."""
+def tree_lines(nodes: Iterable[TreeNode]) -> Iterator[str]:
+    """The nodes of `tree` as lines of text, which say wherever children are left out."""
     indents = [""]
     waiting: list[int] = []  # for each open concept, the children yet to be listed
 
@@ -141,7 +136,7 @@ def tree_lines(nodes: Iterable[Node]) -> Iterator[str]:
 
 
 def summary(taxonomy: Taxonomy) -> str:
-    """One line with the size, and with whatever was cut, inferred or not reached."""
+    """One line with a taxonomy's size and height, and its cut edges, inferred edges and orphans."""
     counts = {
         "concept": len(taxonomy.parents),
         "edge": taxonomy.edge_count,
@@ -152,42 +147,3 @@ def summary(taxonomy: Taxonomy) -> str:
     sizes = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
     stopped = f"; stopped by {taxonomy.stopped}" if taxonomy.stopped else ""
     return f"{taxonomy.name}: {sizes}, height {taxonomy.height}{stopped}"
-
-
-def paths(taxonomy: Taxonomy, concept: str, limit: int | None = None) -> list[list[Step]]:
-    """For each parent of the concept, the shortest way through it: root first, shortest first.
-
-    All ways would be exponentially many. A root has one way, itself, and an orphan has none.
-    """
-    depths = taxonomy.depths
-
-    def nearest_first(parent: str) -> tuple[int, str]:
-        return depths[parent], parent
-
-    def step(child: str, parent: str | None) -> Step:
-        return Step(child, taxonomy.label(child), (child, parent) in taxonomy.inferred)
-
-    if concept in taxonomy.roots:
-        return [[step(concept, None)]]
-    found = []
-    for parent in sorted(taxonomy.parents[concept], key=nearest_first)[:limit]:
-        way = [concept, parent]
-        while depths[way[-1]]:
-            way.append(min(taxonomy.parents[way[-1]], key=nearest_first))
-        found.append(list(map(step, way, [*way[1:], None]))[::-1])
-    return found
-
-
-def explain(taxonomy: Taxonomy, concept: str, limit: int | None = None) -> Iterator[str]:
-    """The concept's paths as lines such as `Film > Films > Comedy films`, or why it has none."""
-    ways = paths(taxonomy, concept, limit)
-    for way in ways:
-        yield " > ".join(step.label + (" (inferred)" if step.inferred else "") for step in way)
-    if not ways:
-        why = "the recipe excludes it" if concept in taxonomy.excluded else "no parent of it leads to a root"
-        yield f"{taxonomy.label(concept)} is an orphan: {why}. It still counts as a direct attribute."
-    if (left := len(taxonomy.parents[concept]) - len(ways)) > 0:
-        yield f"… and {left:,} more, through its other parents"
-    for child, parent in taxonomy.cut:
-        if child == concept:
-            yield f"The source also puts it under {taxonomy.label(parent)}: cut, to break a cycle."

@@ -1,4 +1,4 @@
-"""A recipe's queries, put to a source one hop at a time."""
+"""Reading a hierarchy from a source with a recipe's queries, one level at a time."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.rdf import name_of
-from cinetaxa.taxonomy.graph import Edge
 from cinetaxa.taxonomy.recipe import Recipe
+from cinetaxa.taxonomy.traversal import Edge
 from cinetaxa.text import one_line
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Source
 
 
-class Hops:
-    """Asks for edges, gathers the labels that come with them, and knows what the recipe keeps out."""
+class HierarchyReader:
+    """Runs a recipe's queries on a source, and applies the recipe's exclusions and size budget.
+
+    `labels` collects the label of each concept that the answers have described so far.
+    """
 
     def __init__(self, recipe: Recipe, source: "Source") -> None:
         self.recipe = recipe
@@ -25,58 +28,58 @@ class Hops:
         self._source = source
         self._queries = recipe.read_queries()
         exclusions = recipe.exclusions
-        self._maintenance = [re.compile(pattern).search for pattern in exclusions.maintenance]
-        self._barriers = []
+        self._maintenance_patterns = [re.compile(pattern).search for pattern in exclusions.maintenance]
+        self._exclusion_patterns = []
         self._excluded: dict[str, bool] = {}
         if exclusions.enabled:
-            self._barriers = self._maintenance + [
+            self._exclusion_patterns = self._maintenance_patterns + [
                 re.compile(pattern).search for pattern in exclusions.branches
             ]
             self._excluded = dict.fromkeys(exclusions.concepts, True)
         self._excluded |= dict.fromkeys(self.roots, False)
 
     def is_maintenance(self, concept: str) -> bool:
-        """Whether the concept is about the source's upkeep, and so says nothing about a film."""
+        """Whether a concept is a maintenance category, which says nothing about a film."""
         name = name_of(concept)
-        return any(search(name) for search in self._maintenance)
+        return any(search(name) for search in self._maintenance_patterns)
 
     def is_excluded(self, concept: str) -> bool:
-        """Whether the walk stays out of the concept. A root is never excluded."""
-        if self._barriers and concept not in self._excluded:
+        """Whether the recipe excludes a concept from the walk. A root is never excluded."""
+        if self._exclusion_patterns and concept not in self._excluded:
             name = name_of(concept)
-            self._excluded[concept] = any(search(name) for search in self._barriers)
+            self._excluded[concept] = any(search(name) for search in self._exclusion_patterns)
         return self._excluded.get(concept, False)
 
     def children(self, parents: Collection[str]) -> list[Edge]:
-        """The edges just below these concepts."""
-        return list(self._ask("children", parents, "child", "parent"))
+        """The edges from these concepts' children to them."""
+        return list(self._select("children", parents, "child", "parent"))
 
     def parents(self, children: Collection[str]) -> list[Edge]:
-        """The edges just above these concepts."""
-        return [(child, parent) for parent, child in self._ask("parents", children, "parent", "child")]
+        """The edges from these concepts to their parents."""
+        return [(child, parent) for parent, child in self._select("parents", children, "parent", "child")]
 
     def seeds(self) -> list[str]:
         """The concepts that a recipe without roots starts from."""
-        return sorted({concept for concept, _ in self._ask("seeds", None, "concept", "concept")})
+        return sorted({concept for concept, _ in self._select("seeds", None, "concept", "concept")})
 
     def attributes(self, films: Collection[str]) -> Iterator[tuple[str, str]]:
-        """Pairs of a concept and one of these films that carries it."""
+        """The (concept, film) pairs that the source states for these films."""
         if "attributes" not in self._queries:
             raise InputError(f"Recipe {self.recipe.name} needs an `attributes` query to describe films.")
-        return self._ask("attributes", films, "concept", "film")
+        return self._select("attributes", films, "concept", "film")
 
     def fetch_labels(self, concepts: Collection[str]) -> None:
-        """Look up the labels that no hop brings: a root's, and an inferred parent's."""
+        """Add the labels that come with no edge, such as a root's or an inferred parent's."""
         missing = [concept for concept in concepts if concept not in self.labels]
         if "labels" in self._queries:
-            list(self._ask("labels", missing, "concept", "concept"))
+            list(self._select("labels", missing, "concept", "concept"))
 
     def require_children(self, edges: Collection[Edge]) -> None:
-        """Refuse a root that has nothing below it, given the edges of the first hop."""
-        fertile = {parent for child, parent in edges if child != parent}
+        """Raise if a root has no usable child among `edges`, the first level's edges."""
+        with_children = {parent for child, parent in edges if child != parent}
         usable = {parent for child, parent in edges if child != parent and not self.is_excluded(child)}
         for root in self.roots:
-            if root not in fertile:
+            if root not in with_children:
                 raise InputError(
                     f"The root {root} has no children in this source. Give its full IRI exactly as the "
                     "source spells it (mind http and capitals), and check that it holds the hierarchy."
@@ -88,7 +91,10 @@ class Hops:
                 )
 
     def require_within_budget(self, concepts: int) -> None:
-        """End a walk that has grown too large. Part of a level would pass for a whole taxonomy."""
+        """Raise if a walk has met more concepts than the recipe allows.
+
+        Nothing is kept, because part of a level would pass for a whole taxonomy.
+        """
         if concepts > self.recipe.max_concepts:
             raise CheckError(
                 f"The walk of {self.recipe.name} was stopped by its size budget: it met more than "
@@ -96,8 +102,11 @@ class Hops:
                 "exclude branches, or raise max_concepts in the recipe."
             )
 
-    def _ask(self, role: str, iris: Collection[str] | None, found: str, asked: str) -> Iterator[Edge]:
-        """Rows as (`found`, `asked`). A `?label` column describes `found`; of several, the least is kept."""
+    def _select(self, role: str, iris: Collection[str] | None, found: str, asked: str) -> Iterator[Edge]:
+        """Run the query of a role, and yield each row's columns `found` and `asked`.
+
+        A `?label` column describes `found`. Of several labels, the first in sort order is kept.
+        """
         if iris is not None and not iris:
             return
         query = self._queries[role]

@@ -1,15 +1,15 @@
-"""Walking down a hierarchy, breadth first."""
+"""Extracting a taxonomy downward from its roots, breadth first."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
+from cinetaxa.rdf import urn
 from cinetaxa.taxonomy.cycles import edges_to_cut, strong_components
 from cinetaxa.taxonomy.graph import Taxonomy
-from cinetaxa.taxonomy.hops import Hops
+from cinetaxa.taxonomy.reader import HierarchyReader
 from cinetaxa.taxonomy.recipe import Recipe
 from cinetaxa.taxonomy.traversal import Adjacency, distances, inverted
 
@@ -18,21 +18,24 @@ if TYPE_CHECKING:
 
 
 def extract(recipe: Recipe, source: "Source") -> Taxonomy:
-    """All that lies below the recipe's roots, within its depth limit and outside its exclusions.
+    """Extract the taxonomy below a recipe's roots, within its depth limit and outside its exclusions.
 
     Raises:
         InputError: A root has no children.
         CheckError: The walk overran the recipe's size budget.
         SourceError: The source failed or gave an incomplete answer.
     """
-    return walk_down(Hops(recipe, source))
+    return walk_down(HierarchyReader(recipe, source))
 
 
-def walk_down(hops: Hops) -> Taxonomy:
-    """One query a level. The last level is asked too, for its edges to concepts already found."""
-    recipe = hops.recipe
-    starts = hops.roots or hops.seeds()
-    excluded = set(filter(hops.is_excluded, starts))
+def walk_down(reader: HierarchyReader) -> Taxonomy:
+    """The taxonomy below the roots or seeds, read with one query for each level.
+
+    The last level is asked too, for its edges to concepts already found.
+    """
+    recipe = reader.recipe
+    starts = reader.roots or reader.seeds()
+    excluded = set(filter(reader.is_excluded, starts))
     level = [start for start in starts if start not in excluded]
     if not level:
         raise InputError(
@@ -44,16 +47,16 @@ def walk_down(hops: Hops) -> Taxonomy:
     depth, stopped = 0, False
     with progress.task(f"Walking {recipe.name}") as advance:
         while level:
-            hops.require_within_budget(len(parents))
-            edges = hops.children(level)
+            reader.require_within_budget(len(parents))
+            edges = reader.children(level)
             if depth == 0:
-                hops.require_children(edges)
+                reader.require_children(edges)
             advance(len(level))
             level = []
             for child, parent in edges:
                 if child in parents:
                     parents[child].add(parent)
-                elif hops.is_excluded(child):
+                elif reader.is_excluded(child):
                     excluded.add(child)
                 elif depth == recipe.max_depth:
                     stopped = True
@@ -62,20 +65,20 @@ def walk_down(hops: Hops) -> Taxonomy:
                     depths[child] = depth + 1
                     level.append(child)
             depth += 1
-    hops.fetch_labels(hops.roots)
-    if not hops.roots:
-        root = f"urn:cinetaxa:root:{quote(recipe.name)}"
-        hops.labels[root] = recipe.added_root or recipe.name
-        for top in _tops(parents, set(starts)):
+    reader.fetch_labels(reader.roots)
+    if not reader.roots:
+        root = urn("root", recipe.name)
+        reader.labels[root] = recipe.added_root or recipe.name
+        for top in _top_concepts(parents, set(starts)):
             parents[top].add(root)
         parents[root] = set()
         depths = distances(inverted(parents), [root], recipe.max_depth)
         stopped |= len(depths) < len(parents)
-    return replace(assemble(hops, parents, depths, stopped=stopped), excluded=tuple(sorted(excluded)))
+    return replace(build_taxonomy(reader, parents, depths, stopped=stopped), excluded=tuple(sorted(excluded)))
 
 
-def _tops(parents: Mapping[str, set[str]], seeds: Collection[str]) -> list[str]:
-    """What hangs under an added root: concepts with no parent, and one of each cycle with none outside it."""
+def _top_concepts(parents: Mapping[str, set[str]], seeds: Collection[str]) -> list[str]:
+    """The children of an added root: each parentless concept, and one of each topmost cycle."""
     tops = [concept for concept, others in parents.items() if others <= {concept}]
     children = inverted(parents)
     for members in map(set, strong_components(parents)):
@@ -85,9 +88,11 @@ def _tops(parents: Mapping[str, set[str]], seeds: Collection[str]) -> list[str]:
     return tops
 
 
-def assemble(hops: Hops, edges: Adjacency, depths: Mapping[str, int], *, stopped: bool) -> Taxonomy:
-    """The acyclic taxonomy over the concepts in `depths`, whichever way they were found."""
-    recipe = hops.recipe
+def build_taxonomy(
+    reader: HierarchyReader, edges: Adjacency, depths: Mapping[str, int], *, stopped: bool
+) -> Taxonomy:
+    """The taxonomy of the concepts in `depths`, with its cycles cut. Both walks end here."""
+    recipe = reader.recipe
     parents = {concept: sorted(filter(depths.__contains__, edges[concept])) for concept in sorted(depths)}
     roots = [concept for concept in parents if not depths[concept]]
     cut = []
@@ -103,7 +108,7 @@ def assemble(hops: Hops, edges: Adjacency, depths: Mapping[str, int], *, stopped
         # A root that lies below another keeps its edge, which is on no cycle, and is a root no longer.
         roots=tuple(root for root in roots if not parents[root]),
         parents={concept: tuple(others) for concept, others in parents.items()},
-        labels={concept: hops.labels[concept] for concept in parents if concept in hops.labels},
+        labels={concept: reader.labels[concept] for concept in parents if concept in reader.labels},
         cut=tuple(sorted(cut)),
         stopped=f"the depth limit of {recipe.max_depth}" if stopped else "",
         language=recipe.language,
