@@ -20,25 +20,26 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from cinetaxa.rdf import DCTERMS, RDF, RDFS, SKOS
+
 # Millions of ratings: users, films, taggings. ML-1M has no tags, so it gets ML-10M's share.
 _SIZES = {1: (6_040, 3_883, 9_558), 10: (69_878, 10_681, 95_580), 32: (200_948, 87_585, 2_000_072)}
 _GENRES = "Action Adventure Animation Children Comedy Crime Documentary Drama Fantasy Film-Noir Horror"
 _GENRES += " Musical Mystery Romance Sci-Fi Thriller War Western"
 _TOPICS = 72
-_FEWEST = 20
+_MIN_RATINGS = 20
 _FIRST_DAY, _LAST_DAY = 820_454_400, 1_697_000_000
 _USERS_AT_ONCE = 4_000
 
 _DBR, _DBO = "http://dbpedia.org/resource/", "http://dbpedia.org/ontology/"
-_TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
-_LABEL = "<http://www.w3.org/2000/01/rdf-schema#label>"
-_SUBJECT = "<http://purl.org/dc/terms/subject>"
-_BROADER = "<http://www.w3.org/2004/02/skos/core#broader>"
+_TYPE, _LABEL, _SUBJECT, _BROADER = (
+    term.n3() for term in (RDF.type, RDFS.label, DCTERMS.subject, SKOS.broader)
+)
 
 
 @dataclass(frozen=True)
-class Shape:
-    """How much of each thing there is."""
+class DataSizes:
+    """The numbers of ratings, users, films and taggings to generate."""
 
     ratings: int
     users: int
@@ -47,29 +48,32 @@ class Shape:
 
     @classmethod
     def of(cls, multiple: float) -> Self:
-        """Between the editions, by a power law. Beyond them, films grow as the root of the ratings."""
+        """The sizes for so many million ratings.
+
+        Between the editions they follow a power law. Beyond them, films grow as the root of the ratings.
+        """
         inside = min(max(multiple, 1), 32)
         users, films, taggings = (
-            np.exp(np.interp(np.log(inside), np.log(list(_SIZES)), np.log(sizes)))
-            for sizes in zip(*_SIZES.values(), strict=True)
+            np.exp(np.interp(np.log(inside), np.log(list(_SIZES)), np.log(known)))
+            for known in zip(*_SIZES.values(), strict=True)
         )
         rest = multiple / inside
         counts = multiple * 1e6, max(users * rest, 2), max(films * rest**0.5, 400), taggings * rest
         return cls(*(round(count) for count in counts))
 
 
-def _tail(rng: np.random.Generator, choices: int, size: int | tuple[int, ...]) -> np.ndarray:
+def _zipf(rng: np.random.Generator, choices: int, size: int | tuple[int, ...]) -> np.ndarray:
     """Draws from 0 to `choices` - 1 by Zipf's law."""
     return ((choices + 1) ** rng.random(size)).astype(np.int64) - 1
 
 
 def _phrases(rng: np.random.Generator, words: np.ndarray, count: int, longest: int) -> list[str]:
-    drawn = words[_tail(rng, len(words) - 20, (count, longest)) + rng.integers(20, size=(count, longest))]
+    drawn = words[_zipf(rng, len(words) - 20, (count, longest)) + rng.integers(20, size=(count, longest))]
     lengths = rng.integers((longest + 1) // 2, longest + 1, count)
     return [" ".join(row[:length]) for row, length in zip(drawn.tolist(), lengths, strict=True)]
 
 
-class Catalogue:
+class GeneratedFilms:
     """Films, each with a topic that decides who watches it, how it is tagged and how it is filed."""
 
     def __init__(self, rng: np.random.Generator, size: int) -> None:
@@ -110,16 +114,16 @@ class Catalogue:
         return pa.table({"movieId": np.arange(1, len(self) + 1), "title": titles, "genres": kinds})
 
 
-def _activity(rng: np.random.Generator, shape: Shape) -> np.ndarray:
-    """Ratings by user: at least 20, with a long tail, and `shape.ratings` in all where they fit."""
-    counts = np.full(shape.users, _FEWEST)
-    weights, most = rng.lognormal(0, 1.3, shape.users), shape.films * 3 // 5
-    while (left := shape.ratings - counts.sum()) > 0 and (room := weights * (counts < most)).any():
+def _activity(rng: np.random.Generator, sizes: DataSizes) -> np.ndarray:
+    """The number of ratings of each user: at least 20, with a long tail, and `sizes.ratings` in all."""
+    counts = np.full(sizes.users, _MIN_RATINGS)
+    weights, most = rng.lognormal(0, 1.3, sizes.users), sizes.films * 3 // 5
+    while (left := sizes.ratings - counts.sum()) > 0 and (room := weights * (counts < most)).any():
         counts = np.minimum(counts + rng.multinomial(left, room / room.sum()), most)
     return counts
 
 
-def _histories(rng: np.random.Generator, films: Catalogue, counts: np.ndarray) -> dict[str, np.ndarray]:
+def _histories(rng: np.random.Generator, films: GeneratedFilms, counts: np.ndarray) -> dict[str, np.ndarray]:
     """The ratings of some users, each of whom drifts from two early topics to two late ones."""
     tastes = rng.integers(_TOPICS, size=(len(counts), 4))
     pairs, finished, missing = np.empty(0, np.int64), [], counts
@@ -139,28 +143,32 @@ def _histories(rng: np.random.Generator, films: Catalogue, counts: np.ndarray) -
     users, items = np.divmod(np.sort(np.concatenate(finished)), len(films))
     fits = tastes[users] == films.topics[items, None]
     early, late = fits[:, :2].any(axis=1), fits[:, 2:].any(axis=1)
-    mood = 3.3 + rng.normal(0, 0.4, len(counts))[users] + films.quality[items] + 0.6 * (early | late)
+    mean_rating = 3.3 + rng.normal(0, 0.4, len(counts))[users] + films.quality[items] + 0.6 * (early | late)
     moment = rng.random(len(users)) ** np.select([early, late], [2.0, 0.5], 1.0)
     starts = rng.uniform(_FIRST_DAY, _LAST_DAY, len(counts))
     spans = np.minimum(rng.lognormal(13, 3, len(counts)), _LAST_DAY - starts)
     return {
         "userId": users,
         "movieId": items,
-        "rating": np.clip(np.round(2 * rng.normal(mood, 0.8)) / 2, 0.5, 5),
+        "rating": np.clip(np.round(2 * rng.normal(mean_rating, 0.8)) / 2, 0.5, 5),
         "timestamp": (starts[users] + moment * spans[users]).astype(np.int64),
     }
 
 
 def _taggings(
-    rng: np.random.Generator, films: Catalogue, rated: dict[str, np.ndarray], count: int, vocabulary: pa.Array
+    rng: np.random.Generator,
+    films: GeneratedFilms,
+    rated: dict[str, np.ndarray],
+    count: int,
+    vocabulary: pa.Array,
 ) -> dict[str, object]:
-    """A few users write most tags. Half of the tags follow the film's topic."""
-    zeal = rng.lognormal(0, 2, rated["userId"][-1] + 1)
-    weights = (zeal * (rng.random(len(zeal)) < 0.08) + 1e-9)[rated["userId"]]
+    """Taggings of rated films. A few users write most of them, and half follow the film's topic."""
+    tagging_rate = rng.lognormal(0, 2, rated["userId"][-1] + 1)
+    weights = (tagging_rate * (rng.random(len(tagging_rate)) < 0.08) + 1e-9)[rated["userId"]]
     rows = np.sort(rng.choice(len(weights), count, p=weights / weights.sum()))
     items = rated["movieId"][rows]
-    topical = _tail(rng, len(vocabulary) // _TOPICS, count) * _TOPICS + films.topics[items]
-    tags = np.where(rng.random(count) < 0.5, topical, _tail(rng, len(vocabulary), count))
+    topical = _zipf(rng, len(vocabulary) // _TOPICS, count) * _TOPICS + films.topics[items]
+    tags = np.where(rng.random(count) < 0.5, topical, _zipf(rng, len(vocabulary), count))
     return {
         "userId": rated["userId"][rows],
         "movieId": items,
@@ -169,13 +177,13 @@ def _taggings(
     }
 
 
-def _write_events(rng: np.random.Generator, films: Catalogue, shape: Shape, folder: Path) -> None:
-    counts = _activity(rng, shape)
-    vocabulary = pa.array(_phrases(rng, films.words, max(shape.taggings // 10, 2 * _TOPICS), 2))
-    tagged = np.append(0, np.cumsum(counts)) * shape.taggings // counts.sum()
+def _write_events(rng: np.random.Generator, films: GeneratedFilms, sizes: DataSizes, folder: Path) -> None:
+    counts = _activity(rng, sizes)
+    vocabulary = pa.array(_phrases(rng, films.words, max(sizes.taggings // 10, 2 * _TOPICS), 2))
+    tagged = np.append(0, np.cumsum(counts)) * sizes.taggings // counts.sum()
     with (folder / "ratings.csv").open("wb") as ratings, (folder / "tags.csv").open("wb") as tags:
-        for first in range(0, shape.users, _USERS_AT_ONCE):
-            last = min(first + _USERS_AT_ONCE, shape.users)
+        for first in range(0, sizes.users, _USERS_AT_ONCE):
+            last = min(first + _USERS_AT_ONCE, sizes.users)
             rated = _histories(rng, films, counts[first:last])
             written = _taggings(rng, films, rated, tagged[last] - tagged[first], vocabulary)
             for stream, rows in ((ratings, rated), (tags, written)):
@@ -190,8 +198,13 @@ def _page(name: str) -> str:
     return f"<{_DBR}{name.replace(' ', '_')}>"
 
 
-def _hierarchy(rng: np.random.Generator, films: Catalogue, themes: list[str]) -> Iterator[tuple[str, str]]:
-    """Category and parent. Theme `n` belongs to topic `n % _TOPICS`; some have two parents or a cycle."""
+def _hierarchy(
+    rng: np.random.Generator, films: GeneratedFilms, themes: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Pairs of a category and its parent.
+
+    Theme `n` belongs to topic `n % _TOPICS`. Some have two parents, or lie on a cycle.
+    """
     genres = [f"{genre} films" for genre in _GENRES.split()]
     yield from [("Films", "Film"), ("Films by genre", "Films"), ("Films by year", "Films")]
     yield from ((genre, "Films by genre") for genre in genres)
@@ -207,15 +220,17 @@ def _hierarchy(rng: np.random.Generator, films: Catalogue, themes: list[str]) ->
             yield parent, theme
 
 
-def _triples(rng: np.random.Generator, films: Catalogue, imdb: list[str]) -> Iterator[tuple[str, str, str]]:
-    """As in DBpedia, some films have no page, few have an IMDb id, and namesakes carry their year."""
+def _triples(
+    rng: np.random.Generator, films: GeneratedFilms, imdb: list[str]
+) -> Iterator[tuple[str, str, str]]:
+    """The source's triples. As in DBpedia, some films have no page, and namesakes carry their year."""
     size = len(films)
     ranks = max(size // _TOPICS, 2)
     themes = [f"Films about {word} {n}" for n, word in enumerate(rng.choice(films.words, ranks * _TOPICS))]
     for child, parent in dict.fromkeys(_hierarchy(rng, films, themes)):
         yield _page(f"Category:{child}"), _BROADER, _page(f"Category:{parent}")
-    topics = np.where(rng.random((size, 16)) < 0.5, films.topics[:, None], _tail(rng, _TOPICS, (size, 16)))
-    filed = _tail(rng, ranks, (size, 16)) * _TOPICS + topics
+    topics = np.where(rng.random((size, 16)) < 0.5, films.topics[:, None], _zipf(rng, _TOPICS, (size, 16)))
+    filed = _zipf(rng, ranks, (size, 16)) * _TOPICS + topics
     people = rng.integers(size, size=(size, 4)) // rng.integers(1, 8, (size, 4))
     plots = _phrases(rng, films.words, size, 40)
     taken: set[str] = set()
@@ -241,21 +256,21 @@ def _write_triples(triples: Iterable[tuple[str, str, str]], path: Path) -> None:
     path.write_bytes(gzip.compress(text.encode(), compresslevel=1, mtime=0))
 
 
-def generate(folder: Path, multiple: float, *, seed: int = 0) -> Shape:
+def generate(folder: Path, multiple: float, *, seed: int = 0) -> DataSizes:
     """Write `films/`, laid out as a CSV edition, and the source `dbpedia/`. A seed fixes the bytes."""
-    shape, rng = Shape.of(multiple), np.random.default_rng(seed)
+    sizes, rng = DataSizes.of(multiple), np.random.default_rng(seed)
     for name in ("films", "dbpedia"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    films = Catalogue(rng, shape.films)
+    films = GeneratedFilms(rng, sizes.films)
     movies = films.movies()
     imdb = [str(900_000_000 + film) for film in range(len(films))]  # far above any real id
     csv.write_csv(movies, folder / "films" / "movies.csv")
     links = pa.table({"movieId": movies["movieId"], "imdbId": imdb, "tmdbId": pa.nulls(len(films))})
     csv.write_csv(links, folder / "films" / "links.csv")
     (folder / "films" / "README.txt").write_text(f"Generated data (multiple {multiple:g}, seed {seed}).\n")
-    _write_events(rng, films, shape, folder / "films")
+    _write_events(rng, films, sizes, folder / "films")
     _write_triples(_triples(rng, films, imdb), folder / "dbpedia" / "generated.nt.gz")
-    return shape
+    return sizes
 
 
 def main() -> None:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,6 +90,12 @@ def test_saved_and_opened(dataset, tmp_path, keep):
     (tmp_path / "one" / "ratings.user.npy").write_bytes(b"")
     with pytest.raises(InputError, match="does not hold a readable saved dataset"):
         Dataset.open(tmp_path / "one")
+
+
+def test_opening_a_saved_dataset_does_not_import_rdflib(dataset, tmp_path):
+    dataset.save(tmp_path)
+    code = "import sys; from cinetaxa.datasets import Dataset; Dataset.open(sys.argv[1]); print(*sys.modules)"
+    assert "rdflib" not in subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()
 
 
 def test_a_subset_drops_users_but_no_films(dataset):

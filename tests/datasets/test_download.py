@@ -7,7 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from cinetaxa.datasets import EDITIONS, download, load_dataset
+from cinetaxa.datasets import EDITIONS, load_dataset
+from cinetaxa.datasets.locating import download
 from cinetaxa.errors import SourceError
 
 

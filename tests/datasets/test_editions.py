@@ -6,9 +6,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from cinetaxa.datasets import EDITIONS, Scale
+from cinetaxa.datasets import EDITIONS, Scale, data_files
 from cinetaxa.datasets.editions import recognise
-from cinetaxa.datasets.locate import data_files
 from cinetaxa.errors import InputError
 from tests.datasets.folders import MOVIES, read, rows, write
 
@@ -102,7 +101,8 @@ def test_ratings_can_be_left_unread(tmp_path):
 
 
 def test_listing_files_imports_nothing_heavy():
-    code = "import sys, cinetaxa.datasets.locate; sys.exit(bool({'numpy', 'requests'} & set(sys.modules)))"
+    code = "import sys; from cinetaxa.datasets import data_files;"
+    code += "sys.exit(bool({'numpy', 'requests'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -3,7 +3,7 @@ import pytest
 import rdflib
 from rdflib.namespace import DCTERMS, SKOS
 
-from benchmarks.generate import Shape, generate
+from benchmarks.generate import DataSizes, generate
 from cinetaxa.datasets.sample import write_sample
 from cinetaxa.datasets.sample.facts import read_facts
 from tests.datasets.folders import read
@@ -64,8 +64,8 @@ def test_generated_data(tmp_path):
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     dataset = read(tmp_path / "a" / "films")
     users = dataset.ratings["user"].nunique()
-    assert Shape(len(dataset.ratings), users, len(dataset.items), len(dataset.taggings)) == shape
-    assert Shape.of(32) == Shape(32_000_000, 200_948, 87_585, 2_000_072)
+    assert DataSizes(len(dataset.ratings), users, len(dataset.items), len(dataset.taggings)) == shape
+    assert DataSizes.of(32) == DataSizes(32_000_000, 200_948, 87_585, 2_000_072)
 
 
 def test_generated_films_can_be_linked(cli, tmp_path):

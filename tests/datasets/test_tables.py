@@ -4,9 +4,8 @@ import io
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.datasets import read_ids, read_table
-from cinetaxa.datasets.bulk import read_long
-from cinetaxa.datasets.headers import find_header
+from cinetaxa.datasets import find_header, read_ids, read_table
+from cinetaxa.datasets.reading.arrow_rows import read_rows_fast
 from cinetaxa.errors import InputError
 from tests.datasets.folders import rows
 
@@ -92,6 +91,6 @@ def test_both_readers_return_what_the_csv_module_wrote(tmp_path_factory, written
     folder = tmp_path_factory.mktemp("t")
     careful = table(folder, text.getvalue())
     assert rows(careful) == [(a.strip(), b.strip()) for a, b in written if (a + b).strip()]
-    quick = read_long(folder / "t.csv", find_header([f"item{separator}title"], COLUMNS, [], "t"))
+    quick = read_rows_fast(folder / "t.csv", find_header([f"item{separator}title"], COLUMNS, [], "t"))
     assert [(a.strip(), b.strip()) for a, b in rows(quick)] == rows(careful)
     assert quick.index.tolist() == careful.index.tolist()

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.datasets.titles import find_item, parse_title, title_key, title_words
+from cinetaxa.datasets import find_item, parse_title, title_key, title_words
 from cinetaxa.errors import InputError
 from tests.linking.graphs import catalogue
 

@@ -1,4 +1,7 @@
-"""MovieLens editions and users' own files."""
+"""Datasets of films, ratings and taggings, from MovieLens editions and from users' own files.
+
+`load_dataset` goes through three steps, each in a folder: `locating`, `reading` and `building`.
+"""
 
 import lazy_loader
 

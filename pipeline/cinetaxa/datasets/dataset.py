@@ -1,6 +1,5 @@
-"""A catalogue of films with its ratings and taggings."""
+"""The `Dataset` class: a catalogue of films with its ratings and taggings, and its storage."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,19 +10,25 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from cinetaxa.datasets.cells import without_unused
+from cinetaxa.datasets.building.all_tables import build_tables
+from cinetaxa.datasets.building.values import without_unused_categories
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS
-from cinetaxa.datasets.origin import no_skips
+from cinetaxa.datasets.reading.raw_tables import raw_frames
+from cinetaxa.datasets.reading.row_locator import no_skipped_rows
 from cinetaxa.datasets.scales import Scale
 from cinetaxa.errors import InputError
-from cinetaxa.files import atomic_file, to_json, write_text
+from cinetaxa.files import atomic_file
+from cinetaxa.storage import RecordFormat
 
-_FORMAT = 1
+_RECORD_FILE = "dataset.json"
+_RECORD = RecordFormat(version=1, remedy="Load the data and save it again.")
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Ids are strings, in natural order: whole numbers by value, then the others by code point.
+    """A catalogue of films with its ratings and taggings.
+
+    Ids are strings, in natural order: whole numbers by value, then the others by code point.
 
     Attributes:
         edition: A MovieLens edition such as `ml-1m`, or `custom`.
@@ -44,7 +49,7 @@ class Dataset:
     taggings: pd.DataFrame
     scale: Scale
     checksums: Mapping[str, str] = field(default_factory=dict)
-    skipped: pd.DataFrame = field(default_factory=no_skips)
+    skipped: pd.DataFrame = field(default_factory=no_skipped_rows)
 
     def __repr__(self) -> str:
         return (
@@ -62,34 +67,34 @@ class Dataset:
         scale: Scale | tuple[float, float] | None = None,
         edition: str = CUSTOM,
     ) -> Self:
-        """Check DataFrames by the rules for files, under the same column names. They are not changed.
+        """Build a dataset from DataFrames, with the same headings and checks as for files.
 
         The scale is `scale`, else the edition's, else the usual scale that the ratings fit.
         """
-        from cinetaxa.datasets.assemble import assemble
-        from cinetaxa.datasets.parts import frame_parts
-
         if scale is None and edition in EDITIONS:
             scale = EDITIONS[edition].scale
         if scale is not None and not isinstance(scale, Scale):
             scale = Scale(*scale)
-        return cls(edition, **assemble(*frame_parts(items, ratings, taggings), scale=scale))
+        return cls(edition, **build_tables(*raw_frames(items, ratings, taggings), scale=scale))
 
     def subset(self, *, ratings: ArrayLike | None = None, taggings: ArrayLike | None = None) -> Self:
-        """Only the rows marked True. The catalogue stays whole; users left with no rating are dropped."""
+        """A copy with only the ratings and taggings that boolean masks select.
+
+        The catalogue stays whole. Users who are left with no rating are dropped.
+        """
         rated, tagged = self.ratings, self.taggings
         if ratings is not None:
-            rated = _rows(rated, ratings)
-            rated = rated.assign(user=without_unused(rated["user"]))
+            rated = _masked_rows(rated, ratings)
+            rated = rated.assign(user=without_unused_categories(rated["user"]))
         if taggings is not None:
-            tagged = _rows(tagged, taggings)
+            tagged = _masked_rows(tagged, taggings)
         return replace(self, ratings=rated, taggings=tagged)
 
     def save(self, folder: str | Path) -> None:
-        """Write the files that `open` reads. The same data gives the same bytes."""
+        """Write the dataset to a folder, for `open` to read. The same data gives the same bytes."""
         folder = Path(folder)
         # Written last and removed first, so that a broken-off save never opens as a mix of two.
-        (folder / "dataset.json").unlink(missing_ok=True)
+        (folder / _RECORD_FILE).unlink(missing_ok=True)
         users = pd.DataFrame({"user": self.ratings["user"].cat.categories})
         tables = {"items": self.items, "users": users, "taggings": self.taggings, "skipped": self.skipped}
         for name, frame in tables.items():
@@ -102,22 +107,20 @@ class Dataset:
         for name, column in self.ratings.items():
             with atomic_file(folder / f"ratings.{name}.npy") as partial:
                 np.save(partial, column.array.codes if name in ("user", "item") else column.to_numpy())
-        about = {
-            "format": _FORMAT,
+        record = {
             "edition": self.edition,
             "scale": [float(self.scale.low), float(self.scale.high)],
             "checksums": dict(self.checksums),
         }
-        write_text(folder / "dataset.json", to_json(about))
+        _RECORD.write(folder / _RECORD_FILE, record)
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
-        """What `save` wrote, mapped into memory rather than read."""
+        """Open a dataset that `save` wrote. Its files are memory-mapped, not read."""
         folder = Path(folder)
         try:
-            about = json.loads((folder / "dataset.json").read_bytes())
-            if about["format"] != _FORMAT:
-                raise ValueError(f"format {about['format']}, where this version reads {_FORMAT}")
+            with _RECORD.read(folder / _RECORD_FILE) as record:
+                edition, scale, checksums = record["edition"], Scale(*record["scale"]), record["checksums"]
             items, users, taggings, skipped = (
                 pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_pandas(use_threads=False)
                 for name in ("items", "users", "taggings", "skipped")
@@ -130,13 +133,12 @@ class Dataset:
                 columns[name] = pd.Categorical.from_codes(columns[name], pd.Index(ids.array), validate=False)
             ratings = pd.DataFrame(columns, copy=False)
             items["year"] = items["year"].astype("Int64")
-            scale = Scale(*about["scale"])
-            return cls(about["edition"], items, ratings, taggings, scale, about["checksums"], skipped)
+            return cls(edition, items, ratings, taggings, scale, checksums, skipped)
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise InputError(f"{folder} does not hold a readable saved dataset ({error}).") from None
 
 
-def _rows(table: pd.DataFrame, mask: ArrayLike) -> pd.DataFrame:
+def _masked_rows(table: pd.DataFrame, mask: ArrayLike) -> pd.DataFrame:
     keep = np.asarray(mask)
     if keep.shape != (len(table),) or (keep.size and keep.dtype != bool):
         raise InputError(f"A subset needs one True or False for each of the {len(table):,} rows.")

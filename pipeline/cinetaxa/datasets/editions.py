@@ -1,4 +1,4 @@
-"""The MovieLens editions: how to know one, how to read it, and its terms."""
+"""The published MovieLens editions, their licences, and recognising one by its catalogue."""
 
 import re
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ class Edition:
 
     @property
     def licence(self) -> str:
-        """Its terms in brief. The edition's README is the binding text."""
+        """The edition's licence in brief. Its README is the binding text."""
         passing_on = "only on the same terms" if self.redistributable else "only with separate permission"
         return (
             f"GroupLens terms: research use with citation; redistribution {passing_on}; "
@@ -65,7 +65,7 @@ EDITIONS: Mapping[str, Edition] = {edition.name: edition for edition in (
 # fmt: on
 
 # Every edition but ml-100k numbers these films alike.
-_LANDMARKS = {
+_WELL_KNOWN_FILMS = {
     "1": "toy story",
     "2": "jumanji",
     "50": "usual suspects",
@@ -91,23 +91,23 @@ def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition 
         return EDITIONS["ml-100k"]
     if not titles or not all(item.isdecimal() and len(item) < 10 for item in titles):
         return None
-    votes = [words in titles[item].lower() for item, words in _LANDMARKS.items() if item in titles]
+    votes = [words in titles[item].lower() for item, words in _WELL_KNOWN_FILMS.items() if item in titles]
     if 2 * sum(votes) < len(votes):
         return None
     last_id = max(map(int, titles))
-    roomy = [
+    large_enough = [
         edition
         for edition in EDITIONS.values()
         if edition.name != "ml-100k" and len(titles) <= edition.films and last_id <= edition.last_id
     ]
-    same_layout = [edition for edition in roomy if edition.catalogue == catalogue]
-    whole = [edition for edition in roomy if votes and len(titles) == edition.films]
+    same_layout = [edition for edition in large_enough if edition.catalogue == catalogue]
+    whole = [edition for edition in large_enough if votes and len(titles) == edition.films]
     named = [
         edition
         for name in _NAME.findall(label.lower())
         if (edition := EDITIONS[f"ml-{name}"]) in same_layout or (name == "latest" and votes)
     ]
-    most = [edition for edition in roomy if votes and len(titles) >= 0.8 * edition.films]
+    most = [edition for edition in large_enough if votes and len(titles) >= 0.8 * edition.films]
     # Only two editions have `::` files, so a small part of one can still be placed.
     part = same_layout if catalogue == "movies.dat" else []
     return next(iter(whole + named + sorted(most, key=lambda edition: edition.films) + part), None)

@@ -1,55 +1,40 @@
-"""Reading DATA: a MovieLens edition or a user's own files."""
+"""Loading a `Dataset` from a MovieLens edition or from a user's own files."""
 
-import hashlib
 import logging
-import tomllib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Literal
 
 import charset_normalizer
 import pandas as pd
 
 from cinetaxa import progress
-from cinetaxa.datasets.assemble import assemble
+from cinetaxa.datasets.building.all_tables import build_tables
+from cinetaxa.datasets.building.taggings import as_strings, build_taggings
+from cinetaxa.datasets.config import DatasetConfig, read_config
 from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS, Edition, recognise
-from cinetaxa.datasets.locate import File, open_data
-from cinetaxa.datasets.origin import shown
-from cinetaxa.datasets.parts import Part, catalogue_part, links_part, ratings_part, taggings_part
+from cinetaxa.datasets.locating.data_files import File, open_data
+from cinetaxa.datasets.reading.lines import open_bytes
+from cinetaxa.datasets.reading.raw_tables import (
+    RawTable,
+    raw_catalogue,
+    raw_links,
+    raw_ratings,
+    taggings_part,
+)
+from cinetaxa.datasets.reading.row_locator import quote_cell
+from cinetaxa.datasets.reading.rows import first_lines
 from cinetaxa.datasets.scales import Scale
-from cinetaxa.datasets.tables import head_of
-from cinetaxa.datasets.taggings import as_strings, build_taggings
-from cinetaxa.datasets.text import open_bytes, text_lines
-from cinetaxa.errors import InputError
-from cinetaxa.settings import Settings
+from cinetaxa.storage import digest_stream
 
 log = logging.getLogger(__name__)
 
 
-class Statement(Settings):
-    """`dataset.toml`: what the files cannot say for themselves."""
-
-    edition: str | None = None
-    scale: tuple[float, float] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
-
-
-def _statement(file: File | None) -> Statement:
-    try:
-        stated = Statement.parse(tomllib.loads("".join(text_lines(file))) if file else {}, str(file))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{file}: {error}.") from None
-    if stated.edition not in (None, CUSTOM, *EDITIONS):
-        raise InputError(f"{file}: edition must be one of {', '.join(EDITIONS)} or {CUSTOM}.")
-    if stated.scale and stated.scale[0] >= stated.scale[1]:
-        raise InputError(f"{file}: scale gives the lowest rating, then the highest, as in [1, 10].")
-    return stated
-
-
-def _edition(files: Mapping[str, File], stated: Statement) -> tuple[Edition | None, Part]:
-    """The edition, and the catalogue read in its encoding."""
+def _edition_and_catalogue(
+    files: Mapping[str, File], config: DatasetConfig
+) -> tuple[Edition | None, RawTable]:
+    """The MovieLens edition, if it is one, and the catalogue read in the right encoding."""
     file = files["catalogue"]
     older = file.name.lower() in ("movies.dat", "u.item")
     encoding = "utf-8-sig"
@@ -59,27 +44,27 @@ def _edition(files: Mapping[str, File], stated: Statement) -> tuple[Edition | No
                 stream.read(), cp_isolation=["utf_8", "latin_1"], threshold=1, language_threshold=1
             ).best()
         encoding = "latin-1" if reading and reading.encoding == "latin_1" else encoding
-    catalogue = catalogue_part(file, encoding)
+    catalogue = raw_catalogue(file, encoding)
     table = catalogue.table
-    if stated.edition or "item" not in table:
-        edition = EDITIONS.get(stated.edition or CUSTOM)
+    if config.edition or "item" not in table:
+        edition = EDITIONS.get(config.edition or CUSTOM)
     else:
-        about = head_of(files["readme"], "latin-1")[:6] if "readme" in files else []
+        readme = first_lines(files["readme"], "latin-1")[:6] if "readme" in files else []
         folder = (
             file.resolve().parent.name
             if isinstance(file, Path)
             else f"{file.at} {Path(str(file.root.filename)).name}"
         )
         titles = dict(zip(table["item"].tolist(), table["title"].tolist(), strict=True))
-        edition = recognise(file.name.lower(), titles, " ".join([*about, folder]))
+        edition = recognise(file.name.lower(), titles, " ".join([*readme, folder]))
     if encoding == "latin-1" and (edition is None or edition.encoding != encoding):
-        catalogue = catalogue_part(file, "utf-8-sig")
+        catalogue = raw_catalogue(file, "utf-8-sig")
     return edition, catalogue
 
 
 def _checksum(file: File) -> str:
     with open_bytes(file) as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+        return digest_stream(stream)
 
 
 def load_dataset(
@@ -100,17 +85,17 @@ def load_dataset(
     ):
         if not ratings:
             files.pop("ratings", None)
-        stated = _statement(files.get("statement"))
-        edition, catalogue = _edition(files, stated)
+        config = read_config(files.get("config"))
+        edition, catalogue = _edition_and_catalogue(files, config)
         if catalogue.ignored and "year" not in catalogue.table:
-            log.info("%s: not read: %s.", files["catalogue"], ", ".join(map(shown, catalogue.ignored)))
-        rated = ratings_part(files.get("ratings"), movielens=edition is not None)
-        tagged, links = taggings_part(files.get("taggings")), links_part(files.get("links"))
+            log.info("%s: not read: %s.", files["catalogue"], ", ".join(map(quote_cell, catalogue.ignored)))
+        rated = raw_ratings(files.get("ratings"), movielens=edition is not None)
+        tagged, links = taggings_part(files.get("taggings")), raw_links(files.get("links"))
         # Parsing keeps every core busy; from here on all but one are free for hashing.
         checksums = {file.name: background.submit(_checksum, file) for file in files.values()}
-        limits = stated.scale or (edition.scale if edition else None)
+        limits = config.scale or (edition.scale if edition else None)
         scale = Scale(*limits) if limits else None
-        fields = assemble(catalogue, rated, tagged, links=links, scale=scale, dates=stated.dates)
+        fields = build_tables(catalogue, rated, tagged, links=links, scale=scale, dates=config.dates)
         return Dataset(
             edition.name if edition else CUSTOM,
             checksums={name: checksums[name].result() for name in sorted(checksums)},
@@ -119,9 +104,12 @@ def load_dataset(
 
 
 def read_taggings(path: str | Path) -> pd.DataFrame:
-    """A file of taggings, with the columns of `Dataset.taggings`. A `dataset.toml` beside it counts."""
+    """Read a file of taggings into the columns of `Dataset.taggings`.
+
+    A `dataset.toml` beside the file may state the order of its dates.
+    """
     file = Path(path)
     beside = file.parent / "dataset.toml"
-    part = taggings_part(file)
-    dates = _statement(beside if beside.is_file() else None).dates
-    return as_strings(build_taggings(part.table, part.origin, dates))
+    raw = taggings_part(file)
+    dates = read_config(beside if beside.is_file() else None).dates
+    return as_strings(build_taggings(raw.table, raw.origin, dates))

@@ -1,4 +1,4 @@
-"""TV guides in the XMLTV format."""
+"""Reading TV guides in the XMLTV format."""
 
 import gzip
 import logging
@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
 
-from cinetaxa.datasets.origin import shown
-from cinetaxa.datasets.text import open_bytes
+from cinetaxa.datasets.reading.lines import open_bytes
+from cinetaxa.datasets.reading.row_locator import quote_cell
 from cinetaxa.errors import InputError
 from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
 MAX_DEPTH = 100
-"""Elements inside elements. The format itself needs five."""
+"""The limit on the nesting of elements. The format itself needs five."""
 
 _TIME = re.compile(r"(\d{4}(?:\d\d){0,5}) *(?:([+-])(\d\d)(?::?([0-5]\d))?(?: +[A-Z]+)?|([A-Z]+))?")
 # Hours east of UTC. Names that mean different things in different places, such as IST, are refused.
@@ -34,7 +34,10 @@ _CREDITS = frozenset(["director", "actor", "writer", "composer", "presenter"])
 
 @dataclass(frozen=True)
 class Programme:
-    """One showing. `start` keeps the guide's own offset from UTC, and `channel` is the name on display."""
+    """One showing of a programme in a TV guide.
+
+    `start` keeps the guide's own offset from UTC, and `channel` is the channel's display name.
+    """
 
     title: str
     channel: str
@@ -46,8 +49,8 @@ class Programme:
     year: str = ""
 
 
-def _moment(text: str) -> datetime | None:
-    """`YYYYMMDDhhmmss` or a beginning of it, then a zone. The format says that no zone means UTC."""
+def _parse_time(text: str) -> datetime | None:
+    """Parse an XMLTV time: `YYYYMMDDhhmmss` or a beginning of it, then a zone. No zone means UTC."""
     if found := _TIME.fullmatch(text.strip().upper()):
         digits, sign, hours, minutes, zone = found.groups("")
         digits += "00000101000000"[len(digits) :]
@@ -60,8 +63,11 @@ def _moment(text: str) -> datetime | None:
     return None
 
 
-class _Reader:
-    """Expat's handlers. Expat decodes as the file declares, and opens nothing that the file refers to."""
+class _GuideReader:
+    """Collects a guide's channels and programmes from Expat's events.
+
+    Expat decodes as the file declares, and opens nothing that the file refers to.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -87,7 +93,7 @@ class _Reader:
         self._open.append(name)
         depth = len(self._open)
         if depth == 1 and name != "tv":
-            self._refuse(f"an XMLTV guide starts with <tv>, not with {shown(f'<{name}>')}.")
+            self._refuse(f"an XMLTV guide starts with <tv>, not with {quote_cell(f'<{name}>')}.")
         elif depth == 2:
             self._attributes, self._fields, self._line = attributes, {}, self.parser.CurrentLineNumber
         elif (depth == 3 and name in _FIELDS) or (depth == 4 and name in _CREDITS):
@@ -122,8 +128,10 @@ class _Reader:
             return tuple(dict.fromkeys(text for name in names for text in self._fields.get(name, ())))
 
         written = self._attributes.get("start", "")
-        if (start := _moment(written)) is None:
-            self._refuse(f"the start {shown(written)} is not a time like 20160523193000 +0100.", self._line)
+        if (start := _parse_time(written)) is None:
+            self._refuse(
+                f"the start {quote_cell(written)} is not a time like 20160523193000 +0100.", self._line
+            )
         year = re.match(r"[0-9]{4}|", "".join(each("date")))
         return Programme(
             title=each("title")[0],
@@ -148,8 +156,8 @@ def is_guide(path: Path) -> bool:
 
 
 def read_guide(path: str | Path) -> list[Programme]:
-    """A guide's showings, earliest first. One that is listed twice counts once. It may be gzipped."""
-    reader = _Reader(path := Path(path))
+    """Read the programmes of an XMLTV file, which may be gzipped: earliest first, and each once."""
+    reader = _GuideReader(path := Path(path))
     with open_bytes(path) as stream:
         try:
             reader.parser.ParseFile(gzip.GzipFile(fileobj=stream) if path.suffix.lower() == ".gz" else stream)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cinetaxa.bundled import TAXONOMIES
-from cinetaxa.datasets.titles import parse_title
+from cinetaxa.datasets.titles.parsing import parse_title
 
 FOLDER = TAXONOMIES / "sample"
 
@@ -30,8 +30,12 @@ _COUNTRIES = {
 
 
 @dataclass(frozen=True)
-class Film:
-    """`title` is the catalogue's, `page` the sources' (None if they lack it). `themes` are categories."""
+class SampleFilm:
+    """A film of the sample.
+
+    `title` is the catalogue's, and `page` is its name in the sources, or None if they lack it. `themes` are
+    categories.
+    """
 
     item: int
     title: str
@@ -45,8 +49,8 @@ class Film:
     famous: bool
 
     @property
-    def filing(self) -> dict[str, str]:
-        """Its categories by year, country and director, each with its parent."""
+    def index_categories(self) -> dict[str, str]:
+        """The film's categories by year, country and director, each with its parent."""
         return {
             f"{self.year} films": f"{self.year // 10}0s films",
             **{f"{country} films": "Films by country" for country in self.countries},
@@ -55,8 +59,11 @@ class Film:
 
 
 @dataclass(frozen=True)
-class Category:
-    """`genre` is the MovieLens genre that it stands for, if any; `tags` is what users call its films."""
+class SampleCategory:
+    """A DBpedia-shaped category of the sample.
+
+    `genre` is the MovieLens genre that it stands for, if any, and `tags` are what users call its films.
+    """
 
     parents: Sequence[str]
     genre: str
@@ -64,7 +71,7 @@ class Category:
 
 
 @dataclass(frozen=True)
-class Genre:
+class SampleGenre:
     """A Freebase-shaped genre, which the films in `categories` have."""
 
     parents: Sequence[str]
@@ -72,15 +79,15 @@ class Genre:
 
 
 @dataclass(frozen=True)
-class Facts:
-    """All that the sample states."""
+class SampleFacts:
+    """The sample's films, categories, genres and redirects."""
 
-    films: Sequence[Film]
-    categories: Mapping[str, Category]
-    genres: Mapping[str, Genre]
+    films: Sequence[SampleFilm]
+    categories: Mapping[str, SampleCategory]
+    genres: Mapping[str, SampleGenre]
     redirects: Mapping[str, str]
 
-    def above(self, film: Film) -> list[str]:
+    def categories_of(self, film: SampleFilm) -> list[str]:
         """A film's themes and all their ancestors, nearest first."""
         found = list(film.themes)
         for name in found:
@@ -88,9 +95,9 @@ class Facts:
             found += [parent for parent in parents if parent not in found]
         return [name for name in found if name in self.categories]
 
-    def genres_of(self, film: Film) -> list[str]:
-        """Its MovieLens genres."""
-        return sorted({self.categories[name].genre for name in self.above(film)} - {""})
+    def genres_of(self, film: SampleFilm) -> list[str]:
+        """A film's MovieLens genres."""
+        return sorted({self.categories[name].genre for name in self.categories_of(film)} - {""})
 
 
 def plain_name(page: str) -> str:
@@ -119,13 +126,13 @@ def _categories(cell: str) -> list[str]:
     return [_category(name) for name in _list(cell)]
 
 
-def _film(item: int, cells: Sequence[str]) -> Film:
+def _film(item: int, cells: Sequence[str]) -> SampleFilm:
     marked, page, directors, countries, themes, description, imdb = cells
     title = marked.removeprefix("*")
     main, _, year = parse_title(title)
     assert year, title
     pages = {"": main, "F": f"{main} (film)", "Y": f"{main} ({year} film)", "-": None}
-    return Film(
+    return SampleFilm(
         item=item,
         title=title,
         year=year,
@@ -139,14 +146,14 @@ def _film(item: int, cells: Sequence[str]) -> Film:
     )
 
 
-def read_facts() -> Facts:
-    """Parse the bundled files."""
-    return Facts(
+def read_facts() -> SampleFacts:
+    """Read the sample's facts from the bundled files."""
+    return SampleFacts(
         [_film(item, cells) for item, cells in enumerate(_rows("films.txt", 7), 1)],
         {
-            _category(name): Category(_categories(parents), genre, _list(tags))
+            _category(name): SampleCategory(_categories(parents), genre, _list(tags))
             for name, parents, genre, tags in _rows("categories.txt", 4)
         },
-        {name: Genre(_list(parents), _categories(of)) for name, parents, of in _rows("genres.txt", 3)},
+        {name: SampleGenre(_list(parents), _categories(of)) for name, parents, of in _rows("genres.txt", 3)},
         dict(_rows("redirects.txt", 2)),
     )

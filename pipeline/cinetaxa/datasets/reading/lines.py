@@ -1,22 +1,22 @@
-"""A file's lines."""
+"""Reading a file as bytes or as lines of text, with errors that name the file and the line."""
 
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from cinetaxa.datasets.locate import File
+from cinetaxa.datasets.locating.data_files import File
 from cinetaxa.errors import InputError
 
 MAX_LINE = 1 << 20
-"""Characters in one line."""
+"""The length limit of a line, in characters."""
 
 _NOT_TEXT = 'this is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
 
 
 @contextmanager
 def open_bytes(file: File) -> Iterator[IO[bytes]]:
-    """The file's content as a stream, or an error that names it."""
+    """Open a file, which may lie in a zip, for reading bytes."""
     try:
         stream = file.open("rb")
     except OSError as error:
@@ -26,7 +26,7 @@ def open_bytes(file: File) -> Iterator[IO[bytes]]:
 
 
 def text_lines(file: File, encoding: str = "utf-8-sig") -> Iterator[str]:
-    """Lines with their ends, which all become LF."""
+    """Yield a text file's lines, each ending in LF. Undecodable or overlong lines are refused."""
     with open_bytes(file) as stream, io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
             try:

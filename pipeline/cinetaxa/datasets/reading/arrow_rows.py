@@ -1,4 +1,4 @@
-"""The quick way to read a long, regular table. Whatever it declines goes to `tables.read_rows`."""
+"""Reading long, regular tables quickly with Arrow. Irregular ones fall back to `read_rows`."""
 
 from collections.abc import Mapping
 
@@ -8,23 +8,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from cinetaxa.datasets.headers import TableLayout
-from cinetaxa.datasets.locate import File
-from cinetaxa.datasets.tables import read_rows
-from cinetaxa.datasets.text import open_bytes, text_lines
+from cinetaxa.datasets.locating.data_files import File
+from cinetaxa.datasets.reading.headers import TableLayout
+from cinetaxa.datasets.reading.lines import open_bytes, text_lines
+from cinetaxa.datasets.reading.rows import read_rows
 
-_CODED = pa.dictionary(pa.int32(), pa.string())
+_DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 # A cell of several lines would put the line numbers out, and Arrow sees no quote after a space.
 _IRREGULAR = r'[\x00\n\r]|^ +"|^[\s\pZ]+$'
 
 
 def _parse(file: File, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Table:
-    """The named cells of each row. Text is dictionary-coded, so that each value is examined once."""
+    """Parse the file with Arrow. Text is dictionary-encoded, so that each value is examined once."""
     # Arrow's separator is one character, so `::` is read as two with a cell between that must be empty.
     step = len(layout.separator)
     names = [str(at) for at in range((layout.width - 1) * step + 1)]
-    cells = names[::step][: layout.named]
-    types = dict.fromkeys(names, pa.null()) | dict.fromkeys(cells, _CODED)
+    cells = names[::step][: layout.named_width]
+    types = dict.fromkeys(names, pa.null()) | dict.fromkeys(cells, _DICTIONARY)
     types |= {
         cells[at]: pa.type_for_alias(numeric[column])
         for column, at in layout.positions.items()
@@ -43,8 +43,9 @@ def _parse(file: File, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Ta
 
 
 def _is_regular(table: pa.Table, layout: TableLayout) -> bool:
+    """Whether Arrow's reading of the table is the one that `read_rows` would give."""
     for at, column in enumerate(table.columns):
-        if column.type == _CODED:
+        if column.type == _DICTIONARY:
             values = column.chunk(0).dictionary
             if pc.any(pc.match_substring_regex(values, _IRREGULAR)).as_py():
                 return False
@@ -55,9 +56,10 @@ def _is_regular(table: pa.Table, layout: TableLayout) -> bool:
 
 
 def _blank_rows(table: pa.Table) -> np.ndarray | None:
+    """A mask of the rows whose cells are all empty; None if some column has no empty cell."""
     blank = np.ones(table.num_rows, bool)
     for column in table.columns:
-        if column.type != _CODED:
+        if column.type != _DICTIONARY:
             if not column.null_count:
                 return None
             blank &= column.is_null().to_numpy()
@@ -68,7 +70,7 @@ def _blank_rows(table: pa.Table) -> np.ndarray | None:
     return blank
 
 
-def _frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
+def _to_frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
     lines = pd.RangeIndex(layout.start + 1, layout.start + 1 + table.num_rows, name="line")
     if (blank := _blank_rows(table)) is not None:
         table, lines = table.filter(~blank), lines[~blank]
@@ -76,8 +78,12 @@ def _frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
     return table.to_pandas(split_blocks=True).set_axis(lines)
 
 
-def read_long(file: File, layout: TableLayout, numeric: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Like `read_rows`, but columns may be untrimmed categoricals, or of the type that `numeric` gives."""
+def read_rows_fast(file: File, layout: TableLayout, numeric: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """Read a file into a DataFrame indexed by line number, as `read_rows` does.
+
+    Text columns may come as untrimmed categoricals. `numeric` names an Arrow type for some columns, which
+    is used if all their cells fit it.
+    """
     for types in [numeric, {}] if numeric else [{}]:
         try:
             table = _parse(file, layout, types)
@@ -85,7 +91,7 @@ def read_long(file: File, layout: TableLayout, numeric: Mapping[str, str] | None
             continue
         if not (table.num_rows and _is_regular(table, layout)):
             break
-        frame = _frame(table, layout)
+        frame = _to_frame(table, layout)
         del table
         pa.default_memory_pool().release_unused()
         return frame

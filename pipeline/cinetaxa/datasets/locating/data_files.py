@@ -1,4 +1,7 @@
-"""From what a user names as DATA to the files that hold it. Imports nothing heavy."""
+"""Finding a dataset's files in a folder or a zip, or by an edition's name.
+
+A rerun with nothing changed calls this module, so it imports nothing heavy.
+"""
 
 import logging
 import zipfile
@@ -16,25 +19,26 @@ log = logging.getLogger(__name__)
 File = Path | zipfile.Path
 
 MAX_UNZIPPED = 8 << 30
-"""Bytes of one file in a zip. ML-32M's ratings take under 1 GiB."""
+"""The size limit of one file in a zip, in bytes. ML-32M's ratings take under 1 GiB."""
 
 
-def _tables(*stems: str) -> tuple[str, ...]:
+def _table_names(*stems: str) -> tuple[str, ...]:
     return tuple(stem + suffix for stem in stems for suffix in (".dat", ".csv", ".tsv", ".txt"))
 
 
 # Each role goes to the first of its names that is present.
-_ROLES = {
-    "catalogue": ("u.item", *_tables("movies", "films", "movie", "items", "titles")),
-    "ratings": ("u.data", *_tables("ratings", "rating")),
-    "taggings": _tables("tags", "taggings", "tag"),
-    "links": _tables("links", "link"),
-    "statement": ("dataset.toml",),
+_FILE_NAMES = {
+    "catalogue": ("u.item", *_table_names("movies", "films", "movie", "items", "titles")),
+    "ratings": ("u.data", *_table_names("ratings", "rating")),
+    "taggings": _table_names("tags", "taggings", "tag"),
+    "links": _table_names("links", "link"),
+    "config": ("dataset.toml",),
     "readme": ("readme.txt",),
 }
 
 
 def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
+    """The path that `data` names. An edition's zip is downloaded if it is not there yet."""
     path = Path(data).expanduser()
     if str(data) and path.exists():
         return path
@@ -51,7 +55,7 @@ def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
                 f"{edition.name} has not been downloaded and --offline is set. "
                 "Give the path of a local zip or folder in place of the name."
             )
-        from cinetaxa.datasets.download import download
+        from cinetaxa.datasets.locating.download import download  # imports requests, which is slow
 
         download(edition, path)
     return path
@@ -62,23 +66,25 @@ def _children(folder: File) -> list[File]:
     return sorted(children, key=str)
 
 
-def _roles(folder: File) -> dict[str, File]:
+def _files_by_role(folder: File) -> dict[str, File]:
     present = {file.name.lower(): file for file in _children(folder) if file.is_file()}
-    chosen = {role: [present[name] for name in names if name in present] for role, names in _ROLES.items()}
+    chosen = {
+        role: [present[name] for name in names if name in present] for role, names in _FILE_NAMES.items()
+    }
     return {role: files[0] for role, files in chosen.items() if files}
 
 
 def _search(top: File, data: Path) -> dict[str, File]:
-    """Unpacking tends to add a folder or two around the files."""
+    """The files of the one dataset in `top`, or up to two folders below it, as unpacking leaves them."""
     level = [top]
     for _ in range(3):
-        found = [files for files in map(_roles, level) if "catalogue" in files]
+        found = [files for files in map(_files_by_role, level) if "catalogue" in files]
         if len(found) == 1:
             return found[0]
         if found:
             names = ", ".join(str(files["catalogue"].parent) for files in found)
             raise InputError(f"{data} holds several data sets; name one of them: {names}.")
-        if any("ratings" in files for files in map(_roles, level)):
+        if any("ratings" in files for files in map(_files_by_role, level)):
             break
         level = [
             child
@@ -115,7 +121,7 @@ def _opened(path: Path) -> Iterator[dict[str, File]]:
 
 @contextmanager
 def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> Iterator[dict[str, File]]:
-    """The files of DATA by role: `catalogue`, and any of the others in `_ROLES`."""
+    """Yield a dataset's files by role: `catalogue`, and any of the others in `_FILE_NAMES`."""
     path = _resolve(data, downloads, offline)
     with _opened(path) as files:
         if files["catalogue"] is not path:

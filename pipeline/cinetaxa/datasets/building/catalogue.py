@@ -1,54 +1,37 @@
-"""The list of films: from a table of any shape to `Dataset.items`."""
+"""Building `Dataset.items` from a raw table of films."""
 
 import logging
 
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.cells import NOTHING, as_text, coded_ids, natural_order, plain_text
-from cinetaxa.datasets.origin import RowLocator, shown
-from cinetaxa.datasets.titles import parse_title
+from cinetaxa.datasets.building.ids import coded_ids, natural_order
+from cinetaxa.datasets.building.values import MISSING_VALUES, as_text, plain_text
+from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
+from cinetaxa.datasets.titles.parsing import parse_title
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
-ITEM_HEADINGS = ("movie id", "item id", "film id", "id movie", "id film", "title id")
-LINK_COLUMNS = {
-    "item": (*ITEM_HEADINGS, "id"),
-    "imdb": ("imdb id", "tconst", "const", "imdb url", "imdb link"),
-    "tmdb": ("tmdb id",),
-}
-CATALOGUE_COLUMNS = {
-    **LINK_COLUMNS,
-    "title": (
-        *("movie title", "film title", "primary title", "title and year", "title year", "name"),
-        *("movie name", "film name", "movie", "film", "titel", "titre", "título", "titolo"),
-        *("original title", "titles", "movies", "films"),
-    ),
-    "year": (
-        *("release year", "year released", "year of release", "movie year", "film year", "start year"),
-        *("production year", "released", "release date", "jahr", "année", "año", "anno", "ano", "yr"),
-    ),
-    "genres": ("genre", "movie genres"),
-    "description": ("overview", "plot", "synopsis", "summary", "abstract"),
-}
 _ITEM_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
-_OUTSIDE_IDS = {
+_EXTERNAL_IDS = {
     "imdb": ("IMDb", r"(?i)^(?:.*imdb\.com/(?:\w+/)?title/)?(?:tt)?0*([0-9]{1,10})(?:\.0+|[/?].*)?$"),
     "tmdb": ("TMDb", r"(?i)^(?:.*themoviedb\.org/movie/)?0*([0-9]{1,10})(?:\.0+|[-/?].*)?$"),
 }
 
 
-def _optional(table: pd.DataFrame, column: str) -> pd.Series:
+def _optional_text(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as text, empty where a value or the whole column is missing."""
     if column not in table:
         return pd.Series("", table.index, dtype="str")
     text = as_text(table[column])
-    return text.mask(text.str.lower().isin(NOTHING), "")
+    return text.mask(text.str.lower().isin(MISSING_VALUES), "")
 
 
-def _outside_ids(table: pd.DataFrame, column: str, origin: RowLocator) -> pd.Series:
-    site, pattern = _OUTSIDE_IDS[column]
-    text = _optional(table, column)
+def _external_ids(table: pd.DataFrame, column: str, origin: RowLocator) -> pd.Series:
+    """A column of IMDb or TMDb ids in their standard form, from ids or from addresses."""
+    site, pattern = _EXTERNAL_IDS[column]
+    text = _optional_text(table, column)
     if column not in table:
         return text
     origin.refuse(text, (text != "") & ~text.str.match(pattern), f"{{}} is not an id of {site}.")
@@ -57,8 +40,8 @@ def _outside_ids(table: pd.DataFrame, column: str, origin: RowLocator) -> pd.Ser
 
 
 def _stated_years(table: pd.DataFrame, origin: RowLocator) -> pd.Series:
-    """From a year, a span of years or a date, also after a spreadsheet has made 1,995.00 of it."""
-    text = _optional(table, "year").replace("0", "")
+    """The year column, whose cells may be years, spans, dates, or a spreadsheet's `1,995.00`."""
+    text = _optional_text(table, "year").replace("0", "")
     plain = text.str.replace(r"^([12])[,. '’\x{a0}\x{202f}]([0-9]{3})([.,]0+)?$", r"\1\2", regex=True)
     years = plain.str.extract(r"(?<![0-9])(18[7-9][0-9]|19[0-9]{2}|20[0-9]{2})(?![0-9s])")[0]
     origin.refuse(text, (text != "") & years.isna(), "{} is not a year. Write four digits, or nothing.")
@@ -66,13 +49,13 @@ def _stated_years(table: pd.DataFrame, origin: RowLocator) -> pd.Series:
 
 
 def _genres(table: pd.DataFrame) -> pd.Series:
-    text = _optional(table, "genres").replace("(no genres listed)", "")
+    text = _optional_text(table, "genres").replace("(no genres listed)", "")
     text = text.str.replace(r"""^\[['"]?|['"]?\]$""", "", regex=True)  # a Python or JSON list
     return text.str.replace(r"""['"]?\s*[|,;]\s*['"]?""", "|", regex=True).str.strip("|")
 
 
-def _own_years(titles: pd.Series) -> pd.Series:
-    """Nearly every title ends in a plain `(1995)`, so only the others are parsed one by one."""
+def _years_in_titles(titles: pd.Series) -> pd.Series:
+    """The year in each title. Only those that do not end in a plain `(1995)` are parsed singly."""
     plain = titles.str.contains(r". \((?:19|20)[0-9]{2}\)$")
     years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64").copy()
     years[~plain] = pd.array([parse_title(title).year for title in titles[~plain].tolist()], "Int64")
@@ -81,17 +64,18 @@ def _own_years(titles: pd.Series) -> pd.Series:
 
 def _titles_and_years(table: pd.DataFrame, origin: RowLocator) -> tuple[pd.Series, pd.Series]:
     titles = plain_text(table["title"], "title", origin)
-    own = _own_years(titles)
+    in_title = _years_in_titles(titles)
     if "year" not in table:
-        return titles, own
+        return titles, in_title
     stated = _stated_years(table, origin)
-    differ = (own != stated).fillna(False)
+    differ = (in_title != stated).fillna(False)
     origin.warn(titles, differ, "the year column disagrees with {}; the title's year is used.")
     dated = titles + " (" + stated.astype("str") + ")"
-    return titles.mask(own.isna() & stated.notna() & (titles != ""), dated), own.fillna(stated)
+    return titles.mask(in_title.isna() & stated.notna() & (titles != ""), dated), in_title.fillna(stated)
 
 
-def _once_each(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+def _without_repeats(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+    """The rows without exact repeats. Two different rows with one id are refused."""
     repeats = rows.duplicated()
     origin.skip(rows["item"], repeats, "the row repeats an earlier one")
     rows = rows[~repeats]
@@ -106,7 +90,7 @@ def _once_each(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     return rows
 
 
-def _in_order(items: pd.DataFrame) -> pd.DataFrame:
+def _sorted_by_id(items: pd.DataFrame) -> pd.DataFrame:
     order = pd.Index(items["item"]).get_indexer(natural_order(items["item"]))
     return items[_ITEM_COLUMNS].iloc[order].reset_index(drop=True)
 
@@ -118,7 +102,9 @@ def build_items(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     titles, years = _titles_and_years(table, origin)
     if "item" not in table:
         origin.refuse(titles, titles == "", "the title is empty.")
-        log.info("%s has no id column, so titles serve as ids, as in %s.", origin.name, shown(titles.iloc[0]))
+        log.info(
+            "%s has no id column, so titles serve as ids, as in %s.", origin.name, quote_cell(titles.iloc[0])
+        )
     ids = coded_ids(table.get("item", titles), "film", origin)
     items = pd.DataFrame(
         {
@@ -126,36 +112,38 @@ def build_items(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
             "title": titles,
             "year": years,
             "genres": _genres(table),
-            "imdb": _outside_ids(table, "imdb", origin),
-            "tmdb": _outside_ids(table, "tmdb", origin),
-            "description": _optional(table, "description"),
+            "imdb": _external_ids(table, "imdb", origin),
+            "tmdb": _external_ids(table, "tmdb", origin),
+            "description": _optional_text(table, "description"),
         }
     )
     if len(ids.cat.categories) < len(ids):
-        return _in_order(_once_each(items, origin))
+        return _sorted_by_id(_without_repeats(items, origin))
     return items.iloc[np.argsort(ids.array.codes)].reset_index(drop=True)
 
 
 def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     """The films with the IMDb and TMDb ids of a table with `LINK_COLUMNS`."""
-    links = pd.DataFrame({column: _outside_ids(table, column, origin) for column in _OUTSIDE_IDS})
-    links = _once_each(links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin)
+    links = pd.DataFrame({column: _external_ids(table, column, origin) for column in _EXTERNAL_IDS})
+    links = _without_repeats(
+        links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin
+    )
     origin.skip(links["item"], ~links["item"].isin(items["item"]), "the film is not in the catalogue")
     found = links.set_index("item").reindex(items["item"], fill_value="").set_axis(items.index)
     return items.assign(**{name: found[name].where(found[name] != "", items[name]) for name in found})
 
 
-def _loosely(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
+def _normalised_ids(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
     return ids.str.lower().str.replace(r"^0+|[.,]0+$|[\s,]", "", regex=True)
 
 
-def with_mentioned(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator) -> pd.DataFrame:
+def with_unlisted_films(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator) -> pd.DataFrame:
     """The films, plus an untitled one for each id in `mentioned` (categorical) that they lack."""
     ids = mentioned.cat.categories
     unknown = ids[pd.Index(items["item"]).get_indexer(ids) < 0]
     if unknown.empty:
         return items
-    respelled = unknown[_loosely(unknown).isin(_loosely(items["item"]))]
+    respelled = unknown[_normalised_ids(unknown).isin(_normalised_ids(items["item"]))]
     origin.refuse(
         mentioned,
         mentioned.isin(respelled),
@@ -171,4 +159,4 @@ def with_mentioned(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator
         )
     origin.warn(mentioned, rows, "the film {} is not in the catalogue; kept as a film with no title.")
     untitled = pd.DataFrame(dict.fromkeys(_ITEM_COLUMNS, "") | {"item": unknown, "year": None})
-    return _in_order(pd.concat([items, untitled.astype(items.dtypes)]))
+    return _sorted_by_id(pd.concat([items, untitled.astype(items.dtypes)]))

@@ -1,4 +1,4 @@
-"""Timestamps, however they are spelled."""
+"""Converting dates and times in any usual notation to Unix seconds."""
 
 import re
 from typing import Literal
@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cinetaxa.datasets.cells import NOTHING, as_text, distinct
-from cinetaxa.datasets.origin import RowLocator
+from cinetaxa.datasets.building.values import MISSING_VALUES, as_text, factorize_text
+from cinetaxa.datasets.reading.row_locator import RowLocator
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -31,6 +31,7 @@ def _from_epoch(numbers: np.ndarray) -> np.ndarray:
 
 
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Unix seconds from numbers: compact dates, a spreadsheet's day numbers, or Unix times."""
     known = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
     for layout, unit in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):  # 20240131 is not in August 1970
         if len(known) and known.min() >= 19000101 * unit and known.max() < 21000000 * unit:
@@ -61,6 +62,7 @@ def _year_first(texts: pd.Series, order: DateOrder | None) -> pd.Series | None:
 
 
 def _from_dates(texts: pd.Series) -> np.ndarray:
+    """Unix seconds from dates written year first or with a month's name; NaN for other text."""
     # The general parser would read GMT+1 as POSIX does, as an hour behind.
     texts = texts.str.replace(r"(?:GMT|UTC)([+-][0-9])", r"\1", regex=True)
     seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")).copy()
@@ -73,8 +75,9 @@ def _from_dates(texts: pd.Series) -> np.ndarray:
 
 
 def _from_text(cells: pd.Series, origin: RowLocator, order: DateOrder | None) -> np.ndarray:
-    codes, texts = distinct(cells)
-    absent = texts.str.lower().isin(NOTHING).to_numpy()
+    """Unix seconds from a column of text, which may mix numbers and dates; NaN where absent."""
+    codes, texts = factorize_text(cells)
+    absent = texts.str.lower().isin(MISSING_VALUES).to_numpy()
     origin.refuse(
         cells,
         texts.str.fullmatch(r"[0-9][.,][0-9]{1,5}[eE]\+?[0-9]+").to_numpy()[codes],

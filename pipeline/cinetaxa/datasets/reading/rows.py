@@ -1,4 +1,4 @@
-"""The one reader for tables that people saved."""
+"""Reading delimited text row by row, as people and spreadsheets save it."""
 
 import csv
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.datasets.headers import HEADER_SEARCH_LINES, Columns, TableLayout, find_header
-from cinetaxa.datasets.locate import File
-from cinetaxa.datasets.origin import RowLocator, shown
-from cinetaxa.datasets.text import text_lines
+from cinetaxa.datasets.locating.data_files import File
+from cinetaxa.datasets.reading.headers import HEADER_SEARCH_LINES, Columns, TableLayout, find_header
+from cinetaxa.datasets.reading.lines import text_lines
+from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
 from cinetaxa.errors import InputError
 
 _Rows = Iterator[tuple[int, list[str]]]
@@ -36,7 +36,7 @@ def _quoted_rows(lines: Iterable[str], layout: TableLayout, name: str) -> _Rows:
 
 
 def _split_rows(lines: Iterable[str], layout: TableLayout) -> _Rows:
-    """Unquoted rows, in which the one free text may hold the separator, as the tag `:-)` does."""
+    """Split rows that have no quoting. A title or a tag, such as `:-)`, may hold the separator."""
     separator = layout.separator
     text = next((layout.positions[column] for column in _FREE_TEXT if column in layout.positions), None)
     for number, line in enumerate(lines, layout.start + 1):
@@ -48,7 +48,8 @@ def _split_rows(lines: Iterable[str], layout: TableLayout) -> _Rows:
 
 
 def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
-    named, header = layout.named, list(layout.header)
+    """The rows trimmed and padded to the header's width, without blank rows and repeated headers."""
+    named, header = layout.named_width, list(layout.header)
     for number, raw in rows:
         cells = [cell.strip() for cell in raw]
         if not any(cells) or cells == header or (len(cells) == 1 and cells[0].startswith("```")):
@@ -56,7 +57,7 @@ def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
         if len(cells) != named:
             if any(cells[named:]) or (len(cells) < named and not header):
                 hint = " Put quotes around a value that holds the separator." * (len(cells) > named)
-                found = shown(layout.separator.join(cells))
+                found = quote_cell(layout.separator.join(cells))
                 raise InputError.at(
                     name, number, f"expected {named} cells, found {len(cells)} in {found}.{hint}"
                 )
@@ -65,7 +66,7 @@ def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
 
 
 def read_rows(lines: Iterable[str], layout: TableLayout, name: str) -> pd.DataFrame:
-    """The rows among a file's `lines` as trimmed text, indexed by line number."""
+    """Read a file's `lines` into a DataFrame of trimmed text, indexed by line number."""
     body = islice(lines, layout.start, None)
     split = _quoted_rows(body, layout, name) if layout.quoted else _split_rows(body, layout)
     rows = _checked(split, layout, name)
@@ -79,8 +80,8 @@ def read_rows(lines: Iterable[str], layout: TableLayout, name: str) -> pd.DataFr
             return pd.concat(batches)
 
 
-def head_of(file: File, encoding: str = "utf-8-sig") -> Sequence[str]:
-    """The lines in which the header is looked for."""
+def first_lines(file: File, encoding: str = "utf-8-sig") -> Sequence[str]:
+    """The first lines of a file, in which its header is looked for."""
     return list(islice(text_lines(file, encoding), HEADER_SEARCH_LINES))
 
 
@@ -106,7 +107,7 @@ _ID_HEADINGS = {"item": ("movie id", "item id", "film id", "user id", "id", "ids
 
 
 def read_ids(path: str | Path) -> list[str]:
-    """Ids, one a line or in the id column of a table; each once, in the file's order."""
+    """Read a file of ids, one a line or in a table's id column. Each comes once, in the file's order."""
     lines = list(text_lines(Path(path)))
     # Only the first line can be a header: further down, "id" is an id.
     first = next((number for number, line in enumerate(lines, 1) if line.strip()), 0)

@@ -1,13 +1,11 @@
-"""From a table of tags to `Dataset.taggings`."""
+"""Building `Dataset.taggings` from a raw table of taggings."""
 
 import pandas as pd
 
-from cinetaxa.datasets.cells import coded_ids, plain_text
-from cinetaxa.datasets.origin import RowLocator
-from cinetaxa.datasets.ratings import EVENT_COLUMNS
-from cinetaxa.datasets.times import DateOrder, read_times
-
-TAGGING_COLUMNS = {**EVENT_COLUMNS, "tag": ("tags", "tag name", "tag text", "keyword", "label")}
+from cinetaxa.datasets.building.ids import coded_ids
+from cinetaxa.datasets.building.timestamps import DateOrder, read_times
+from cinetaxa.datasets.building.values import plain_text
+from cinetaxa.datasets.reading.row_locator import RowLocator
 
 
 def build_taggings(table: pd.DataFrame, origin: RowLocator, dates: DateOrder | None = None) -> pd.DataFrame:
@@ -26,5 +24,5 @@ def build_taggings(table: pd.DataFrame, origin: RowLocator, dates: DateOrder | N
 
 
 def as_strings(taggings: pd.DataFrame) -> pd.DataFrame:
-    """`Dataset.taggings`, from built taggings."""
+    """The result of `build_taggings` as `Dataset.taggings`: ids as strings, and no line numbers."""
     return taggings.astype({"user": "str", "item": "str"}).reset_index(drop=True)

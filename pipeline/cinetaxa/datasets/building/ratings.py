@@ -1,4 +1,4 @@
-"""From a table of ratings to `Dataset.ratings`."""
+"""Building `Dataset.ratings` from a raw table of ratings."""
 
 import logging
 from itertools import pairwise
@@ -6,44 +6,30 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.catalogue import ITEM_HEADINGS
-from cinetaxa.datasets.cells import coded_ids, read_numbers
-from cinetaxa.datasets.origin import RowLocator
-from cinetaxa.datasets.scales import BINARY, Scale, check_scale, infer_scale
-from cinetaxa.datasets.times import DateOrder, read_times
+from cinetaxa.datasets.building.ids import coded_ids
+from cinetaxa.datasets.building.scale_inference import BINARY, check_scale, infer_scale
+from cinetaxa.datasets.building.timestamps import DateOrder, read_times
+from cinetaxa.datasets.building.values import read_numbers
+from cinetaxa.datasets.reading.row_locator import RowLocator
+from cinetaxa.datasets.scales import Scale
 
 log = logging.getLogger(__name__)
 
-EVENT_COLUMNS = {
-    "user": (
-        *("user id", "id user", "uid", "user name", "customer id", "customer", "viewer id", "viewer"),
-        *("member id", "member", "person", "reviewer id", "reviewer"),
-    ),
-    "item": (*ITEM_HEADINGS, "movie", "film", "iid", "title"),
-    "timestamp": (
-        *("time", "date", "date time", "ts", "unix time", "unix timestamp", "timestamp ms", "tstamp"),
-        *("rated at", "rated on", "date rated", "rating date", "tagged at", "created at", "created"),
-        *("watched at", "watched date", "when"),
-    ),
-}
-RATING_COLUMNS = {
-    **EVENT_COLUMNS,
-    "rating": ("ratings", "user rating", "your rating", "score", "stars", "rate", "liked", "like", "value"),
-}
-
 
 _BLOCK = 6000
+"""About this many ratings are sorted at a time."""
 
 
-def _latest(pairs: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Marks the last rating of each pair: by time, then by place in the file."""
+def _is_latest(pairs: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """A mask of the last rating of each user and film: by time, then by place in the file."""
     order = np.lexsort((times, pairs))
     keep = np.zeros(len(pairs), bool)
     keep[order[np.append(np.diff(pairs[order]) != 0, True)]] = True
     return keep
 
 
-def _pairs(ratings: pd.DataFrame) -> np.ndarray:
+def _pair_keys(ratings: pd.DataFrame) -> np.ndarray:
+    """One integer for each rating, equal where both user and film are equal."""
     n_users, n_items = (len(ratings[name].cat.categories) for name in ("user", "item"))
     pairs = ratings["user"].array.codes.astype(np.int32 if n_users * n_items < 2**31 else np.int64)
     pairs *= n_items
@@ -52,17 +38,17 @@ def _pairs(ratings: pd.DataFrame) -> np.ndarray:
 
 
 def _without_repeats(ratings: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
-    pairs = _pairs(ratings)
+    pairs = _pair_keys(ratings)
     pairs.sort()
     if not (pairs[1:] == pairs[:-1]).any():
         return ratings
-    keep = _latest(_pairs(ratings), ratings["timestamp"].to_numpy())
+    keep = _is_latest(_pair_keys(ratings), ratings["timestamp"].to_numpy())
     origin.skip(ratings["user"], ~keep, "the user rated this film again later")
     return ratings[keep]
 
 
-def _by_time(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """What `np.lexsort((items, times, users))` gives, by sorting one packed key a rating."""
+def _packed_sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The order that `np.lexsort((items, times, users))` gives, from one packed key a rating."""
     fields = [users - users.min(), times - times.min(), items, np.arange(len(users))]
     widths = [int(field.max()).bit_length() for field in fields]
     if sum(widths) > 64:
@@ -75,14 +61,16 @@ def _by_time(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndar
     return keys & ((1 << widths[-1]) - 1)
 
 
-def _order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """The rows by user, time and film. Short blocks of whole users keep keys narrow and in the cache."""
+def _sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The row order by user, time and film. Sorting a few users at a time keeps the keys narrow."""
     order = np.argsort(users, kind="stable")
     grouped = users.take(order)
     cuts = [*np.unique(np.searchsorted(grouped, grouped[::_BLOCK])), len(users)]
     for begin, end in pairwise(cuts):
         rows = order[begin:end]
-        order[begin:end] = rows.take(_by_time(grouped[begin:end], times.take(rows), items.take(rows)))
+        order[begin:end] = rows.take(
+            _packed_sort_order(grouped[begin:end], times.take(rows), items.take(rows))
+        )
     return order
 
 
@@ -110,13 +98,15 @@ def build_ratings(
     return _without_repeats(pd.DataFrame(columns, table.index, copy=False), origin), scale
 
 
-def in_order(ratings: pd.DataFrame, items: pd.Series) -> pd.DataFrame:
-    """`Dataset.ratings`, from built ratings and the ids of the final catalogue."""
+def sort_ratings(ratings: pd.DataFrame, items: pd.Series) -> pd.DataFrame:
+    """The result of `build_ratings` as `Dataset.ratings`: sorted, with `items` as its films."""
     ratings = ratings.assign(item=ratings["item"].cat.set_categories(pd.Index(items.array)))
     ratings = ratings.reset_index(drop=True)
     if ratings.empty:
         return ratings
-    order = _order(ratings["user"].array.codes, ratings["timestamp"].to_numpy(), ratings["item"].array.codes)
+    order = _sort_order(
+        ratings["user"].array.codes, ratings["timestamp"].to_numpy(), ratings["item"].array.codes
+    )
     columns = {
         name: pd.Categorical.from_codes(column.array.codes.take(order), dtype=column.dtype, validate=False)
         if name in ("user", "item")

@@ -1,4 +1,4 @@
-"""Where a table came from, so that a fault or a dropped row can be pointed at."""
+"""Errors and warnings that name the file and line of a table's row."""
 
 import logging
 from dataclasses import dataclass, field
@@ -12,14 +12,14 @@ from cinetaxa.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def shown(value: object) -> str:
-    """A cell as a message quotes it: short, with control characters escaped."""
+def quote_cell(value: object) -> str:
+    """A cell's value quoted for a message: shortened, and with control characters escaped."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def no_skips() -> pd.DataFrame:
-    """The empty form of `Dataset.skipped`."""
+def no_skipped_rows() -> pd.DataFrame:
+    """An empty table with the columns of `Dataset.skipped`."""
     return pd.DataFrame({"file": [], "line": [], "cause": []}).astype(
         {"file": "str", "line": "int64", "cause": "str"}
     )
@@ -27,7 +27,11 @@ def no_skips() -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class RowLocator:
-    """A file with lines, or a DataFrame with rows. The index of its table holds their numbers."""
+    """Reports faults in a table's rows, by the line or row numbers in its index.
+
+    `name` is the file's or the DataFrame's, `unit` is "line" or "row", and `skipped` collects the rows that
+    `skip` was told of.
+    """
 
     name: str
     unit: str = "line"
@@ -36,7 +40,7 @@ class RowLocator:
     def _first(self, cells: pd.Series, marked: np.ndarray, cause: str) -> str:
         position, count = int(marked.argmax()), int(marked.sum())
         others = f" ({count:,} {self.unit}s in all)" if count > 1 else ""
-        what = cause.replace("{}", shown(cells.iloc[position]), 1)
+        what = cause.replace("{}", quote_cell(cells.iloc[position]), 1)
         return f"{self.name}, {self.unit} {cells.index[position]}{others}: {what}"
 
     def refuse(self, cells: pd.Series, where: ArrayLike, cause: str) -> None:
@@ -46,7 +50,7 @@ class RowLocator:
             raise InputError(self._first(cells, marked, cause)) from None
 
     def warn(self, cells: pd.Series, where: ArrayLike, cause: str) -> None:
-        """Like `refuse`, for what can be read all the same."""
+        """Log a warning for the first marked cell, if there is one. `cause` is as in `refuse`."""
         marked = np.asarray(where, bool)
         if marked.any():
             log.warning("%s", self._first(cells, marked, cause))

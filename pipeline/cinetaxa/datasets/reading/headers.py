@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cinetaxa.datasets.origin import shown
+from cinetaxa.datasets.reading.row_locator import quote_cell
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -41,8 +41,8 @@ class TableLayout:
     quoted: bool = True
 
     @property
-    def named(self) -> int:
-        """Number of cells up to the last heading. A value beyond was pushed there by a stray separator."""
+    def named_width(self) -> int:
+        """The number of cells up to the last heading. A value beyond is due to a stray separator."""
         return max((at + 1 for at, heading in enumerate(self.header) if heading), default=self.width)
 
     @property
@@ -57,7 +57,7 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def _readings(heading: str) -> tuple[str, str]:
+def _keys(heading: str) -> tuple[str, str]:
     """A heading's key, and its key without a remark in brackets, as in `Rating (1-5)`."""
     return _key(heading), _key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
 
@@ -67,13 +67,15 @@ def _spellings(columns: Columns) -> dict[str, list[str]]:
 
 
 def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str, int]:
-    readings = list(zip(*map(_readings, headings), strict=True))
+    readings = list(zip(*map(_keys, headings), strict=True))
     positions: dict[str, int] = {}
     for column, wanted in spellings.items():
         for keys, key in ((keys, key) for keys in readings for key in wanted if key in keys):
             places = [at for at, found in enumerate(keys) if found == key and at not in positions.values()]
             if len(places) > 1:
-                raise InputError(f"{where}: two columns are headed {shown(headings[places[0]])}; rename one.")
+                raise InputError(
+                    f"{where}: two columns are headed {quote_cell(headings[places[0]])}; rename one."
+                )
             if places:
                 positions[column] = places[0]
                 break
@@ -81,7 +83,7 @@ def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str,
 
 
 def match_headings(headings: Sequence[str], columns: Columns, where: str) -> dict[str, int]:
-    """Place of each column among `headings`, whatever their case, spaces and bracketed remarks."""
+    """The position of each column among `headings`, whatever their case, spaces and remarks."""
     return _match(headings, _spellings(columns), where)
 
 
@@ -99,7 +101,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def _header_at(line: str, number: int, spellings: Columns, name: str) -> TableLayout:
-    """The reading of one line as a header that finds the most columns."""
+    """One line read as a header, with the separator that finds the most columns."""
     layouts = []
     for separator in [separator for separator in SEPARATORS if separator in line] or [","]:
         cells = split_line(line, separator)
@@ -124,18 +126,18 @@ def find_header(head: Sequence[str], columns: Columns, required: Collection[str]
     if not filled:
         raise InputError(f"{name} is empty.")
 
-    def merit(layout: TableLayout) -> tuple[bool, int, int]:
+    def rank(layout: TableLayout) -> tuple[bool, int, int]:
         """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
         exact = sum(_key(layout.header[at]) == _key(column) for column, at in layout.positions.items())
         return set(required) <= set(layout.positions), len(layout.positions), exact
 
-    best = max(filled, key=merit)
+    best = max(filled, key=rank)
     missing = [column for column in required if column not in best.positions]
     if missing or not best.positions:
         column = missing[0] if missing else next(iter(columns))
         others = ", ".join([other for other in columns[column] if other != column][:4])
         wanted = f"{column} (or {others})" if others else column
-        found = ", ".join(map(shown, best.header[:8]))
+        found = ", ".join(map(quote_cell, best.header[:8]))
         raise InputError.at(
             name, best.start, f"expected a header with a column named {wanted}; found {found}."
         )
@@ -156,7 +158,7 @@ def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: st
     width = len(split_line(line, separator) if quoted else line.strip().split(separator))
     if width < least:
         raise InputError.at(
-            name, number, f"expected {', '.join(names[:least])}; found {shown(line.strip())}."
+            name, number, f"expected {', '.join(names[:least])}; found {quote_cell(line.strip())}."
         )
     width = min(width, len(names))
     return TableLayout(

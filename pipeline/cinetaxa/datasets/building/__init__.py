@@ -1,0 +1,1 @@
+"""Step 3: checking raw tables, and building the tables of a `Dataset` from them."""

@@ -1,0 +1,61 @@
+"""Checking ratings against a stated scale, or inferring the scale from the ratings."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from cinetaxa.datasets.reading.row_locator import RowLocator
+from cinetaxa.datasets.scales import Scale
+
+log = logging.getLogger(__name__)
+
+BINARY = Scale(0.0, 1.0)
+_STARS = Scale(1.0, 5.0)
+_USUAL_SCALES = (
+    BINARY,
+    Scale(-1.0, 1.0),
+    _STARS,
+    Scale(0.5, 5.0),
+    Scale(0.0, 5.0),
+    Scale(1.0, 10.0),
+    Scale(0.0, 10.0),
+    Scale(0.0, 100.0),
+)
+_HOW_TO_STATE = "If that is meant, state the scale, as in scale = [0, 20] in dataset.toml beside the file."
+
+
+def check_scale(cells: pd.Series, ratings: np.ndarray, scale: Scale, origin: RowLocator) -> None:
+    """Refuse ratings that lie off the scale."""
+    origin.refuse(cells, ~scale.holds(ratings), f"the rating {{}} is outside {scale}. {_HOW_TO_STATE}")
+
+
+def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: RowLocator) -> Scale:
+    """The narrowest usual scale that holds the ratings.
+
+    The scale decides what counts as liked, so a few stray values must not widen it: they are refused.
+    """
+    values, counts = np.unique(ratings, return_counts=True)
+    whole = counts[values % 1 == 0].sum() >= 0.99 * len(ratings)
+    shares = {
+        scale: counts[scale.holds(values)].sum() / len(ratings)
+        for scale in _USUAL_SCALES
+        if whole or scale != _STARS
+    }
+    fitting = next((scale for scale, share in shares.items() if share == 1), None)
+    # On a true scale more than a tenth of the ratings are in the upper half; a stray 0 is rarer still.
+    chosen = next(
+        (
+            scale
+            for scale, share in shares.items()
+            if scale == fitting
+            or (share >= 0.9 and (fitting is None or scale.high < fitting.high))
+            or (share >= 0.99 and scale == _STARS and fitting == Scale(0.0, 5.0))
+        ),
+        max(shares, key=shares.__getitem__),
+    )
+    if fitting is not None and chosen == fitting and fitting.high == 100 and values[-1] <= 50:
+        chosen = max(list(shares)[:-1], key=shares.__getitem__)  # marks out of 20, counts, or a typo
+    check_scale(cells, ratings, chosen, origin)
+    log.info("%s: ratings read as %s; above %g counts as liked.", origin.name, chosen, chosen.liked_above)
+    return chosen

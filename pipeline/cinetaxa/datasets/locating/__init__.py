@@ -1,0 +1,1 @@
+"""Step 1: finding the files that hold a dataset, and downloading an edition if need be."""

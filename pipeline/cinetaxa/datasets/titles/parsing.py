@@ -1,0 +1,82 @@
+"""Splitting a catalogue's title into its main title, alternative titles and year."""
+
+import html
+import re
+from typing import NamedTuple
+
+LONGEST_TITLE = 1000
+"""The number of characters of a title that are parsed and compared. The rest is ignored."""
+
+_ARTICLES = "the a an la le les l' il i el los las lo gli der die das de den det het een ein eine en ett"
+_ARTICLES += " un une una uno o os as um uma az to ta"
+_TRAILING_ARTICLE = re.compile(
+    rf"(.+?), ?({_ARTICLES.replace(' ', '|')})(?=$|: | - | ?\(|, or\b)", re.IGNORECASE | re.DOTALL
+)
+# Copies that were made to fit a CSV file have a space in place of each comma, or nothing.
+_LOST_COMMA = re.compile(
+    rf"(?<=[^\s,])(?:  (?=(?:{_ARTICLES.title().replace(' ', '|')})(?:$|[:)]| \())| (?=The(?:$|\)| \()))"
+)
+_YEAR = r"(18[7-9]\d|19\d\d|20\d\d)"
+_BRACKETED_YEAR = re.compile(rf"[(\[] ?{_YEAR}(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
+_BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
+_MEDIUM = re.compile(r"(?i)v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release")
+_ALSO_KNOWN_AS = re.compile(r"(?i)(?:^|,? )(?:a\.k\.a\.?:? ?|aka:? |also known as )")
+
+
+class Title(NamedTuple):
+    """A parsed film title. `main` and `alternatives` have their articles moved back to the front."""
+
+    main: str
+    alternatives: tuple[str, ...]
+    year: int | None
+
+
+def parse_title(text: str) -> Title:
+    """Split a title as MovieLens and people write it.
+
+    >>> parse_title("City of Lost Children, The (Cité des enfants perdus, La) (1995)")
+    Title(main='The City of Lost Children', alternatives=('La Cité des enfants perdus',), year=1995)
+    """
+    text = html.unescape(text[:LONGEST_TITLE])
+    text = " ".join((_LOST_COMMA.sub(", ", text) if "  " in text or " The" in text else text).split())
+    year = None
+    if dates := [date for date in _BRACKETED_YEAR.finditer(text) if date.start()]:
+        year = int(dates[-1][1])
+        text = f"{text[: dates[-1].start()].rstrip()} {text[dates[-1].end() :].lstrip()}".rstrip()
+    names: list[str] = []
+    while start := _last_bracket(text):
+        inside = text[start + 1 : -1].strip()
+        if not _MEDIUM.fullmatch(inside):
+            names[:0] = _ALSO_KNOWN_AS.split(inside)
+        text = text[:start].rstrip()
+    restored = [_restore_article(name) for name in [*_ALSO_KNOWN_AS.split(text), *names] if name] or [text]
+    return Title(restored[0], tuple(dict.fromkeys(restored[1:])), year)
+
+
+def _last_bracket(text: str) -> int:
+    """Where the bracket that ends the text opens; 0 if there is none, or nothing comes before it."""
+    if not text.endswith((")", "]")):
+        return 0
+    depth = 0
+    for position in range(len(text) - 1, 0, -1):
+        depth += (text[position] in ")]") - (text[position] in "([")
+        if not depth:
+            return position
+    return 0
+
+
+def _restore_article(name: str) -> str:
+    if "," not in name or not (moved := _TRAILING_ARTICLE.match(name)):
+        return name
+    article = moved[2]
+    space = "" if article.endswith("'") else " "
+    return f"{article}{space}{moved[1]}{name[moved.end() :]}"
+
+
+def trailing_year(text: str) -> Title | None:
+    """Parse `Heat 1995` or `Heat, 1995` as a title and a year; None if the text ends otherwise.
+
+    This is only one possible reading: `Death Race 2000` has it too.
+    """
+    found = _BARE_YEAR.fullmatch(text[:LONGEST_TITLE].strip())
+    return parse_title(found[1])._replace(year=int(found[2])) if found else None
