@@ -1,14 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
+# One thread a worker: the workers already fill the cores.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST_ARGS ?= -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-lowest lint clean
 
 demo: .venv/installed
 	$(BIN)/cinetaxa demo
 
-# One thread a worker: the workers already fill the cores.
 test: .venv/installed-test
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest $(PYTEST_ARGS)
+
+# The same tests, with every direct dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(LOWEST)/installed
+	$(ONE_THREAD) $(LOWEST)/bin/pytest $(PYTEST_ARGS)
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -16,7 +23,7 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 
 clean:
-	rm -rf .venv dist .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv $(LOWEST) dist .mypy_cache .pytest_cache .ruff_cache
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -28,3 +35,10 @@ $(BIN)/python:
 .venv/installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[test]'
 	touch $@ .venv/installed
+
+# Built anew each time, since uv would keep an installed version that is allowed but no longer the lowest.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[test]'
+	touch $@

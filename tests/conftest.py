@@ -1,3 +1,4 @@
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,8 @@ REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 def real_data():
     """MovieLens and extracts of the sources, which may not be redistributed."""
     if not REAL_DATA.is_dir():
-        pytest.skip("the real data is not in ../shared/data")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("the real data is not in ../shared/data")
     return REAL_DATA
 
 
