@@ -11,6 +11,7 @@ from scipy.spatial.distance import cosine
 
 from cinetaxa.datasets import Scale
 from cinetaxa.evaluation import metrics
+from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.statistics import bootstrap, holm, paired_p
 
 
@@ -68,7 +69,8 @@ def test_novelty_is_the_mean_of_the_bits():
     ("low", "high", "least"), [(1, 5, 4), (0.5, 5, 4), (0, 5, 4), (1, 10, 7.75), (0, 1, 0.75)]
 )
 def test_relevance_follows_the_scale(low, high, least):
-    assert metrics.relevant_rating(Scale(low, high)) == least
+    assert EvaluationConfig().relevant_from(Scale(low, high)) == least
+    assert EvaluationConfig(relevant=0).relevant_from(Scale(low, high)) == 0
 
 
 def test_the_interval_agrees_with_scipys_and_leaves_out_nan():

@@ -11,9 +11,9 @@ import pytest
 
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation import cells, evaluate, sweep
-from cinetaxa.evaluation.store import Store, fingerprint
-from cinetaxa.evaluation.variants import Variant
+from cinetaxa.evaluation import evaluate, sweep
+from cinetaxa.evaluation.cache import MetricsCache, digest_corpus
+from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import attribute_weights
 from cinetaxa.recommenders.taxonomy_knn import TaxonomyKnn
 from tests.recommenders.corpora import random_corpus
@@ -33,12 +33,14 @@ def fits(monkeypatch):
     return seen
 
 
-def test_cells_share_splits_and_fits_and_equal_fresh_evaluations(fits, monkeypatch):
-    splits, split = [], cells.split
-    monkeypatch.setattr(cells, "split", lambda *given, fold: splits.append(fold) or split(*given, fold=fold))
+def test_a_sweep_shares_splits_and_fits_and_equals_fresh_evaluations(fits, monkeypatch):
+    datasets, learn = [], TaxonomyKnn.learn
+    monkeypatch.setattr(
+        TaxonomyKnn, "learn", lambda corpus, given: datasets.append(corpus.dataset) or learn(corpus, given)
+    )
     found = sweep(CORPUS, "taxonomy-knn", GRID)
     assert [(fit.neighbours, fit.time_decay) for fit in fits] == [(30, 0), (30, 0.5)]
-    assert splits == [0]
+    assert datasets[0] is datasets[1]
     for label, rows in found.evaluation.table.groupby("model"):
         alone = evaluate(CORPUS, label, validation=True, rmse=False).table
         pd.testing.assert_frame_equal(rows.reset_index(drop=True), alone)
@@ -58,15 +60,15 @@ def test_a_killed_sweep_goes_on_where_it_was(tmp_path, fits):
     script = f"""
 import os, signal
 from cinetaxa.evaluation import sweep
-from cinetaxa.evaluation.store import Store
+from cinetaxa.evaluation.cache import MetricsCache
 from tests.recommenders.corpora import random_corpus
 
-def put(self, *cell, done=[], put=Store.put):
+def put(self, *result, done=[], put=MetricsCache.put):
     if len(done) == 7:
         os.kill(os.getpid(), signal.SIGKILL)
-    done.append(put(self, *cell))
+    done.append(put(self, *result))
 
-Store.put = put
+MetricsCache.put = put
 sweep(random_corpus(users=60), "taxonomy-knn", {GRID!r}, cache={str(tmp_path)!r})
 """
     killed = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2], check=False)
@@ -76,7 +78,7 @@ sweep(random_corpus(users=60), "taxonomy-knn", {GRID!r}, cache={str(tmp_path)!r}
     assert resumed.table.equals(sweep(CORPUS, "taxonomy-knn", GRID).table)
 
 
-def test_only_the_same_cell_is_reused(tmp_path, fits):
+def test_only_the_same_result_is_reused(tmp_path, fits):
     def fitted(corpus=CORPUS, neighbours=(5,), **options):
         fits.clear()
         sweep(corpus, "taxonomy-knn", {"neighbours": neighbours}, cache=tmp_path, **options)
@@ -92,7 +94,7 @@ def test_only_the_same_cell_is_reused(tmp_path, fits):
     assert (fitted(), fitted()) == (1, 0)
 
 
-def test_the_fingerprint_notices_a_change_anywhere():
+def test_the_corpus_hash_notices_a_change_anywhere():
     def each_cell_changed(owner, names):
         for name in names:
             for column, values in getattr(owner, name).items():
@@ -105,20 +107,20 @@ def test_the_fingerprint_notices_a_change_anywhere():
     datasets = [*each_cell_changed(CORPUS.dataset, ["items", "ratings", "taggings"])]
     datasets.append(replace(CORPUS.dataset, scale=Scale(0, 5)))
     graphs = [*each_cell_changed(graph, ["links", "attributes", "people", "abstracts"])]
-    graphs.append(Variant("shuffled").graphs(CORPUS)["dbpedia"])
+    graphs.append(GraphVariant("shuffled").graphs(CORPUS)["dbpedia"])
     corpora = [CORPUS, *(replace(CORPUS, dataset=dataset) for dataset in datasets)]
     corpora += [replace(CORPUS, graphs={**CORPUS.graphs, "dbpedia": graph}) for graph in graphs]
-    assert len(set(map(fingerprint, corpora))) == len(corpora)
-    assert fingerprint(CORPUS) == fingerprint(random_corpus(users=60))
+    assert len(set(map(digest_corpus, corpora))) == len(corpora)
+    assert digest_corpus(CORPUS) == digest_corpus(random_corpus(users=60))
 
 
-def test_a_cluster_gives_the_same_cells_though_a_worker_is_killed_midway(tmp_path, monkeypatch, fits):
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_midway(tmp_path, monkeypatch, fits):
     options = {"grid": GRID | {"time_decay": [0, 0.2, 0.5]}, "protocol": "user-folds"}
     expected = sweep(CORPUS, "taxonomy-knn", **options).evaluation.table
     fits.clear()
     with loopback_cluster(2, tmp_path) as (address, workers):
-        put = Store.put
-        monkeypatch.setattr(Store, "put", lambda *cell: workers[0].kill() or put(*cell))
+        put = MetricsCache.put
+        monkeypatch.setattr(MetricsCache, "put", lambda *result: workers[0].kill() or put(*result))
         found = sweep(CORPUS, "taxonomy-knn", **options, dask=address).evaluation.table
         assert (workers[0].wait(10), workers[1].poll()) == (-signal.SIGKILL, None)
     assert not fits
@@ -145,7 +147,7 @@ def test_a_bad_grid_is_refused_before_any_fit(grid, options, message, fits):
 
 
 def weights(kind, influence):
-    changed = replace(CORPUS, graphs=Variant(kind).graphs(CORPUS))
+    changed = replace(CORPUS, graphs=GraphVariant(kind).graphs(CORPUS))
     return attribute_weights(changed, hierarchy_influence=influence).weights.toarray()
 
 
@@ -159,7 +161,7 @@ def test_a_shuffled_hierarchy_keeps_the_shape_and_loses_the_meaning():
     graph = corpus.graphs["dbpedia"]
     real, (one, again, two) = (
         graph.taxonomy,
-        (Variant("shuffled", seed=s).graphs(corpus)["dbpedia"] for s in (0, 0, 1)),
+        (GraphVariant("shuffled", seed=s).graphs(corpus)["dbpedia"] for s in (0, 0, 1)),
     )
     assert one.taxonomy == again.taxonomy != two.taxonomy
     assert one.attributes.equals(graph.attributes)

@@ -1,4 +1,4 @@
-"""Splits, metrics, comparisons of models and sweeps over their settings."""
+"""Offline evaluation: data splits, metrics, model comparisons and parameter sweeps."""
 
 import lazy_loader
 

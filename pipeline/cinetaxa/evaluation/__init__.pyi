@@ -1,7 +1,7 @@
 from .ablations import ablation as ablation
 from .comparison import evaluate as evaluate
-from .entrants import ModelSpec as ModelSpec
 from .metrics import METRICS as METRICS, OF_RATINGS as OF_RATINGS, check_metric as check_metric
+from .model_specs import ModelSpec as ModelSpec
 from .paper import PaperStudy as PaperStudy, paper_study as paper_study
 from .plots import evaluation_svg as evaluation_svg, paper_svgs as paper_svgs, sweep_svg as sweep_svg
 from .results import (
@@ -12,4 +12,4 @@ from .results import (
 )
 from .splits import PROTOCOLS as PROTOCOLS, Split as Split, departures as departures, split as split
 from .sweeps import Sweep as Sweep, sweep as sweep
-from .wording import evaluation_text as evaluation_text, paper_text as paper_text
+from .text import evaluation_text as evaluation_text, paper_text as paper_text

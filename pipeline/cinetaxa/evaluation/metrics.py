@@ -1,10 +1,12 @@
-"""Measures of ranked lists. `lists` is users × n catalogue positions, best first, padded with -1."""
+"""Metrics of ranked lists and predicted ratings.
+
+`lists` is always users × n catalogue positions, best first, padded with -1.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.recommenders import Histories
 
@@ -21,18 +23,15 @@ def check_metric(metric: str) -> None:
 
 
 def metric_name(metric: str, n: int) -> str:
-    """As papers print it, such as nDCG@10."""
+    """A metric's name as papers print it, such as nDCG@10."""
     name = {"ndcg": "nDCG", "map": "MAP", "f1": "F1", "rmse": "RMSE"}.get(metric, metric)
     return name if metric in OF_RATINGS else f"{name}@{n}"
 
 
-def relevant_rating(scale: Scale) -> float:
-    """The least rating that makes a film relevant: 4 of 5, and the top quarter of any other scale."""
-    return 4.0 if scale.high == 5 else scale.low + 0.75 * (scale.high - scale.low)
-
-
 def accuracy(lists: np.ndarray, relevant: csr_array, n: int) -> dict[str, Values]:
-    """Each user's accuracy at `n`, as trec_eval defines it. `relevant` is users × films.
+    """Each user's precision, recall, F1, nDCG and MAP at `n`, as trec_eval defines them.
+
+    `relevant` is users × films.
 
     Precision is over `n` even for a shorter list. Recall, MAP and nDCG's ideal list count all of the
     user's relevant films. A user who has none gets NaN.
@@ -55,18 +54,18 @@ def accuracy(lists: np.ndarray, relevant: csr_array, n: int) -> dict[str, Values
 
 
 def self_information(raters: np.ndarray, users: int) -> Values:
-    """Bits of surprise in each film. One rater is added, so that an unrated film has a finite value."""
+    """Each film's self-information in bits, with add-one smoothing so that unrated films are finite."""
     return np.log2((users + 1) / (raters + 1))
 
 
 def novelty(lists: np.ndarray, information: Values) -> Values:
     """The mean self-information of each list's films."""
-    listed = lists >= 0
-    return _ratio((information[lists] * listed).sum(axis=1), listed.sum(axis=1))
+    recommended = lists >= 0
+    return _ratio((information[lists] * recommended).sum(axis=1), recommended.sum(axis=1))
 
 
 def unit_rows(weights: csr_array) -> csr_array:
-    """Films' attribute weights at length 1. A film without any has no entries."""
+    """Scale each row to unit length. An empty row stays empty."""
     weights = weights.astype(np.float64)
     lengths = np.sqrt(weights.power(2).sum(axis=1))
     vectors = csr_array(weights.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]))
@@ -89,17 +88,17 @@ def diversity(lists: np.ndarray, vectors: csr_array) -> Values:
     return (1 - _ratio(cosines, counts * (counts - 1))).clip(0, 1)
 
 
-def rating_errors(future: Histories, predictions: np.ndarray, fallback: np.ndarray) -> dict[str, Values]:
+def rating_errors(held_out: Histories, predictions: np.ndarray, fallback: np.ndarray) -> dict[str, Values]:
     """Each user's `rmse`, and the share of their ratings that the model `predicted`.
 
     Where a prediction is NaN the user's `fallback` stands in, or a model would gain by keeping silent.
     """
-    rows, counts = future.rows, np.diff(future.indptr)
+    rows, counts = held_out.rows, np.diff(held_out.indptr)
     made = ~np.isnan(predictions)
-    errors = np.where(made, predictions, fallback[rows]).astype(np.float64) - future.ratings
+    errors = np.where(made, predictions, fallback[rows]).astype(np.float64) - held_out.ratings
     return {
-        "rmse": np.sqrt(_ratio(np.bincount(rows, errors**2, len(future)), counts)),
-        "predicted": _ratio(np.bincount(rows, made, len(future)), counts),
+        "rmse": np.sqrt(_ratio(np.bincount(rows, errors**2, len(held_out)), counts)),
+        "predicted": _ratio(np.bincount(rows, made, len(held_out)), counts),
     }
 
 

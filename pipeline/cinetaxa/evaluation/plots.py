@@ -1,4 +1,4 @@
-"""Results as SVG text, fit for a file or for a place inside HTML. Equal results give equal bytes."""
+"""Plots of results as SVG text, for a file or an HTML page. Equal results give equal bytes."""
 
 import io
 import textwrap
@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cinetaxa.evaluation.metrics import metric_name
-from cinetaxa.evaluation.paper import AXES, METRIC, PaperStudy
+from cinetaxa.evaluation.paper import METRIC, PAPER_GRID, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.sweeps import Sweep
-from cinetaxa.evaluation.wording import CHOSEN, RANKED, SYMBOLS, heading
+from cinetaxa.evaluation.text import RANKING_NAMES, SETTINGS_NAMES, SYMBOLS, heading
 from cinetaxa.text import one_line
 
 _STYLE = {
@@ -38,7 +38,7 @@ _STYLE = {
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 _GREY = "#666666"
 _WIDTH = 8.4
-_MOST_POINTS = 30
+_MAX_POINTS = 30
 
 
 @contextmanager
@@ -58,7 +58,7 @@ def _panels(
         zip(rankings, figure.subplots(1, len(rankings), squeeze=False, sharey=sharey)[0], strict=True)
     )
     for ranking, axes in panels.items():
-        axes.set_title(f"Ranking {RANKED[ranking]}")
+        axes.set_title(f"Ranking {RANKING_NAMES[ranking]}")
     return figure, panels
 
 
@@ -68,29 +68,31 @@ def _svg(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _plain(label: object) -> str:
-    """In short lines, which leave room for the plot."""
+def _wrapped_label(label: object) -> str:
+    """A label wrapped into at most three short lines."""
     text = one_line(str(label)).replace(",", ", ")
     return textwrap.fill(" ".join(text.split()), 36, max_lines=3, placeholder="…")
 
 
-def _dots(axes: Axes, rows: pd.DataFrame, places: Any, colour: Any, label: str | None = None) -> None:
+def _draw_intervals(
+    axes: Axes, rows: pd.DataFrame, places: Any, colour: Any, label: str | None = None
+) -> None:
     axes.hlines(places, rows["low"], rows["high"], colors=colour, linewidth=1.6)
     axes.scatter(rows["value"], places, s=22, color=colour, label=label, zorder=3)
     for place, value, end in zip(places, rows["value"], rows["high"].fillna(rows["value"]), strict=True):
         axes.annotate(f"{value:.3f}", (end, place), (5, 0), textcoords="offset points", va="center", size=8)
 
 
-def _name_rows(axes: Axes, labels: list[str], measure: str) -> None:
-    axes.set_yticks(range(len(labels)), map(_plain, labels))
+def _label_rows(axes: Axes, labels: list[str], axis_label: str) -> None:
+    axes.set_yticks(range(len(labels)), map(_wrapped_label, labels))
     axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.set_xlabel(measure)
+    axes.set_xlabel(axis_label)
     axes.margins(x=0.18)
     axes.locator_params("x", nbins=5)
     axes.grid(axis="x")
 
 
-def _line(
+def _draw_curve(
     axes: Axes, x: Any, rows: pd.DataFrame, colour: str, label: str | None, dashed: bool = False
 ) -> None:
     axes.plot(x, rows["value"], "--" if dashed else "-", marker="o", markersize=3, color=colour, label=label)
@@ -109,33 +111,33 @@ def _legend(figure: Figure) -> None:
         )
 
 
-def _measure(metric: str, about: Mapping[str, Any]) -> str:
+def _axis_label(metric: str, about: Mapping[str, Any]) -> str:
     return metric_name(metric, about["n"]) + ("" if metric == "coverage" else ", 95% interval")
 
 
-def _comparison(rows: pd.DataFrame, metric: str, about: Mapping[str, Any]) -> str:
+def _intervals_svg(rows: pd.DataFrame, metric: str, about: Mapping[str, Any]) -> str:
     labels = rows["model"].unique().tolist()
-    lines = max(_plain(label).count("\n") + 1 for label in labels)
+    lines = max(_wrapped_label(label).count("\n") + 1 for label in labels)
     figure, panels = _panels(rows, heading(about), 1.2 + (0.16 + 0.14 * lines) * len(labels), sharey=True)
     for ranking, axes in panels.items():
         own = rows[rows["ranked"] == ranking]
         colours = [_GREY if label == about["baseline"] else _COLOURS[0] for label in own["model"]]
-        _dots(axes, own, [labels.index(label) for label in own["model"]], colours)
-        _name_rows(axes, labels, _measure(metric, about))
+        _draw_intervals(axes, own, [labels.index(label) for label in own["model"]], colours)
+        _label_rows(axes, labels, _axis_label(metric, about))
     return _svg(figure)
 
 
 @_style()
 def evaluation_svg(evaluation: Evaluation, metric: str = "ndcg") -> str:
-    """Each model's mean and interval, the baseline's in grey. It also draws an ablation."""
-    return _comparison(evaluation.of(metric), metric, evaluation.about)
+    """Plot each model's mean and interval, with the baseline in grey. It also plots an ablation."""
+    return _intervals_svg(evaluation.of(metric), metric, evaluation.about)
 
 
 @_style()
 def sweep_svg(sweep: Sweep) -> str:
-    """The metric along the first varied setting, with a line for each combination of the others.
+    """Plot the metric against the first varied setting, with a line for each combination of the others.
 
-    Where that would be more lines than there are colours, the best combinations as a list.
+    If there would be more lines than colours, the best combinations are plotted as a list.
     """
     about, (first, *others) = sweep.evaluation.about, sweep.points.columns
     rows = sweep.evaluation.of(sweep.metric).join(sweep.points.map(str), on="model")
@@ -143,20 +145,20 @@ def sweep_svg(sweep: Sweep) -> str:
     if rows["line"].nunique() > len(_COLOURS):
         rows["model"] = first + "=" + rows[first] + ", " + rows["line"]
         rows = rows.sort_values(["ranked", "value"], ascending=[True, sweep.metric == "rmse"], kind="stable")
-        return _comparison(rows[rows["model"].isin(rows["model"][:_MOST_POINTS])], sweep.metric, about)
+        return _intervals_svg(rows[rows["model"].isin(rows["model"][:_MAX_POINTS])], sweep.metric, about)
     numbers = pd.to_numeric(rows[first], errors="coerce")
-    rows["x"] = numbers if numbers.notna().all() else rows[first].map(_plain)
+    rows["x"] = numbers if numbers.notna().all() else rows[first].map(_wrapped_label)
     figure, panels = _panels(rows, heading(about), 3.6)
     for ranking, axes in panels.items():
         lines = rows[rows["ranked"] == ranking].groupby("line", sort=False)
         for colour, (label, own) in zip(_COLOURS, lines, strict=False):
             own = own.sort_values("x")
-            _line(axes, own["x"], own, colour, _plain(label) or None)
+            _draw_curve(axes, own["x"], own, colour, _wrapped_label(label) or None)
         if numbers.notna().all() and 0 < 50 * numbers.min() <= numbers.max():
             axes.set_xscale("log")
             axes.set_xticks(numbers.unique(), [f"{number:g}" for number in numbers.unique()])
             axes.minorticks_off()
-        axes.set(xlabel=first, ylabel=_measure(sweep.metric, about))
+        axes.set(xlabel=first, ylabel=_axis_label(sweep.metric, about))
     _legend(figure)
     return _svg(figure)
 
@@ -165,38 +167,47 @@ def sweep_svg(sweep: Sweep) -> str:
 def paper_svgs(study: PaperStudy) -> dict[str, str]:
     """The paper's four figures, by file name."""
     figures = {
-        f"paper-{number}-{setting.replace('_', '-')}.svg": _curves(study, setting)
-        for number, setting in enumerate(AXES, 1)
+        f"paper-{number}-{setting.replace('_', '-')}.svg": _curves_svg(study, setting)
+        for number, setting in enumerate(PAPER_GRID, 1)
     }
-    return figures | {"paper-4-comparison.svg": _contest(study)}
+    return figures | {"paper-4-comparison.svg": _approaches_svg(study)}
 
 
-def _curves(study: PaperStudy, setting: str) -> str:
+def _curves_svg(study: PaperStudy, setting: str) -> str:
     rows = study.curves[study.curves["setting"] == setting]
     name = f"{setting} ({SYMBOLS[setting]})"
     # Users differ far more than settings do, so each mean's own interval would hide every slope.
-    papers = rows["value"] - rows["difference"].fillna(0)
-    rows = rows.assign(**{end: papers + rows[f"difference_{end}"].fillna(0) for end in ("low", "high")})
+    reference = rows["value"] - rows["difference"].fillna(0)
+    rows = rows.assign(**{end: reference + rows[f"difference_{end}"].fillna(0) for end in ("low", "high")})
     title = heading({**study.about, "validation": True})
     figure, panels = _panels(rows, f"{title}\nBands: 95% interval of the change from the paper's value", 3.7)
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(study.about["taxonomies"])}
     for ranking, axes in panels.items():
         for approach, own in rows[rows["ranked"] == ranking].groupby("approach", sort=False):
             taxonomy, _, kind = approach.rpartition(" ")
-            _line(axes, own["at"], own, colours.get(taxonomy, _GREY), _plain(approach), kind == "attributes")
+            _draw_curve(
+                axes,
+                own["at"],
+                own,
+                colours.get(taxonomy, _GREY),
+                _wrapped_label(approach),
+                kind == "attributes",
+            )
         axes.set(xlabel=name, ylabel=metric_name(METRIC, study.about["n"]))
     _legend(figure)
     return _svg(figure)
 
 
-def _contest(study: PaperStudy) -> str:
+def _approaches_svg(study: PaperStudy) -> str:
     rows = study.comparison
     labels = rows["approach"].unique().tolist()
     figure, panels = _panels(rows, heading(study.about), 1.4 + 0.45 * len(labels), sharey=True)
     for ranking, axes in panels.items():
-        for (chosen, label), colour, shift in zip(CHOSEN.items(), _COLOURS[2:], (-0.18, 0.18), strict=False):
+        for (chosen, label), colour, shift in zip(
+            SETTINGS_NAMES.items(), _COLOURS[2:], (-0.18, 0.18), strict=False
+        ):
             own = rows[(rows["ranked"] == ranking) & (rows["chosen"] == chosen)]
-            _dots(axes, own, [at + shift for at in range(len(own))], colour, label)
-        _name_rows(axes, labels, _measure(METRIC, study.about))
+            _draw_intervals(axes, own, [at + shift for at in range(len(own))], colour, label)
+        _label_rows(axes, labels, _axis_label(METRIC, study.about))
     _legend(figure)
     return _svg(figure)

@@ -1,9 +1,8 @@
-"""The results of a comparison, and the latest of each protocol as a workspace keeps them."""
+"""The result of an evaluation, and the stored latest result of each protocol."""
 
-import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,20 +11,21 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
 from cinetaxa.evaluation.splits import PROTOCOLS
-from cinetaxa.files import json_rows, to_json, write_text
+from cinetaxa.files import json_rows
+from cinetaxa.storage import RecordFormat
 
 log = logging.getLogger(__name__)
 
 FOLDER = "evaluations"
-"""The kind of workspace folder that holds the latest results."""
+"""The name of the workspace folder that holds the latest evaluations."""
 
-_FORMAT = 1
-_OPTIONAL = "low", "high", "difference", "difference_low", "difference_high", "p"
+_FORMAT = RecordFormat(1, remedy="Run `cinetaxa evaluate` with that protocol again.")
+_NULLABLE_COLUMNS = "low", "high", "difference", "difference_low", "difference_high", "p"
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Means over users.
+    """The result of comparing models: each metric's mean over users, with intervals and tests.
 
     Attributes:
         table: A row for each way of ranking, model and metric that applies: `ranked`, `model`, `metric`,
@@ -45,7 +45,7 @@ class Evaluation:
         return f"<Evaluation {self.about['protocol']}>\n{self.means().round(4)}"
 
     def means(self) -> pd.DataFrame:
-        """The values alone: a row for each way of ranking and model, a column for each metric."""
+        """The means as a wide table: a row for each ranking and model, a column for each metric."""
         return self.table.pivot_table("value", ["ranked", "model"], "metric", sort=False)
 
     def of(self, metric: str) -> pd.DataFrame:
@@ -60,37 +60,35 @@ class Evaluation:
         return rows
 
     def to_dict(self) -> dict[str, Any]:
-        """`about`, and the table's rows as `results`, for JSON."""
+        """The evaluation as JSON values: `about`, and the table's rows as `results`."""
         return {**self.about, "results": json_rows(self.table)}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        """What `to_dict` gave."""
+        """Rebuild an evaluation from the output of `to_dict`."""
         about = dict(values)
-        return cls(pd.DataFrame(about.pop("results")).astype(dict.fromkeys(_OPTIONAL, float)), about)
+        return cls(pd.DataFrame(about.pop("results")).astype(dict.fromkeys(_NULLABLE_COLUMNS, float)), about)
 
     def is_stale(self, corpus_key: str) -> bool:
-        """Whether stored results were measured on other data than is now in service."""
+        """Whether stored results were experiment on other data than is now in service."""
         return self.about.get("corpus_key") != corpus_key
 
 
 def store_latest(folder: Path, evaluation: Evaluation, corpus_key: str) -> None:
-    """Keep test results as the latest of their protocol."""
-    keyed = replace(evaluation, about={**evaluation.about, "corpus_key": corpus_key, "format": _FORMAT})
-    write_text(folder / f"{evaluation.about['protocol']}.json", to_json(keyed.to_dict()))
+    """Store an evaluation as the latest of its protocol, with the hash of the data that it used."""
+    path = folder / f"{evaluation.about['protocol']}.json"
+    _FORMAT.write(path, {**evaluation.to_dict(), "corpus_key": corpus_key})
 
 
 def latest(folder: Path) -> dict[str, Evaluation]:
-    """The stored results by protocol, stale ones too."""
+    """Load the latest evaluation of each protocol, stale or not. An unreadable one gives a warning."""
     found = {}
     for protocol in PROTOCOLS:
         path = folder / f"{protocol}.json"
         if path.is_file():
             try:
-                values = json.loads(path.read_bytes())
-                if values["format"] != _FORMAT:
-                    raise ValueError("written by another version")
-                found[protocol] = Evaluation.from_dict(values)
-            except (ValueError, KeyError, TypeError) as error:
-                log.warning(f"Cannot read {path} ({error}); run `cinetaxa evaluate --protocol {protocol}`.")
+                with _FORMAT.read(path) as record:
+                    found[protocol] = Evaluation.from_dict(record)
+            except InputError as error:
+                log.warning("%s", error)
     return found

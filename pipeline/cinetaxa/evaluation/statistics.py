@@ -1,4 +1,4 @@
-"""How sure a mean over users is, and whether two models differ."""
+"""Bootstrap confidence intervals and paired significance tests."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ _DRAWS_AT_ONCE = 200_000
 
 
 def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
-    """The mean and the two ends of its 95% percentile interval, for each column of users × measures.
+    """The mean and the 95% percentile bootstrap interval of each column of users × metrics.
 
     Users are drawn with replacement, the same for every column. NaN leaves a user out of that column.
     """

@@ -1,4 +1,4 @@
-"""A model at every combination of some settings, on validation data."""
+"""Grid search over a model's settings, on validation data."""
 
 import itertools
 import math
@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation.comparison import measure
-from cinetaxa.evaluation.entrants import ModelSpec
+from cinetaxa.evaluation.comparison import run_experiment
+from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.metrics import OF_RATINGS, check_metric
-from cinetaxa.evaluation.plan import Plan
+from cinetaxa.evaluation.model_specs import ModelSpec
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import RatingPredictor, model_class
@@ -23,12 +23,12 @@ MAX_COMBINATIONS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The results of a grid.
+    """The results of a grid search.
 
     Attributes:
         evaluation: Every metric of every combination.
         points: The varied settings, as they were given, by the combination's label in `evaluation`.
-        metric: The one that decides which is best.
+        metric: The metric by which the combinations are ranked.
     """
 
     evaluation: Evaluation
@@ -37,7 +37,7 @@ class Sweep:
 
     @property
     def table(self) -> pd.DataFrame:
-        """`ranked`, the varied settings, `metric`, `value`, `low` and `high`; best first in each ranking."""
+        """The combinations, best first: `ranked`, the varied settings, `metric`, `value`, `low`, `high`."""
         rows = self.evaluation.of(self.metric).join(self.points, on="model")
         rows = rows.sort_values(["ranked", "value"], ascending=[True, self.metric == "rmse"], kind="stable")
         return rows[["ranked", *self.points.columns, "metric", "value", "low", "high"]].reset_index(drop=True)
@@ -57,30 +57,30 @@ def sweep(
     metric: str = "ndcg",
     cache: str | Path | None = None,
     dask: str | None = None,
-    **terms: Any,
+    **options: Any,
 ) -> Sweep:
     """Measure the model at each combination of the values in `grid`. The test ratings are never scored.
 
     Args:
-        settings: Those that stay fixed.
-        cache: A folder for finished cells. A sweep that finds its cells there does not compute them.
+        settings: The settings that stay fixed.
+        cache: A folder that keeps each result as it finishes, so that a later sweep can reuse it.
         dask: The address of a Dask scheduler, whose workers then take one fit each.
-        terms: `protocol`, `n`, `folds`, `relevant` and `seed`, as in `Plan`.
+        options: `protocol`, `n`, `folds`, `relevant` and `seed`, as in `EvaluationConfig`.
     """
     check_metric(metric)
     settings = settings or {}
     needs_ratings = metric in OF_RATINGS
-    plan = Plan.parse({**terms, "validation": True, "rmse": needs_ratings}, "sweep")
+    config = EvaluationConfig.parse({**options, "validation": True, "rmse": needs_ratings}, "sweep")
     if needs_ratings and not issubclass(model_class(model), RatingPredictor):
         raise InputError(f"{model} predicts no ratings, so it has no {metric}.")
     _check_grid(grid, settings)
-    entrants, points = {}, {}
+    specs, points = {}, {}
     for values in itertools.product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
-        entrant = ModelSpec.of(model, {**settings, **point})
-        entrants[entrant.label], points[entrant.label] = entrant, point
-    cells = list(entrants.values())
-    evaluation = measure(corpus, cells, plan, cache=cache, dask=dask).evaluation(cells)
+        spec = ModelSpec.of(model, {**settings, **point})
+        specs[spec.label], points[spec.label] = spec, point
+    distinct = list(specs.values())
+    evaluation = run_experiment(corpus, distinct, config, cache=cache, dask=dask).evaluation(distinct)
     return Sweep(evaluation, pd.DataFrame(list(points.values()), list(points), dtype=object), metric)
 
 

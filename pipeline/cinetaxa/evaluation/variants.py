@@ -1,4 +1,4 @@
-"""A corpus with part of its taxonomies' knowledge taken away, for ablations."""
+"""Variants of the film graphs for ablations: flat, shuffled, or without attributes."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -8,18 +8,19 @@ import numpy as np
 
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus, FilmGraph
+from cinetaxa.rdf import urn
 from cinetaxa.taxonomy import Taxonomy
 
 
 @dataclass(frozen=True)
-class Variant:
-    """What a model sees of the graphs. People, abstracts and tags are never changed.
+class GraphVariant:
+    """A change to the film graphs that a model sees. People, abstracts and tags never change.
 
     Attributes:
         kind: `hierarchy` changes nothing. `flat` removes every edge. `shuffled` moves the films' concepts
             to other places in the same hierarchy. With `none`, no two films share an attribute.
         taxonomies: The graphs to keep; None for all.
-        seed: Of the shuffle.
+        seed: The seed of the shuffle.
     """
 
     kind: Literal["hierarchy", "flat", "shuffled", "none"] = "hierarchy"
@@ -27,7 +28,7 @@ class Variant:
     seed: int = 0
 
     def names(self, corpus: Corpus) -> list[str]:
-        """The graphs that are kept."""
+        """The names of the graphs that this variant keeps. An unknown name is an error."""
         for name in self.taxonomies or ():
             if name not in corpus.graphs:
                 known = ", ".join(corpus.graphs) or "none"
@@ -35,7 +36,7 @@ class Variant:
         return [name for name in corpus.graphs if self.taxonomies is None or name in self.taxonomies]
 
     def graphs(self, corpus: Corpus) -> dict[str, FilmGraph]:
-        """The corpus's graphs, changed."""
+        """The corpus's graphs with this variant applied."""
         return {name: self._changed(corpus.graphs[name]) for name in self.names(corpus)}
 
     def _changed(self, graph: FilmGraph) -> FilmGraph:
@@ -47,17 +48,17 @@ class Variant:
         if self.kind == "none":
             # A model that compares users by attributes can then still compare them by films.
             films = attributes[["item"]].drop_duplicates(ignore_index=True)
-            attributes = films.assign(concept="urn:cinetaxa:film:" + films["item"])
+            attributes = films.assign(concept=[urn("film", item) for item in films["item"]])
         parents = dict.fromkeys(sorted({*taxonomy.roots, *attributes["concept"]}), ())
         flat = Taxonomy(taxonomy.name, taxonomy.roots, parents, taxonomy.labels)
         return replace(graph, taxonomy=flat, attributes=attributes)
 
 
 def _shuffled(graph: FilmGraph, seed: int) -> Taxonomy:
-    """The same graph under other names, in which every film keeps its direct attributes.
+    """The taxonomy with the films' direct attributes permuted among its positions.
 
-    A carried concept trades places with one of its depth, a leaf with a leaf. So the films' ancestors
-    stay as far away and about as many, and only lose their bearing on the film.
+    An attribute trades places with one of the same depth, a leaf with a leaf. So a film keeps about as many
+    ancestors, at the same distances, but they no longer say anything about it.
     """
     taxonomy = graph.taxonomy
     alike = defaultdict(list)

@@ -1,17 +1,18 @@
-"""What is measured, and on which ratings."""
+"""The options of an evaluation: protocol, list length, relevance and folds."""
 
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from cinetaxa.datasets import Scale
 from cinetaxa.evaluation.splits import FOLDS
 from cinetaxa.settings import Settings
 
 _RANKINGS = {"temporal": ("all",), "cold-items": ("cold",), "user-folds": ("held-out", "all")}
 
 
-class Plan(Settings):
-    """The terms that all models of one comparison share.
+class EvaluationConfig(Settings):
+    """The evaluation options that all models of one comparison share.
 
     Attributes:
         validation: Measure on the split inside the training data, and leave the test ratings unread.
@@ -19,8 +20,8 @@ class Plan(Settings):
         folds: How many folds of `user-folds` to run; all by default.
         ranked: Only this one of the protocol's `rankings`.
         relevant: The least rating that makes a film relevant; by default from the scale.
-        rmse: Also ask models that can for predicted ratings.
-        seed: Of the bootstrap. Splits have none.
+        rmse: Also measure rating errors, for the models that predict ratings.
+        seed: The seed of the bootstrap. Splits are not random.
     """
 
     protocol: Literal["temporal", "cold-items", "user-folds"] = "temporal"
@@ -49,3 +50,7 @@ class Plan(Settings):
     def rankings(self) -> tuple[str, ...]:
         """Which films are ranked for a user: `all` unseen ones, the `cold` ones, or their `held-out` ones."""
         return (self.ranked,) if self.ranked else _RANKINGS[self.protocol]
+
+    def relevant_from(self, scale: Scale) -> float:
+        """The lowest rating that makes a film relevant: the user's choice, or else the scale's."""
+        return scale.relevant_from if self.relevant is None else self.relevant

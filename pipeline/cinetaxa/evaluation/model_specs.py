@@ -1,4 +1,4 @@
-"""The models of a comparison, each with its settings."""
+"""Model specs: a model with its settings, and the `NAME:KEY=VALUE` text that names one."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation.variants import Variant
+from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.recommenders import model_class, model_settings
 from cinetaxa.settings import Settings
 
@@ -18,7 +18,7 @@ class ModelSpec:
     label: str
     model: str
     settings: Settings
-    variant: Variant = field(default_factory=Variant)
+    variant: GraphVariant = field(default_factory=GraphVariant)
 
     @classmethod
     def of(
@@ -27,15 +27,15 @@ class ModelSpec:
         values: Mapping[str, Any],
         *,
         label: str | None = None,
-        variant: Variant | None = None,
+        variant: GraphVariant | None = None,
     ) -> Self:
-        """The label is by default what `parse_model` reads."""
+        """Validate the settings and make a spec. The default label is `NAME:KEY=VALUE,...`."""
         written = ",".join(f"{key}={value}" for key, value in values.items())
         label = label or (f"{model}:{written}" if written else model)
-        return cls(label, model, model_settings(model, values), variant or Variant())
+        return cls(label, model, model_settings(model, values), variant or GraphVariant())
 
     def describe(self) -> dict[str, Any]:
-        """All that decides the results, defaults included, as JSON."""
+        """The model, all its settings (defaults included) and its graph variant, as JSON values."""
         settings = self.settings.model_dump(mode="json")
         return {"model": self.model, "settings": settings, "graphs": asdict(self.variant)}
 
@@ -55,18 +55,18 @@ def parse_model(text: str, shared: Mapping[str, Any]) -> ModelSpec:
 
 
 def parse_models(models: Iterable[str | ModelSpec], shared: Mapping[str, Any]) -> list[ModelSpec]:
-    """One entrant for each different model."""
-    entrants: dict[str, ModelSpec] = {}
+    """Parse a list of models into specs, without duplicates."""
+    specs: dict[str, ModelSpec] = {}
     for model in models:
-        entrant = parse_model(model, shared) if isinstance(model, str) else model
-        if entrants.setdefault(entrant.label, entrant) != entrant:
-            raise InputError(f"Two different models have the label {entrant.label!r}.")
-    if not entrants:
+        spec = parse_model(model, shared) if isinstance(model, str) else model
+        if specs.setdefault(spec.label, spec) != spec:
+            raise InputError(f"Two different models have the label {spec.label!r}.")
+    if not specs:
         raise InputError("Name at least one model.")
-    return list(entrants.values())
+    return list(specs.values())
 
 
-def check_shared(entrants: Iterable[ModelSpec], shared: Mapping[str, Any]) -> None:
-    """Refuse a shared setting that no entrant has."""
-    if unused := set(shared).difference(*(type(entrant.settings).model_fields for entrant in entrants)):
+def check_shared_settings(specs: Iterable[ModelSpec], shared: Mapping[str, Any]) -> None:
+    """Refuse a shared setting that none of the models has."""
+    if unused := set(shared).difference(*(type(spec.settings).model_fields for spec in specs)):
         raise InputError(f"None of the models has a setting named {', '.join(sorted(unused))}.")

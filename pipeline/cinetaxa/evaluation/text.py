@@ -1,4 +1,4 @@
-"""Results as text for a terminal."""
+"""Evaluation results as plain-text tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,13 +10,17 @@ from cinetaxa.evaluation.paper import METRIC, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.text import counted, one_line
 
-RANKED = {"all": "all unseen films", "cold": "the cold films", "held-out": "each user's held-out films"}
-CHOSEN = {"paper": "the paper's settings", "tuned": "the best settings on validation data"}
+RANKING_NAMES = {
+    "all": "all unseen films",
+    "cold": "the cold films",
+    "held-out": "each user's held-out films",
+}
+SETTINGS_NAMES = {"paper": "the paper's settings", "tuned": "the best settings on validation data"}
 SYMBOLS = {"neighbours": "k", "time_decay": "α", "hierarchy_influence": "β"}
 
 
 def heading(about: Mapping[str, Any]) -> str:
-    """Which data the results are from, such as `ml-1m, temporal, test ratings`."""
+    """The heading of a result, which names its data, such as `ml-1m, temporal, test ratings`."""
     folds = f" ({about['folds']} of 5)" if about["protocol"] == "user-folds" else ""
     part = "validation" if about["validation"] else "test"
     subject = f"{about['subject']}: " if "subject" in about else ""
@@ -24,22 +28,22 @@ def heading(about: Mapping[str, Any]) -> str:
 
 
 def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
-    """All means, then one metric with its intervals and tests."""
+    """An evaluation as text: a table of all means, then one metric with its intervals and tests."""
     about = evaluation.about
     parts = [f"{heading(about)}; relevant from {about['relevant']:g}", *about["notes"]]
     for ranking, rows in evaluation.of(metric).groupby("ranked", sort=False):
         means = evaluation.means().loc[ranking].reindex(evaluation.table["model"].unique())
         cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
         parts += [
-            f"Ranking {RANKED[ranking]}, top {about['n']}, {counted(rows['users'].max(), 'user')}",
-            _aligned([["model", *means.columns], *cells]),
-            _tests(rows, "model", metric_name(metric, about["n"]), about["baseline"]),
+            f"Ranking {RANKING_NAMES[ranking]}, top {about['n']}, {counted(rows['users'].max(), 'user')}",
+            _aligned_table([["model", *means.columns], *cells]),
+            _significance_table(rows, "model", metric_name(metric, about["n"]), about["baseline"]),
         ]
     return "\n\n".join(parts)
 
 
 def paper_text(study: PaperStudy) -> str:
-    """Figure 4 as a table, with the values that each curve favoured."""
+    """The paper's figure 4 as text, with each approach's settings."""
     parts = [heading(study.about), *study.about["notes"]]
     for (ranking, chosen), rows in study.comparison.groupby(["ranked", "chosen"], sort=False):
         values = [
@@ -48,19 +52,19 @@ def paper_text(study: PaperStudy) -> str:
         ]
         rows = rows.assign(approach=rows["approach"] + ", " + values)
         parts += [
-            f"Ranking {RANKED[ranking]}, with {CHOSEN[chosen]}",
-            _tests(rows, "approach", metric_name(METRIC, study.about["n"]), "item-knn"),
+            f"Ranking {RANKING_NAMES[ranking]}, with {SETTINGS_NAMES[chosen]}",
+            _significance_table(rows, "approach", metric_name(METRIC, study.about["n"]), "item-knn"),
         ]
     return "\n\n".join(parts)
 
 
-def _tests(rows: pd.DataFrame, label: str, measure: str, baseline: str | None) -> str:
+def _significance_table(rows: pd.DataFrame, label: str, measure: str, baseline: str | None) -> str:
     lines = [[label, measure, "95% interval", f"against {baseline}", "95% interval", "p"]]
     for row in rows.to_dict("records"):
         mean = [row[label], _number(row["value"]), _interval(row["low"], row["high"])]
         gain = _number(row["difference"], "+"), _interval(row["difference_low"], row["difference_high"], "+")
         lines.append([*mean, *gain, "<0.0001" if row["p"] < 1e-4 else _number(row["p"])])
-    return _aligned([line if baseline else line[:3] for line in lines])
+    return _aligned_table([line if baseline else line[:3] for line in lines])
 
 
 def _number(value: float, sign: str = "") -> str:
@@ -71,7 +75,7 @@ def _interval(low: float, high: float, sign: str = "") -> str:
     return "" if pd.isna(low) else f"{_number(low, sign)} to {_number(high, sign)}"
 
 
-def _aligned(lines: Sequence[Sequence[str]]) -> str:
+def _aligned_table(lines: Sequence[Sequence[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
         "  ".join([one_line(label).ljust(first), *map(str.rjust, cells, others)]).rstrip()
