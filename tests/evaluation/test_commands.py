@@ -60,7 +60,7 @@ def test_a_metric_that_no_model_has_does_not_lose_the_others(cli):
     assert "nDCG@10" in outcome.out
 
 
-def test_new_data_makes_results_stale_and_cells_unusable(cli, served):
+def test_new_data_makes_results_stale_and_the_cache_unusable(cli, served):
     arguments = "sweep", "grid", "item-knn", "--vary", "neighbours=2,20"
     cli("evaluate")
     first, second = cli(*arguments), cli(*arguments)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cinetaxa.datasets.editions import CITATION
-from cinetaxa.exports import rdf, sssom
+from cinetaxa.exports.formats import rdf, sssom
 from tests.exports import awkward
 from tests.exports.loaders import contents
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cinetaxa import Dataset, InputError, Workspace, evaluation
-from cinetaxa.exports import FORMATS, bundle
+from cinetaxa.exports import FORMATS
 from tests.exports import awkward
 from tests.exports.loaders import LOADERS, contents, originals
 from tests.sparql.fault_server import FaultServer
@@ -74,7 +74,7 @@ def test_ids_do_not_depend_on_the_split(exported, split):
 @pytest.mark.parametrize("block", [1, 7, 50])
 def test_blocks_leave_no_trace(workspace, exported, tmp_path, monkeypatch, block):
     whole = exported("user-folds").path
-    monkeypatch.setattr(bundle, "BLOCK", block)
+    monkeypatch.setattr("cinetaxa.exports.contents.BLOCK_ROWS", block)
     workspace.export(tmp_path / "out", list(LOADERS), name="mine", split="user-folds")
     for name in "recbole", "elliot", "kgat":
         assert contents(tmp_path / "out" / name) == contents(whole / name)

@@ -70,7 +70,7 @@ class Evaluation:
         return cls(pd.DataFrame(about.pop("results")).astype(dict.fromkeys(_NULLABLE_COLUMNS, float)), about)
 
     def is_stale(self, corpus_key: str) -> bool:
-        """Whether stored results were experiment on other data than is now in service."""
+        """Whether stored results were measured on other data than is now in service."""
         return self.about.get("corpus_key") != corpus_key
 
 

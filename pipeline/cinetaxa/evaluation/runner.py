@@ -26,7 +26,7 @@ from cinetaxa.storage import digest
 log = logging.getLogger(__name__)
 
 DIVERSITY_INFLUENCE = 0.6
-"""The `hierarchy_influence` at which diversity is experiment, whatever the models use."""
+"""The `hierarchy_influence` at which diversity is measured, whatever the models use."""
 
 Job = tuple[int, list[ModelSpec]]
 """A fold, and the model specs that can share one fit on it."""

@@ -1,4 +1,4 @@
-"""Datasets that other tools load: one id space, one split and one card across all formats."""
+"""Exports for other tools. All formats share one id space, one split and one dataset card."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""The dataset card: the same facts as JSON for programs and as Markdown for people."""
+"""The dataset card: a description of an export, as JSON for programs and Markdown for people."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,24 +7,25 @@ from typing import Any
 from cinetaxa import __version__
 from cinetaxa.datasets import CITATION, EDITIONS
 from cinetaxa.evaluation import departures
-from cinetaxa.exports.bundle import Bundle, Note
-from cinetaxa.exports.ids import TYPE
-from cinetaxa.exports.terms import editions_in, restrictions
+from cinetaxa.exports.contents import ExportContents, LoaderNote
+from cinetaxa.exports.id_maps import TYPE
+from cinetaxa.exports.licences import editions_in, redistribution_warnings
+from cinetaxa.exports.output_folder import MANIFEST_FORMAT
 from cinetaxa.text import markdown
 
-_WEIGHTS = (
+_WEIGHTS_CITATION = (
     "The attribute weights are equations 1 and 2 of Harasic, Ahrendt, Todor and Paschke. Towards "
     "Time-Aware Semantic enriched Recommender Systems for movies. CEUR-WS Vol-1417."
 )
-_UNSTATED = "Not known to cinetaxa: the terms of whoever made the data apply"
+_UNKNOWN_LICENCE = "Not known to cinetaxa: the terms of whoever made the data apply"
 
 
-def _counts(bundle: Bundle) -> dict[str, int]:
-    dataset, ids = bundle.dataset, bundle.ids
+def _counts(contents: ExportContents) -> dict[str, int]:
+    dataset, ids = contents.dataset, contents.ids
     typed = ids.triples["relation"].isin(ids.relations.index[ids.relations["iri"] == TYPE])
     return {
         "films": len(dataset.items),
-        "rated_films": int((bundle.per_film > 0).sum()),
+        "rated_films": int((contents.ratings_per_film > 0).sum()),
         "films_without_facts": int(typed.sum()),
         "users": len(dataset.ratings["user"].cat.categories),
         "ratings": len(dataset.ratings),
@@ -36,20 +37,25 @@ def _counts(bundle: Bundle) -> dict[str, int]:
     }
 
 
-def _split(bundle: Bundle) -> dict[str, Any] | None:
-    if bundle.split is None:
+def _split(contents: ExportContents) -> dict[str, Any] | None:
+    if contents.split is None:
         return None
-    sizes = {part: int(rows.sum()) for part, rows in bundle.parts.items()}
-    notes = departures(bundle.dataset, bundle.split.protocol)
-    if bundle.split.candidates is not None:
+    sizes = {part: int(rows.sum()) for part, rows in contents.parts.items()}
+    notes = departures(contents.dataset, contents.split.protocol)
+    if contents.split.candidates is not None:
         notes.append("This protocol ranks only the held-out films; a loader left to itself ranks others.")
-    return {"protocol": bundle.split.protocol, "fold": bundle.split.fold, "ratings": sizes, "notes": notes}
-
-
-def _source(bundle: Bundle, name: str) -> dict[str, Any]:
-    graph, origin = bundle.corpus.graphs[name], bundle.origins[name]
     return {
-        "licence": graph.taxonomy.licence or _UNSTATED,
+        "protocol": contents.split.protocol,
+        "fold": contents.split.fold,
+        "ratings": sizes,
+        "notes": notes,
+    }
+
+
+def _source(contents: ExportContents, name: str) -> dict[str, Any]:
+    graph, provenance = contents.corpus.graphs[name], contents.provenance[name]
+    return {
+        "licence": graph.taxonomy.licence or _UNKNOWN_LICENCE,
         "linked_films": len(graph.links),
         "films_sharing_a_page": int(graph.links["iri"].duplicated(keep=False).sum()),
         "concepts": len(graph.taxonomy.parents),
@@ -57,40 +63,45 @@ def _source(bundle: Bundle, name: str) -> dict[str, Any]:
         "inferred_edges": len(graph.taxonomy.inferred),
         "cut_edges": len(graph.taxonomy.cut),
         "stopped": graph.taxonomy.stopped,
-        "snapshot": origin.snapshot,
-        "recipe": origin.recipe,
-        "queries": dict(origin.queries),
-        "endpoints": list(origin.endpoints),
-        "files": [{"name": file, "sha256": sha} for file, sha in origin.files],
+        "snapshot": provenance.snapshot,
+        "recipe": provenance.recipe,
+        "queries": dict(provenance.queries),
+        "endpoints": list(provenance.endpoints),
+        "files": [{"name": file, "sha256": sha} for file, sha in provenance.files],
     }
 
 
-def facts(bundle: Bundle, notes: Mapping[str, Sequence[Note]], warnings: Sequence[str]) -> dict[str, Any]:
-    """All that the card says, but for the checksums of the export's own files."""
-    dataset = bundle.dataset
+def describe(
+    contents: ExportContents, notes: Mapping[str, Sequence[LoaderNote]], warnings: Sequence[str]
+) -> dict[str, Any]:
+    """The dataset card as JSON values, without the checksums of the export's own files."""
+    dataset = contents.dataset
     editions = editions_in(dataset)
-    own = {} if dataset.edition in EDITIONS else {dataset.edition: _UNSTATED}
-    partial = [
+    own = {} if dataset.edition in EDITIONS else {dataset.edition: _UNKNOWN_LICENCE}
+    incomplete = [
         f"The {name} taxonomy is incomplete: {graph.taxonomy.stopped}"
-        for name, graph in sorted(bundle.corpus.graphs.items())
+        for name, graph in sorted(contents.corpus.graphs.items())
         if graph.taxonomy.stopped
     ]
     return {
-        "cinetaxa_export": 1,
-        "name": bundle.name,
+        MANIFEST_FORMAT.stamp: MANIFEST_FORMAT.version,
+        "name": contents.name,
         "version": __version__,
         "options": {
-            "name": bundle.name,
-            "split": bundle.split.protocol if bundle.split else None,
-            "fold": bundle.split.fold if bundle.split else 0,
-            "hierarchy_influence": bundle.hierarchy_influence,
+            "name": contents.name,
+            "split": contents.split.protocol if contents.split else None,
+            "fold": contents.split.fold if contents.split else 0,
+            "hierarchy_influence": contents.hierarchy_influence,
         },
-        "warnings": [*restrictions(dataset), *partial, *warnings],
-        "counts": _counts(bundle),
-        "split": _split(bundle),
+        "warnings": [*redistribution_warnings(dataset), *incomplete, *warnings],
+        "counts": _counts(contents),
+        "split": _split(contents),
         "formats": {
-            name: {"lost_ratings": sum(note.lost for note in said), "notes": [note.text for note in said]}
-            for name, said in notes.items()
+            name: {
+                "lost_ratings": sum(note.lost for note in format_notes),
+                "notes": [note.text for note in format_notes],
+            }
+            for name, format_notes in notes.items()
         },
         "data": {
             "edition": dataset.edition,
@@ -98,20 +109,24 @@ def facts(bundle: Bundle, notes: Mapping[str, Sequence[Note]], warnings: Sequenc
             "licences": own | {edition.name: edition.licence for edition in editions},
             "files": [{"name": name, "sha256": sha} for name, sha in sorted(dataset.checksums.items())],
         },
-        "sources": {name: _source(bundle, name) for name in bundle.origins},
-        "citations": [*[CITATION] * bool(editions), _WEIGHTS, f"Built with cinetaxa {__version__}."],
+        "sources": {name: _source(contents, name) for name in contents.provenance},
+        "citations": [
+            *([CITATION] if editions else []),
+            _WEIGHTS_CITATION,
+            f"Built with cinetaxa {__version__}.",
+        ],
     }
 
 
 def split_text(split: Mapping[str, Any]) -> str:
-    """A split in one sentence, and any notes on it."""
+    """The card's split as one sentence, followed by any notes on it."""
     sizes = ", ".join(f"{count:,} {part}" for part, count in split["ratings"].items())
     fold = "" if split["protocol"] == "temporal" else f", fold {split['fold']}"
     return " ".join([f"Split {split['protocol']}{fold}: {sizes}.", *split["notes"]])
 
 
 def _cell(value: object) -> str:
-    """Hashes, file names and addresses go in code spans, where they need no escapes and can be copied."""
+    """A Markdown table cell. Hashes, file names and addresses go in code spans, so they can be copied."""
     text = f"{value:,}" if isinstance(value, int) else str(value)
     return f"`{text}`" if re.fullmatch(r"[\w-]*[./][\w./:%-]+|[0-9a-f]{16,}", text) else markdown(text)
 
@@ -122,11 +137,11 @@ def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[
         yield f"| {' | '.join(map(_cell, row))} |"
 
 
-def _words(key: str) -> str:
+def _heading(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def _lines(card: Mapping[str, Any]) -> Iterator[str]:
+def _markdown_lines(card: Mapping[str, Any]) -> Iterator[str]:
     data, sources = card["data"], card["sources"]
     yield f"# {markdown(card['name'])}"
     for warning in card["warnings"]:
@@ -138,17 +153,17 @@ def _lines(card: Mapping[str, Any]) -> Iterator[str]:
         "their labels and original ids. `manifest.json` has this card's facts as JSON."
     )
     yield "\n## Counts"
-    yield from _table(["What", "Count"], ((_words(key), count) for key, count in card["counts"].items()))
+    yield from _table(["What", "Count"], ((_heading(key), count) for key, count in card["counts"].items()))
     yield f"\n{split_text(card['split']) if card['split'] else 'No split is frozen.'}"
     yield f"The hierarchy influence is {card['options']['hierarchy_influence']:g}."
     yield "\n## What each loader drops"
-    for name, said in card["formats"].items():
+    for name, format_notes in card["formats"].items():
         yield f"\n### {name}\n"
-        yield from (f"- {markdown(note)}" for note in said["notes"] or ["Nothing."])
+        yield from (f"- {markdown(note)}" for note in format_notes["notes"] or ["Nothing."])
     if sources:
         yield "\n## Sources"
         keys = "linked_films films_sharing_a_page concepts edges inferred_edges cut_edges snapshot recipe"
-        rows = [[_words(key), *(source[key] for source in sources.values())] for key in keys.split()]
+        rows = [[_heading(key), *(source[key] for source in sources.values())] for key in keys.split()]
         rows.append(["Endpoints", *(", ".join(source["endpoints"]) or "none" for source in sources.values())])
         yield from _table(["", *sources], rows)
         yield "\nInferred edges come from concepts' names, not from the source. Cut edges closed cycles."
@@ -167,5 +182,5 @@ def _lines(card: Mapping[str, Any]) -> Iterator[str]:
 
 
 def to_markdown(card: Mapping[str, Any]) -> str:
-    """The card of an export whose `files` are known."""
-    return "\n".join([*_lines(card), ""])
+    """The dataset card as Markdown. It must already have the checksums in `files`."""
+    return "\n".join([*_markdown_lines(card), ""])

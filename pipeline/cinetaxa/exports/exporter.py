@@ -1,4 +1,4 @@
-"""Plans an export, says what its loaders will drop, and writes it."""
+"""The `export` function: checks the options, collects the loaders' notes, and writes the formats."""
 
 import logging
 import re
@@ -11,19 +11,19 @@ from typing import Any
 
 from cinetaxa import evaluation, progress
 from cinetaxa.errors import InputError
-from cinetaxa.exports import card, elliot, kgat, parquet, rdf, recbole, sssom
-from cinetaxa.exports.bundle import Bundle, Note, Provenance
-from cinetaxa.exports.folders import MANIFEST, Destination, checksums
+from cinetaxa.exports import card
+from cinetaxa.exports.contents import ExportContents, LoaderNote, Provenance
+from cinetaxa.exports.formats import elliot, kgat, parquet, rdf, recbole, sssom
+from cinetaxa.exports.output_folder import MANIFEST, MANIFEST_FORMAT, OutputFolder, checksums
 from cinetaxa.features import Corpus
-from cinetaxa.files import to_json, write_text
+from cinetaxa.files import write_text
 from cinetaxa.storage import digest_file
 from cinetaxa.tags import HIERARCHY_INFLUENCE
 from cinetaxa.text import counted, one_line
 
 log = logging.getLogger(__name__)
 
-# Each has `notes(bundle)`, which raises InputError if the data cannot take the format, and `write`.
-_WRITERS: Mapping[str, ModuleType] = {
+_FORMAT_MODULES: Mapping[str, ModuleType] = {
     "recbole": recbole,
     "elliot": elliot,
     "kgat": kgat,
@@ -31,14 +31,14 @@ _WRITERS: Mapping[str, ModuleType] = {
     "rdf": rdf,
     "sssom": sssom,
 }
-FORMATS = tuple(_WRITERS)
+FORMATS = tuple(_FORMAT_MODULES)
 _WITH_RATINGS = {"recbole", "elliot", "kgat", "parquet"}
 _CARD = "README.md"
 
 
 @dataclass(frozen=True, repr=False)
 class Export:
-    """An export, or the plan of one.
+    """The result of an export or of a dry run.
 
     Attributes:
         path: Its folder; None if nothing was written.
@@ -62,21 +62,26 @@ class Export:
         yield f"{self.card['name']}: {sizes}"
         if self.card["split"]:
             yield card.split_text(self.card["split"])
-        for name, said in self.card["formats"].items():
-            lost = counted(said["lost_ratings"], "rating") if said["lost_ratings"] else "no rating"
+        for name, format_notes in self.card["formats"].items():
+            lost = (
+                counted(format_notes["lost_ratings"], "rating")
+                if format_notes["lost_ratings"]
+                else "no rating"
+            )
             yield f"{name}: loses {lost}" if name in _WITH_RATINGS else f"{name}:"
-            yield from (f"  {note}" for note in said["notes"])
+            yield from (f"  {note}" for note in format_notes["notes"])
 
 
-def _asked(formats: str | Iterable[str]) -> set[str]:
+def _parse_formats(formats: str | Iterable[str]) -> set[str]:
     given = [formats] if isinstance(formats, str) else formats
     names = {name.strip().lower() for listed in given for name in listed.split(",")}
-    if unknown := sorted(names - {"all", *FORMATS}) or ([] if names else [""]):
+    if unknown := sorted((names or {""}) - {"all", *FORMATS}):
         raise InputError(f"There is no format {unknown[0]!r}. Choose from {', '.join(FORMATS)}, or all.")
     return names
 
 
-def _name(name: str | None, edition: str) -> str:
+def _dataset_name(name: str | None, edition: str) -> str:
+    """The dataset's name: the given one if it is safe in file names, or one made from the edition."""
     if name is None:
         # Not the bare edition: RecBole has datasets of its own by those names.
         return re.sub(r"^[^A-Za-z]+|[^A-Za-z0-9._-]", "", f"{edition[:80]}-cinetaxa")
@@ -88,12 +93,14 @@ def _name(name: str | None, edition: str) -> str:
     return name
 
 
-def _plan(bundle: Bundle, asked: set[str]) -> tuple[dict[str, list[Note]], list[str]]:
-    """The notes of each format that will be written, and why any other of `all` will not."""
+def _collect_notes(
+    contents: ExportContents, asked: set[str]
+) -> tuple[dict[str, list[LoaderNote]], list[str]]:
+    """The loader notes of each format to be written, and a warning for each that `all` must leave out."""
     notes, absent = {}, []
     for name in (name for name in FORMATS if name in asked or "all" in asked):
         try:
-            notes[name] = list(_WRITERS[name].notes(bundle))
+            notes[name] = list(_FORMAT_MODULES[name].notes(contents))
         except InputError as cause:
             if name in asked:
                 raise InputError(f"Cannot export {name}: {cause}") from None
@@ -101,8 +108,10 @@ def _plan(bundle: Bundle, asked: set[str]) -> tuple[dict[str, list[Note]], list[
     return notes, absent
 
 
-def _carry(formats: list[str], earlier: Mapping[str, Any], now: Mapping[str, Any], output: str) -> None:
-    """Formats that were not asked for are kept in step with the data, but never given other options."""
+def _check_kept_formats(
+    formats: list[str], earlier: Mapping[str, Any], now: Mapping[str, Any], output: str
+) -> None:
+    """Refuse to rebuild the folder's other formats with options that differ from their own."""
     held = f"{output} also holds {', '.join(formats)}"
     for key, value in now["options"].items():
         if earlier["options"].get(key) != value:
@@ -113,22 +122,23 @@ def _carry(formats: list[str], earlier: Mapping[str, Any], now: Mapping[str, Any
     log.info("%s, to be rebuilt so that all its formats agree.", held)
 
 
-def _write(bundle: Bundle, facts: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    bundle.ids.write(folder / "ids", users=not _WITH_RATINGS.isdisjoint(facts["formats"]))
-    with progress.task("Exporting", len(facts["formats"])) as advance:
-        for name in facts["formats"]:
-            _WRITERS[name].write(bundle, folder / name)
+def _write(contents: ExportContents, description: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Write the id maps, the formats and the card into an empty folder, and return the manifest."""
+    contents.ids.write(folder / "ids", users=not _WITH_RATINGS.isdisjoint(description["formats"]))
+    with progress.task("Exporting", len(description["formats"])) as advance:
+        for name in description["formats"]:
+            _FORMAT_MODULES[name].write(contents, folder / name)
             advance(1)
-    manifest = {**facts, "files": checksums(folder)}
+    manifest = {**description, "files": checksums(folder)}
     write_text(folder / _CARD, card.to_markdown(manifest))
     manifest["files"][_CARD] = digest_file(folder / _CARD)
-    write_text(folder / MANIFEST, to_json(manifest))
+    MANIFEST_FORMAT.write(folder / MANIFEST, manifest)
     return manifest
 
 
 def export(
     corpus: Corpus,
-    origins: Mapping[str, Provenance],
+    provenance: Mapping[str, Provenance],
     output: str | PathLike[str] | None,
     formats: str | Iterable[str] = "all",
     *,
@@ -142,17 +152,17 @@ def export(
     """Write a folder with one subfolder a format, the id maps and a dataset card.
 
     Args:
-        origins: Where each of the corpus's graphs came from.
+        provenance: Where each of the corpus's graphs came from.
         output: A new or empty folder, or an earlier export, whose formats are then rebuilt as well.
         formats: Names in `FORMATS`, or `all`: every one that the data can take.
         split: A protocol of `evaluation.split`, to be frozen with its `fold`.
-        name: Of the dataset, in file names and configurations.
+        name: The dataset's name in file names and configurations.
         hierarchy_influence: The share of a weight that passes to each next ancestor; the paper's by default.
         dry_run: Check and plan, but write nothing. `output` may then be None.
-        warnings: More to say at the top of the card.
+        warnings: Further warnings for the top of the card.
     """
-    asked = _asked(formats)
-    name = _name(name, corpus.dataset.edition)
+    asked = _parse_formats(formats)
+    name = _dataset_name(name, corpus.dataset.edition)
     influence = HIERARCHY_INFLUENCE if hierarchy_influence is None else float(hierarchy_influence)
     if not 0 <= influence <= 1:
         raise InputError(f"The hierarchy influence is {influence}; it must lie between 0 and 1.")
@@ -160,20 +170,22 @@ def export(
         raise InputError("A fold belongs to a split: name the protocol with --split.")
     if output is None and not dry_run:
         raise InputError("Name a folder with --output, or ask what would happen with --dry-run.")
-    destination = None if output is None else Destination.claim(Path(output))
-    earlier = destination.earlier if destination and "all" not in asked else None
-    carried = [key for key in FORMATS if earlier and key in earlier["formats"] and key not in asked]
+    folder = None if output is None else OutputFolder.check(Path(output))
+    earlier = folder.earlier if folder and "all" not in asked else None
+    kept = [key for key in FORMATS if earlier and key in earlier["formats"] and key not in asked]
     frozen = None if split is None else evaluation.split(corpus, split, fold=fold)
-    bundle = Bundle(name, corpus, {key: origins[key] for key in sorted(corpus.graphs)}, frozen, influence)
-    notes, absent = _plan(bundle, {*asked, *carried})
-    plan = Export(None, card.facts(bundle, notes, [*warnings, *absent]))
+    contents = ExportContents(
+        name, corpus, {key: provenance[key] for key in sorted(corpus.graphs)}, frozen, influence
+    )
+    notes, absent = _collect_notes(contents, {*asked, *kept})
+    plan = Export(None, card.describe(contents, notes, [*warnings, *absent]))
 
-    if earlier and carried:
-        _carry(carried, earlier, plan.card, str(output))
+    if earlier and kept:
+        _check_kept_formats(kept, earlier, plan.card, str(output))
     for warning in plan.card["warnings"]:
         log.warning("%s", one_line(warning))
-    if dry_run or destination is None:
+    if dry_run or folder is None:
         return plan
     log.info("%s", plan)
-    with destination.replaced() as folder:
-        return Export(destination.path, _write(bundle, plan.card, folder))
+    with folder.replacing() as draft:
+        return Export(folder.path, _write(contents, plan.card, draft))

@@ -1,6 +1,5 @@
-"""The output folder: replaced whole, and only if an export wrote all that is in it."""
+"""An export's output folder, which is replaced whole and only if it holds nothing of the user's."""
 
-import json
 import shutil
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -12,10 +11,11 @@ from typing import Any, Self
 
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder
-from cinetaxa.storage import digest_file
+from cinetaxa.storage import RecordFormat, digest_file
 from cinetaxa.text import one_line
 
 MANIFEST = "manifest.json"
+MANIFEST_FORMAT = RecordFormat(1, remedy="Name a new or empty folder.", stamp="cinetaxa_export")
 
 
 def _listing(folder: Path) -> dict[str, tuple[int, int]]:
@@ -33,28 +33,24 @@ def checksums(folder: Path) -> dict[str, str]:
 
 
 def _manifest(folder: Path) -> dict[str, Any] | None:
+    """The manifest of the export in a folder, or None if it has none that this release can read."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        known = manifest["cinetaxa_export"] == 1
-        return (
-            manifest | {key: dict(manifest[key]) for key in ("options", "formats", "files")}
-            if known
-            else None
-        )
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        with MANIFEST_FORMAT.read(folder / MANIFEST) as manifest:
+            return manifest | {key: dict(manifest[key]) for key in ("options", "formats", "files")}
+    except InputError:
         return None
 
 
 @dataclass(frozen=True)
-class Destination:
-    """A folder that may be replaced. `earlier` is the manifest of the export that is in it."""
+class OutputFolder:
+    """A folder that an export may replace. `earlier` is the manifest of the export that is in it."""
 
     path: Path
     earlier: Mapping[str, Any] | None = None
     listing: tuple[tuple[str, tuple[int, int]], ...] = ()
 
     @classmethod
-    def claim(cls, output: Path) -> Self:
+    def check(cls, output: Path) -> Self:
         """Accept a new or empty folder, or an export in which nothing was added or edited."""
         path = output.expanduser().resolve()
         if path.exists() and not path.is_dir():
@@ -70,20 +66,20 @@ class Destination:
         if manifest is None:
             raise InputError(f"{output} is not empty and is not an export. Name a new or empty folder.")
         listing = _listing(path)
-        strange = [name for name in listing if name != MANIFEST and name not in manifest["files"]]
-        strange = strange or [
+        foreign = [name for name in listing if name != MANIFEST and name not in manifest["files"]]
+        foreign = foreign or [
             name for name, sha in checksums(path).items() if manifest["files"].get(name, sha) != sha
         ]
-        if strange:
-            others = f" (and {len(strange) - 1:,} more)" if strange[1:] else ""
+        if foreign:
+            others = f" (and {len(foreign) - 1:,} more)" if foreign[1:] else ""
             raise InputError(
-                f"{output / one_line(strange[0])}{others} was added or changed after the last export, and a "
+                f"{output / one_line(foreign[0])}{others} was added or changed after the last export, and a "
                 "new one would delete it. Move it out, or name another folder."
             )
         return cls(path, manifest, tuple(listing.items()))
 
     @contextmanager
-    def replaced(self) -> Iterator[Path]:
+    def replacing(self) -> Iterator[Path]:
         """Yield an empty folder that takes this one's place when the block succeeds."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=PARTIAL, dir=self.path.parent) as name:

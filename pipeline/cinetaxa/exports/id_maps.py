@@ -1,4 +1,4 @@
-"""The one id space: whole numbers from 0 for users, entities and relations. Films are the first entities."""
+"""The id space of an export: users, entities and relations numbered from 0, with films first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,22 +12,18 @@ from cinetaxa.datasets import Dataset, natural_order
 from cinetaxa.features import Corpus
 from cinetaxa.files import write_text
 from cinetaxa.linking import item_iri
-from cinetaxa.rdf import name_of, urn
+from cinetaxa.rdf import CINETAXA, DCTERMS, RDF, SDO, SKOS, name_of, urn
 from cinetaxa.tags import genres_of
-from cinetaxa.taxonomy import PREFIXES
 from cinetaxa.tsv import to_tsv
 
-OURS = PREFIXES["cinetaxa"]
-FILM = "https://schema.org/Movie"
-SUBJECT = PREFIXES["dct"] + "subject"
-BROADER = PREFIXES["skos"] + "broader"
-GENRE = "https://schema.org/genre"
-TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+# Plain strings, since a table's text never equals an rdflib term.
+FILM, GENRE = str(SDO.Movie), str(SDO.genre)
+SUBJECT, BROADER, TYPE = str(DCTERMS.subject), str(SKOS.broader), str(RDF.type)
 
 
 @dataclass(frozen=True, eq=False)
-class Ids:
-    """Each table's rows are numbered by their position. None depends on the split or the formats.
+class IdMaps:
+    """The id maps and triples of an export. A row's id is its position, whatever the split or formats.
 
     Attributes:
         users: `original`, `iri`: those with ratings, in the dataset's order, then those who only tagged.
@@ -46,7 +42,10 @@ class Ids:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        """A page's facts hang on the film itself, so two films that share a page stay two entities."""
+        """Number a corpus's users, films, entities and relations.
+
+        Facts are attached to the film and not to its linked IRI, so two films that share one stay apart.
+        """
         items = _items(corpus)
         facts = pd.concat(_facts(corpus, items.set_index("original")["iri"]), ignore_index=True)
         # Loaders delete the ratings of a film about which the graph says nothing.
@@ -113,12 +112,13 @@ def _genres(dataset: Dataset) -> dict[str, str]:
 
 
 def _facts(corpus: Corpus, films: pd.Series) -> Iterator[pd.DataFrame]:
+    """The knowledge graph as tables of IRIs: genres, attributes, people and taxonomy edges."""
     genres = genres_of(corpus.dataset.items).map(_genres(corpus.dataset))
     yield _triples(films.iloc[genres.index].reset_index(drop=True), GENRE, genres.reset_index(drop=True))
     for graph in corpus.graphs.values():
         taxonomy, attributes, people = graph.taxonomy, graph.attributes, graph.people
         yield _triples(attributes["item"].map(films), SUBJECT, attributes["concept"])
-        yield _triples(people["item"].map(films), OURS + people["role"], people["person"])
+        yield _triples(people["item"].map(films), str(CINETAXA) + people["role"], people["person"])
         edges = [(child, parent) for child, parents in taxonomy.parents.items() for parent in parents]
         ends = pd.DataFrame(edges, columns=["child", "parent"])
         inferred = np.array([edge in taxonomy.inferred for edge in edges], bool)

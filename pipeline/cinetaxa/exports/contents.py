@@ -1,4 +1,4 @@
-"""What every format is written from, and what each says about its loader."""
+"""The data that every export format is written from."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation import Split, split
-from cinetaxa.exports.ids import Ids
+from cinetaxa.exports.id_maps import IdMaps
 from cinetaxa.features import Corpus, attribute_weights
 from cinetaxa.linking import Linking
 
-BLOCK = 1 << 20
+BLOCK_ROWS = 1 << 20
 """About this many ratings are held as text at a time."""
 
 Mask = NDArray[np.bool_]
@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """Where one film graph came from. It holds no time and no path, so that rebuilds give equal bytes.
+    """The provenance of one film graph. It holds no time or path, so that rebuilds give equal bytes.
 
     Attributes:
         snapshot: The hash of the graph's content.
@@ -44,76 +44,83 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class Note:
-    """Something to know before loading a format. `lost` counts the ratings that the loader will drop."""
+class LoaderNote:
+    """A note on what a format's loader drops or changes. `lost` counts the ratings that it drops."""
 
     text: str
     lost: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Bundle:
-    """A corpus in the export's id space, with its split if one was asked for."""
+class ExportContents:
+    """A corpus with its export ids, its provenance, and its split if one was asked for."""
 
     name: str
     corpus: Corpus
-    origins: Mapping[str, Provenance]
+    provenance: Mapping[str, Provenance]
     split: Split | None
     hierarchy_influence: float
 
     @property
     def dataset(self) -> Dataset:
+        """The corpus's films, ratings and taggings."""
         return self.corpus.dataset
 
     @cached_property
-    def ids(self) -> Ids:
-        return Ids.of(self.corpus)
+    def ids(self) -> IdMaps:
+        """The id maps and the knowledge graph that all formats share."""
+        return IdMaps.of(self.corpus)
 
     @property
     def users(self) -> NDArray[np.integer]:
-        """Each rating's user. They ascend."""
+        """The export id of each rating's user, in ascending order."""
         return self.dataset.ratings["user"].array.codes
 
     @property
     def items(self) -> NDArray[np.integer]:
-        """Each rating's film."""
+        """The export id of each rating's film."""
         return self.dataset.ratings["item"].array.codes
 
     @cached_property
-    def per_film(self) -> NDArray[np.int64]:
+    def ratings_per_film(self) -> NDArray[np.int64]:
         """How many ratings each film has."""
         return np.bincount(self.items, minlength=len(self.dataset.items))
 
     @cached_property
-    def has_times(self) -> bool:
+    def has_timestamps(self) -> bool:
+        """Whether the ratings came with timestamps."""
         return bool(self.dataset.ratings["timestamp"].any())
 
     @cached_property
-    def assigned(self) -> pd.Categorical | None:
-        """Each rating's part of the split."""
+    def part_of_rating(self) -> pd.Categorical | None:
+        """The part of the split that each rating is in; None without a split."""
         return self.split.parts() if self.split else None
 
     @cached_property
     def parts(self) -> dict[str, Mask]:
-        """The ratings of `train`, `validation` and `test`. Empty without a split."""
-        assigned = self.assigned
-        return {} if assigned is None else {part: assigned == part for part in assigned.categories}
+        """A mask of the ratings for each of `train`, `validation` and `test`. Empty without a split."""
+        part_of_rating = self.part_of_rating
+        return (
+            {}
+            if part_of_rating is None
+            else {part: part_of_rating == part for part in part_of_rating.categories}
+        )
 
     @cached_property
-    def tested(self) -> Mask:
-        """The test ratings, for a loader that cannot do without: by the temporal protocol, if by no other."""
+    def test_mask(self) -> Mask:
+        """A mask of the test ratings, for a loader that needs one. Without a split, the temporal one."""
         return (self.split or split(self.corpus)).held
 
     @cached_property
     def training(self) -> Corpus:
-        """All that features may be made from: nothing of the test part, nor of the validation part."""
+        """The corpus without its validation and test parts, from which features may be made."""
         if self.split is None:
             return self.corpus
         return self.split.validation().train
 
     @cached_property
     def memberships(self) -> pd.DataFrame:
-        """`item`, `entity`, `taxonomy`, `weight`, `direct`: each film's attributes and their ancestors.
+        """Each film's attributes and their ancestors: `item`, `entity`, `taxonomy`, `weight`, `direct`.
 
         They rest on the catalogue and the graphs alone, so no split changes them.
         """
@@ -133,22 +140,25 @@ class Bundle:
             }
         )
 
-    def need_ratings(self) -> None:
-        """Refuse a format that is nothing without ratings."""
+    def require_ratings(self) -> None:
+        """Raise `InputError` if the data has no ratings."""
         if self.dataset.ratings.empty:
             raise InputError("the data has no ratings.")
 
     def ratings(self, rows: Mask | None = None, **more: pa.Array) -> Iterator[pa.Table]:
-        """`user`, `item`, `rating`, any `timestamp`, and `more`, in blocks that keep each user whole."""
+        """The ratings marked in `rows` (all by default), in blocks that keep each user whole.
+
+        The columns are `user`, `item`, `rating`, any `timestamp`, and those in `more`.
+        """
         users, ratings = self.users, self.dataset.ratings
-        starts = np.unique(np.searchsorted(users, users[::BLOCK])).tolist() or [0]
+        starts = np.unique(np.searchsorted(users, users[::BLOCK_ROWS])).tolist() or [0]
         for start, end in pairwise([*starts, len(users)]):
             columns = {
                 "user": users[start:end].astype(np.int32),
                 "item": self.items[start:end].astype(np.int32),
                 "rating": ratings["rating"].to_numpy()[start:end],
             }
-            if self.has_times:
+            if self.has_timestamps:
                 columns["timestamp"] = ratings["timestamp"].to_numpy()[start:end]
             block = pa.table(columns | {name: column[start:end] for name, column in more.items()})
             yield block if rows is None else block.filter(rows[start:end])

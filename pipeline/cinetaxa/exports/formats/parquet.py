@@ -1,4 +1,4 @@
-"""Everything as typed tables: the only format that keeps weights, clouds and text exactly."""
+"""The Parquet format: typed tables that keep weights, tag clouds and text exactly."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -9,16 +9,17 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from cinetaxa.exports.bundle import Bundle, Note
-from cinetaxa.exports.lines import arrow
+from cinetaxa.exports.contents import ExportContents, LoaderNote
+from cinetaxa.exports.delimited import to_arrow
 from cinetaxa.tags import Clouds, Folding, applications, fold
 from cinetaxa.text import counted
 
 
-def notes(bundle: Bundle) -> Iterator[Note]:
-    taggings = len(bundle.dataset.taggings)
-    if taggings and (hidden := taggings - len(bundle.training.dataset.taggings)):
-        yield Note(
+def notes(contents: ExportContents) -> Iterator[LoaderNote]:
+    """How many taggings the split leaves out."""
+    taggings = len(contents.dataset.taggings)
+    if taggings and (hidden := taggings - len(contents.training.dataset.taggings)):
+        yield LoaderNote(
             f"The taggings and the clouds leave out {hidden:,} of {counted(taggings, 'tagging')}, "
             "which could give held-out ratings away."
         )
@@ -35,7 +36,8 @@ def _write(path: Path, blocks: Iterable[pa.Table]) -> None:
             writer.write_table(block.combine_chunks())
 
 
-def _numbered(table: pd.DataFrame, **maps: pd.DataFrame) -> pd.DataFrame:
+def _with_export_ids(table: pd.DataFrame, **maps: pd.DataFrame) -> pd.DataFrame:
+    """The table with the original ids in the named columns replaced by export ids."""
     numbers = {name: pd.Index(ids["original"]).get_indexer(table[name]) for name, ids in maps.items()}
     return table.assign(**numbers).astype(dict.fromkeys(maps, "int32"))
 
@@ -47,29 +49,30 @@ def _user_clouds(taggings: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
     return counts.assign(tag=named).astype({"weight": "float64"})
 
 
-def _tables(bundle: Bundle) -> Iterator[tuple[str, pd.DataFrame]]:
-    ids, films = bundle.ids, bundle.dataset.items
+def _tables(contents: ExportContents) -> Iterator[tuple[str, pd.DataFrame]]:
+    ids, films = contents.ids, contents.dataset.items
     maps = ids.tables()
     maps["items"] = maps["items"].join(films[["year", "genres", "imdb", "tmdb", "description"]])
     yield from maps.items()
     yield "triples", ids.triples
-    yield "attributes", bundle.memberships
+    yield "attributes", contents.memberships
     links = [
         graph.links[["item", "iri", "confidence", "evidence"]].assign(source=name)
-        for name, graph in sorted(bundle.corpus.graphs.items())
+        for name, graph in sorted(contents.corpus.graphs.items())
     ]
     if links:
-        yield "links", _numbered(pd.concat(links), item=ids.items)
-    yield "clouds", _numbered(Clouds(bundle.training).to_frame(), item=ids.items)
-    taggings = bundle.training.dataset.taggings
-    yield "taggings", _numbered(taggings, user=ids.users, item=ids.items)
-    clouds = _numbered(_user_clouds(taggings, pd.Index(films["item"])), user=ids.users)
+        yield "links", _with_export_ids(pd.concat(links), item=ids.items)
+    yield "clouds", _with_export_ids(Clouds(contents.training).to_frame(), item=ids.items)
+    taggings = contents.training.dataset.taggings
+    yield "taggings", _with_export_ids(taggings, user=ids.users, item=ids.items)
+    clouds = _with_export_ids(_user_clouds(taggings, pd.Index(films["item"])), user=ids.users)
     yield "user_clouds", clouds.sort_values(["user", "weight"], ascending=[True, False], kind="stable")
 
 
-def write(bundle: Bundle, folder: Path) -> None:
+def write(contents: ExportContents, folder: Path) -> None:
+    """Write the ratings and each of the other tables as a Parquet file."""
     folder.mkdir()
-    part = {} if bundle.assigned is None else {"part": pa.array(bundle.assigned)}
-    _write(folder / "ratings.parquet", bundle.ratings(None, **part))
-    for name, table in _tables(bundle):
-        _write(folder / f"{name}.parquet", [arrow(table)])
+    part = {} if contents.part_of_rating is None else {"part": pa.array(contents.part_of_rating)}
+    _write(folder / "ratings.parquet", contents.ratings(None, **part))
+    for name, table in _tables(contents):
+        _write(folder / f"{name}.parquet", [to_arrow(table)])

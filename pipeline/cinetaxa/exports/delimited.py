@@ -1,4 +1,4 @@
-"""Tables of numbers as lines of text, a block at a time."""
+"""Writers of large numeric tables as delimited text, a block at a time."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 
-def arrow(frame: pd.DataFrame) -> pa.Table:
-    """Without pandas' own metadata, which names its version."""
+def to_arrow(frame: pd.DataFrame) -> pa.Table:
+    """A DataFrame as an Arrow table, without the pandas metadata that would name pandas' version."""
     return pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
 
 
 def write_rows(
     path: Path, blocks: Iterable[pa.Table], separator: str = "\t", header: Iterable[str] = ()
 ) -> None:
-    """One line a row, unquoted."""
+    """Write tables as delimited text, one unquoted line for each row."""
     options = csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style="none", batch_size=65_536
     )
@@ -31,7 +31,10 @@ def write_rows(
 
 
 def write_lists(path: Path, blocks: Iterable[pa.Table], separator: str) -> None:
-    """One line for each value of the first column, which ascends: it, then its values of the second."""
+    """Write adjacency lists: a line for each key, followed by its values.
+
+    The keys are the first column, which must be sorted, and the values are the second.
+    """
 
     def joined(block: pa.Table) -> pa.Table:
         keys, values = block[0].to_numpy(), block[1].to_numpy()
