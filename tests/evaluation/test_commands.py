@@ -65,7 +65,11 @@ def test_new_data_makes_results_stale_and_the_cache_unusable(cli, served):
     cli("evaluate")
     first, second = cli(*arguments), cli(*arguments)
     assert list(pd.read_csv(io.StringIO(first.out), sep="\t")["neighbours"].sort_values()) == [2, 20]
-    assert (second.out, first.err, second.err) == (first.out, "", "2 of 2 results were already in the cache.\n")
+    assert (second.out, first.err, second.err) == (
+        first.out,
+        "",
+        "2 of 2 results were already in the cache.\n",
+    )
 
     shutil.copytree(served / "sample" / "films", "films")
     pd.read_csv("films/ratings.csv")[:-200].to_csv("films/ratings.csv", index=False)
