@@ -17,8 +17,8 @@ import pandas as pd
 
 from cinetaxa.datasets import load_dataset
 from cinetaxa.linking import Linking, audit, canonical_iri, link
-from cinetaxa.linking.iris import name_of
-from cinetaxa.linking.reader import LinkQueries
+from cinetaxa.linking.reading.queries import LinkQueries
+from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Access, Query, Source, open_source
 from cinetaxa.taxonomy import load_recipe
 

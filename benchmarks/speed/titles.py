@@ -28,15 +28,15 @@ def inputs(data: Path) -> tuple[list[str], list[str]]:
 
 def ours(data: Path) -> Callable[[], object]:
     """From raw titles to shortlists: parsing, keys and both indexes are inside the time."""
-    from cinetaxa.linking.entries import entry_of
-    from cinetaxa.linking.shortlist import TitleIndex
+    from cinetaxa.linking.candidates.title_index import TitleIndex
+    from cinetaxa.linking.reading.catalogue import film_from_title
 
     titles, films = inputs(data)
     pages = [(str(number), name) for number, name in enumerate(films)]
 
     def match() -> list[set[str]]:
         index = TitleIndex(pages)
-        entries = [entry_of("", title) for title in titles]
+        entries = [film_from_title("", title) for title in titles]
         found = [index.exact(entry) for entry in entries]
         near = iter(index.near([entry for entry, pages in zip(entries, found, strict=True) if not pages]))
         return [pages or next(near) for pages in found]

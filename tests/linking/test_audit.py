@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from cinetaxa.errors import InputError
 from cinetaxa.linking import audit
-from cinetaxa.linking.mappings import Claim, read_mapping
+from cinetaxa.linking.reading.iri_rules import IriRules
+from cinetaxa.linking.reading.mapping_file import MappingRow, read_mapping
 from cinetaxa.taxonomy import load_recipe
 from tests.linking.graphs import DBO, DBR, catalogue, fact, film, redirect, source_of
 
@@ -87,4 +90,13 @@ def test_titles_stand_in_for_a_catalogue(check):
 )
 def test_layouts(tmp_path, text, line):
     (tmp_path / "map").write_bytes(text.encode())
-    assert read_mapping(tmp_path / "map") == [Claim(line, "1", "Net, The (1995)", DBR + "Net,_The")]
+    assert read_mapping(tmp_path / "map", IriRules()) == [
+        MappingRow(line, "1", "Net, The (1995)", DBR + "Net,_The")
+    ]
+
+
+def test_the_report_as_json(check):
+    report = json.loads(json.dumps(check([("5", DBR + "Alien")], ITEMS.iloc[4:]).to_dict(), allow_nan=False))
+    [finding] = report.pop("findings")
+    assert report == {"rows": 1, "faulty": 0, "other_edition": False, "counts": {"unmapped": 1}}
+    assert (finding["line"], finding["item"], finding["fix"]) == (None, "7", DBR + "Big")

@@ -9,12 +9,12 @@ from hypothesis import given, strategies as st
 from rapidfuzz import fuzz
 
 from cinetaxa.linking import canonical_iri
-from cinetaxa.linking.blocking import GramIndex
-from cinetaxa.linking.decision import LEAST_CONFIDENCE, rank
-from cinetaxa.linking.entries import entry_of
-from cinetaxa.linking.evidence import Match
-from cinetaxa.linking.likeness import Clue
-from cinetaxa.linking.pages import Page
+from cinetaxa.linking.candidates.ngram_index import NgramIndex
+from cinetaxa.linking.deciding.assignment import MIN_CONFIDENCE, rank
+from cinetaxa.linking.reading.candidate_film import CandidateFilm
+from cinetaxa.linking.reading.catalogue import film_from_title
+from cinetaxa.linking.scoring.pairs import ScoredPair
+from cinetaxa.linking.scoring.title_similarity import Evidence
 from tests.linking.graphs import DBR, FB, WD
 
 
@@ -39,18 +39,20 @@ def test_blocking_finds_what_comparing_all_pairs_finds():
     words = ["".join(draw.choices("etaoinshrdlué", k=draw.randint(3, 7))) for _ in range(300)]
     keys = sorted({"".join(draw.choices(words, k=3)) for _ in range(2000)})
     queries = [key[:4] + "x" + key[5:] for key in draw.sample(keys, 100)] + ["", "zzzz"]
-    rows, _, similarities = GramIndex(keys).nearest(queries, 8)
+    rows, _, similarities = NgramIndex(keys).nearest(queries, 8)
     for row, query in enumerate(queries[:100]):
         assert similarities[rows == row].max() == pytest.approx(max(fuzz.ratio(query, k) for k in keys) / 100)
-    assert not len(GramIndex([]).nearest(queries, 8)[0])
+    assert not len(NgramIndex([]).nearest(queries, 8)[0])
 
 
 def _confidences(scores):
-    entries = [entry_of(str(row), f"Film {row} (2000)") for row in range(len(scores))]
-    pages = [Page(f"page:{column}") for column in range(4)]
-    matches = [[Match(pages[c], s, Clue(0, ""), True, 0, "", "") for c, s in row.items()] for row in scores]
+    entries = [film_from_title(str(row), f"Film {row} (2000)") for row in range(len(scores))]
+    pages = [CandidateFilm(f"page:{column}") for column in range(4)]
+    matches = [
+        [ScoredPair(pages[c], s, Evidence(0, ""), True, 0, "", "") for c, s in row.items()] for row in scores
+    ]
     ranked = rank(entries, matches)
-    return [{pages.index(choice.match.page): choice.confidence for choice in row} for row in ranked]
+    return [{pages.index(choice.pair.candidate): choice.confidence for choice in row} for row in ranked]
 
 
 SCORE = st.floats(-5, 16)
@@ -72,7 +74,7 @@ def test_confidence_is_the_share_of_all_matchings_where_claims_form_a_tree(a, b,
 
 @given(st.lists(st.dictionaries(st.integers(0, 3), SCORE), max_size=12))
 def test_different_films_never_share_a_page(scores):
-    taken = [page for row in _confidences(scores) for page, p in row.items() if p >= LEAST_CONFIDENCE]
+    taken = [page for row in _confidences(scores) for page, p in row.items() if p >= MIN_CONFIDENCE]
     assert len(taken) == len(set(taken))
 
 
@@ -89,9 +91,9 @@ def test_different_films_never_share_a_page(scores):
     ],
 )
 def test_abstracts_give_the_year_of_release_and_other_titles(abstract, year, other):
-    page = Page("page:1")
+    page = CandidateFilm("page:1")
     page.read_abstract(abstract)
-    assert page.abstract_year == year and other in [name.text for name in page.abstract_names]
+    assert page.abstract_year == year and other in [name.text for name in page.abstract_titles]
 
 
 @pytest.mark.parametrize(
@@ -108,13 +110,13 @@ def test_abstracts_give_the_year_of_release_and_other_titles(abstract, year, oth
     ],
 )
 def test_an_abstract_gives_only_the_films_own_year(abstract, year):
-    page = Page("page:1")
+    page = CandidateFilm("page:1")
     page.read_abstract(abstract)
     assert page.abstract_year == year
 
 
 def test_only_categories_of_release_give_a_year():
-    page = Page("page:1")
+    page = CandidateFilm("page:1")
     for name in "Films_set_in_1944", "1990s_comedy_films", "1998_drama_films", "1960_in_film":
         page.read_genre(f"{DBR}Category:{name}")
     page.read_genre(f"{DBR}Category:1997_Western_(genre)_films")

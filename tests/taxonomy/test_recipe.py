@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import bundled_recipes, load_recipe
+from cinetaxa.taxonomy import bundled_recipes, default_recipe, in_link_order, load_recipe
 from tests.taxonomy.graphs import CATEGORY, DBPEDIA
 
 MUSIC = Path(__file__).with_name("music")
@@ -44,6 +44,22 @@ def test_extends_merges_tables_key_by_key(tmp_path):
     assert (recipe.queries, recipe.exclusions) == (DBPEDIA.queries, DBPEDIA.exclusions)
 
 
+def test_extends_inherits_the_iri_rules_but_not_the_place_among_recipes(tmp_path):
+    mine = load_recipe(written(tmp_path, 'extends = "dbpedia"'))
+    assert (mine.link.prefix, mine.link.spellings) == ("dbr", DBPEDIA.link.spellings)
+    assert default_recipe() == "dbpedia" and not mine.default
+    ordered = in_link_order([mine, *map(load_recipe, ["wikidata", "freebase", "dbpedia"])])
+    assert [recipe.name for recipe in ordered] == ["dbpedia", "freebase", "wikidata", "mine"]
+    moved = load_recipe(written(tmp_path, 'extends = "dbpedia"\nlink.namespace = "http://example.org/"'))
+    assert (moved.link.prefix, moved.link.spellings, moved.link_queries) == (None, (), DBPEDIA.link_queries)
+
+
+@pytest.mark.parametrize("text", ['name = "dbpedia"\n' + VALID, 'extends = "dbpedia"\nlink.order = 0'])
+def test_a_bundled_name_or_an_order_gives_a_recipe_its_place(tmp_path, text):
+    mine = load_recipe(written(tmp_path, text))
+    assert in_link_order([load_recipe("freebase"), mine])[0] is mine
+
+
 def test_the_topic_does_not_follow_a_root_elsewhere():
     assert DBPEDIA.with_options(roots=[CATEGORY + "Films_by_genre"]).topic == DBPEDIA.topic
     assert DBPEDIA.with_options(roots=[CATEGORY + "India"]).topic is None
@@ -66,6 +82,10 @@ def test_the_topic_does_not_follow_a_root_elsewhere():
         (VALID + '[exclusions]\nbranches = ["("]', "not a regular expression"),
         (VALID + "[[repair.rules]]\npattern = '(a)'\nparents = ['\\2']", "does not fit the pattern"),
         (VALID + "[gates]\nmax_concept_loss = 10", "gates.max_concept_loss"),
+        (VALID + '[link]\nprefix = "ex"', "needs a `namespace`"),
+        (VALID + '[link]\nprefix = "item"\nnamespace = "urn:x:"', "reserved"),
+        (VALID + '[link]\nthrough = "imdb"', "link.through: give one of dbpedia"),
+        (VALID + "[[link.spellings]]\npattern = '(a)'\niri = '\\2'", "does not fit the pattern"),
         ("a = " + "[" * 5000, "nested too deeply"),
     ],
     ids=lambda value: value[:20],

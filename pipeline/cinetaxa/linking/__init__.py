@@ -1,4 +1,8 @@
-"""Links from a catalogue's films to their pages in a source."""
+"""Record linkage from a catalogue's films to their IRIs in a source.
+
+`linker.link` runs the steps in order: `reading`, `candidates`, `scoring`, `deciding` and `output`. The user's
+`overrides` constrain the decision, and `quality` reviews and audits links.
+"""
 
 import lazy_loader
 

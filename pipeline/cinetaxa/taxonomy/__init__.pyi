@@ -5,6 +5,7 @@ from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing
 from .recipe import (
     Gates as Gates,
+    LinkSettings as LinkSettings,
     Recipe as Recipe,
     bundled_recipes as bundled_recipes,
     default_recipe as default_recipe,

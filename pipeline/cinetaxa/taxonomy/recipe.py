@@ -104,7 +104,7 @@ class Repair(Settings):
 
 
 class IriSpelling(Settings):
-    """Another way to write a source's IRIs: text that matches `pattern` means `iri`, which may use its groups."""
+    """Another way to write IRIs: text that matches `pattern` means `iri`, which may use its groups."""
 
     pattern: Pattern
     iri: str
@@ -134,7 +134,7 @@ class LinkSettings(Settings):
     order: StrictInt | None = None
     through: Annotated[str, AfterValidator(_bundled_name)] | None = None
     namespace: Iri | None = None
-    prefix: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$")
+    prefix: str | None = Field(default=None, pattern=r"^[A-Za-z][A-Za-z0-9_.-]*$")
     spellings: tuple[IriSpelling, ...] = ()
     escaped: str | None = None
 

@@ -1,17 +1,13 @@
-"""What a source says about the linked films, beside their place in the taxonomy."""
-
-from typing import TYPE_CHECKING
+"""Fetching the people and abstracts of linked films."""
 
 import pandas as pd
 
-from cinetaxa.linking.reader import LinkQueries
-
-if TYPE_CHECKING:
-    from cinetaxa.sparql import Source
-    from cinetaxa.taxonomy import Recipe
+from cinetaxa.linking.reading.queries import LinkQueries
+from cinetaxa.sparql import Source
+from cinetaxa.taxonomy import Recipe
 
 
-def film_facts(recipe: "Recipe", source: "Source", links: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def film_facts(recipe: Recipe, source: Source, links: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The people (`item`, `role`, `person`) and abstracts (`item`, `text`), in the order of the links.
 
     A role is the name of a variable in the recipe's `people.rq`.

@@ -1,18 +1,18 @@
-"""What a source says about a candidate, and how years and other titles are read from it."""
+"""A source's film as a candidate, and how its years, genres and other titles are parsed."""
 
 import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from cinetaxa.linking.genres import genres_in
-from cinetaxa.linking.iris import name_of
-from cinetaxa.linking.names import Name, parts, split_qualifier
+from cinetaxa.linking.reading.genres import genres_in
+from cinetaxa.linking.reading.iri_rules import as_name
+from cinetaxa.linking.reading.titles import NormalisedTitle, split_qualifier, title_parts
 
 _YEAR = re.compile(r"(?<!\d)(18[7-9]\d|19\d\d|20\d\d)(?![\ds])")
 _YEAR_CATEGORY = re.compile(r"(\d{4})(s?) (?:[\w'()-]+ ){0,4}(?:films|anime|television specials|OVAs)")
 _DEFINITION = re.compile(r" (?:is|was) (?:an?|the) |, an? (?=\d{4} )")
 # What follows these words is about people, the plot or another work, whose years are not the film's.
-_KIND = re.compile(
+_DESCRIPTION_END = re.compile(
     r"\b(?:film|movie|documentary|directed|written|starring|based|about|set"
     r"|(?:remake|sequel|prequel|follow-up|spin-off|adaptation|version|parody) (?:of|to))\b"
 )
@@ -28,17 +28,18 @@ _OTHER_NAMES = re.compile(
     r"|,? ?\b(?:a\.k\.a\.|aka|lit\.|transl\.|translit\.)"
     r"|,? ?\b(?:[A-Z][a-z]+(?: title)?|[Oo]riginal title|romanized|pinyin|title):"
 )
-_OPENING = 600
+_OPENING_LENGTH = 600
 
 
 @dataclass(eq=False)
-class Page:
-    """A candidate. The linker fills it in as it asks the source for more.
+class CandidateFilm:
+    """A film in the source that a catalogue film may be linked to. Its facts are added as they are fetched.
 
     Attributes:
         labels: Its own titles, with any qualifier.
         aliases: Other names, such as those of its redirects.
         ids: By scheme; a page may carry several.
+        dates: The years of its release dates and of categories such as `1995 films`.
         decades: The first years of those that its categories name, as `1950s Western films` does.
     """
 
@@ -50,31 +51,35 @@ class Page:
     decades: set[int] = field(default_factory=set)
     genres: set[str] = field(default_factory=set)
     abstract_year: int | None = None
-    abstract_names: list[Name] = field(default_factory=list)
+    abstract_titles: list[NormalisedTitle] = field(default_factory=list)
 
     @cached_property
-    def titles(self) -> list[Name]:
+    def titles(self) -> list[NormalisedTitle]:
         """The labels without their qualifiers."""
-        return [Name.of(split_qualifier(label)[0]) for label in self.labels]
+        return [NormalisedTitle.of(split_qualifier(label)[0]) for label in self.labels]
 
     @cached_property
-    def other_titles(self) -> list[Name]:
+    def other_titles(self) -> list[NormalisedTitle]:
         """The aliases without their qualifiers."""
-        return [Name.of(split_qualifier(alias)[0]) for alias in self.aliases]
+        return [NormalisedTitle.of(split_qualifier(alias)[0]) for alias in self.aliases]
 
     @cached_property
-    def parts(self) -> list[tuple[str, Name]]:
+    def title_parts(self) -> list[tuple[str, NormalisedTitle]]:
         """The shorter forms of the titles."""
-        return [(kind, Name.of(text)) for title in self.titles for kind, text in parts(title.text)]
+        return [
+            (kind, NormalisedTitle.of(text))
+            for title in self.titles
+            for kind, text in title_parts(title.text)
+        ]
 
     @cached_property
     def qualifier(self) -> str:
-        """Such as `1995 film`."""
+        """The part of its label in brackets, such as `1995 film`."""
         return split_qualifier(self.labels[0])[1] if self.labels else ""
 
     @property
-    def has_contemporary(self) -> bool:
-        """Whether its name, as in `Heat (1995 American film)`, shows that a namesake came out that year."""
+    def has_same_year_namesake(self) -> bool:
+        """Whether its label, as in `Heat (1995 American film)`, shows that a namesake came out that year."""
         return re.fullmatch(r"\d{4} (?!TV)[A-Z].* film", self.qualifier) is not None
 
     @property
@@ -83,38 +88,39 @@ class Page:
         years = self.dates.union(map(int, _YEAR.findall(self.qualifier)))
         return years | {self.abstract_year} if self.abstract_year else years
 
-    def gap(self, year: int | None) -> int | None:
-        """The distance from a year to the nearest of its own, if there are both."""
+    def year_gap(self, year: int | None) -> int | None:
+        """The distance from a year to the nearest of its own; None if either is unknown."""
         return min((abs(year - own) for own in self.years), default=None) if year else None
 
     def read_date(self, text: str) -> None:
-        """Take in a date in any notation."""
+        """Add the year of a date in any notation."""
         self.dates.update(map(int, _YEAR.findall(text)[:1]))
 
     def read_genre(self, text: str) -> None:
-        """Take in a genre's name or a category's IRI."""
+        """Add the genres, and any year or decade, in a genre's name or a category's IRI."""
         year, is_decade, genres = _category(text)
         self.genres |= genres
         if year:
             (self.decades if is_decade else self.dates).add(year)
 
     def read_abstract(self, text: str) -> None:
-        """Take in the opening sentence: `Title (other titles) is a 1995 crime film`."""
-        opening = text[:_OPENING]
+        """Add the facts in an abstract's opening: `Title (other titles) is a 1995 crime film`."""
+        opening = text[:_OPENING_LENGTH]
         if not (verb := _DEFINITION.search(opening)):
             return
         subject, rest = opening[: verb.start()], opening[verb.end() :]
-        kind = _KIND.split(rest, 1)[0][:120]
+        kind = _DESCRIPTION_END.split(rest, 1)[0][:120]
         self.genres |= genres_in(kind)
         if year := _YEAR.search(kind) or _DATED_TITLE.search(subject) or _RELEASE.search(rest):
             self.abstract_year = int(year[1])
-        names = (name.strip(" ,\"“”'") for name in _OTHER_NAMES.split(subject))
-        self.abstract_names = [Name.of(name) for name in names if len(name) > 2]
+        titles = (name.strip(" ,\"“”'") for name in _OTHER_NAMES.split(subject))
+        self.abstract_titles = [NormalisedTitle.of(name) for name in titles if len(name) > 2]
 
 
 @lru_cache(maxsize=1 << 16)
 def _category(text: str) -> tuple[int | None, bool, frozenset[str]]:
-    name = name_of(text).removeprefix("Category:")
+    """The year in a category's name, whether it stands for a decade, and the genres that it names."""
+    name = as_name(text).removeprefix("Category:")
     dated = _YEAR_CATEGORY.fullmatch(name)
     # "Films set in…" and "Films about…" name subjects, not genres.
     genres = genres_in("" if name.startswith("Film") else name)

@@ -1,9 +1,9 @@
-"""The links that deserve a person's time."""
+"""The review queue: the links and missing links that a person should check."""
 
 import pandas as pd
 
-from cinetaxa.linking.overrides import NEVER_LINK
-from cinetaxa.linking.result import Linking
+from cinetaxa.linking.output.result import Linking
+from cinetaxa.linking.overrides.constraints import NEVER_LINK
 
 DOUBTFUL = 0.95
 _COLUMNS = ["item", "title", "ratings", "status", "iri", "confidence", "reason", "evidence", "runner_up"]

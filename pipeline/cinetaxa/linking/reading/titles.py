@@ -1,4 +1,4 @@
-"""A title in the forms in which it is compared."""
+"""Film titles: their normalised forms, their qualifiers and their parts."""
 
 import re
 from collections.abc import Iterator
@@ -18,25 +18,32 @@ _CREDIT = re.compile(
 _NUMBERED = re.compile(r"(?i)(.+?),? (?:part |vol\.? |episode )?(?:\d{1,2}|[ivx]{1,4})")
 
 
-class Name(NamedTuple):
-    """`key` has spaces between its words; `solid` has none, since `Good Fellas` is `Goodfellas`."""
+class NormalisedTitle(NamedTuple):
+    """A title in the forms in which it is compared.
+
+    Attributes:
+        text: As it was written.
+        key: Its normalised words, with spaces between them.
+        compact: The key without spaces, so that `Good Fellas` equals `Goodfellas`.
+    """
 
     text: str
     key: str
-    solid: str
+    compact: str
 
     @classmethod
-    def of(cls, text: str) -> "Name":
+    def of(cls, text: str) -> "NormalisedTitle":
+        """Normalise a title."""
         key = title_key(text)
         return cls(text, key, key.replace(" ", ""))
 
     @property
     def numbers(self) -> frozenset[str]:
-        """What tells the films of a series apart. The first is seldom numbered."""
+        """The numbers in the title, which tell sequels apart. 1 is left out: first films seldom have it."""
         return frozenset(word for word in self.key.split() if word.isdigit()) - {"1"}
 
     @property
-    def instalment(self) -> tuple[str, int]:
+    def series_position(self) -> tuple[str, int]:
         """The title without a closing number below 20, and that number; 1 if there is none."""
         series, _, last = self.key.rpartition(" ")
         if series and last.isascii() and last.isdigit() and 0 < int(last) < 20:
@@ -45,13 +52,17 @@ class Name(NamedTuple):
 
 
 def split_qualifier(label: str) -> tuple[str, str]:
-    """A page's title and what Wikipedia adds to tell namesakes apart: `Heat`, `1995 film`."""
+    """A label's title, and the qualifier in brackets that tells namesakes apart: `Heat`, `1995 film`."""
     found = _QUALIFIER.search(label) if label.endswith(")") else None
     return (label[: found.start()], found[1]) if found else (label, "")
 
 
-def parts(text: str) -> Iterator[tuple[str, str]]:
-    """Shorter titles of a film, each with its kind: `head`, `tail` or `credit`."""
+def title_parts(text: str) -> Iterator[tuple[str, str]]:
+    """The shorter forms of a title, each with its kind.
+
+    `head` is what precedes a subtitle, `tail` is the subtitle, and `credit` is what follows a name such as
+    `Bram Stoker's`.
+    """
     if not _MAY_SPLIT.search(text):
         return
     for found in list(_BREAK.finditer(text))[:3]:

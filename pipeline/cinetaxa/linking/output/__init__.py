@@ -1,0 +1,1 @@
+"""Step 5: the result, and the files that it is written to."""

@@ -1,0 +1,101 @@
+"""The outcome of linking a catalogue to one source."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from cinetaxa.storage import RecordFormat
+
+LINKS = {
+    "item": "str",
+    "iri": "str",
+    "confidence": "float64",
+    "title": "str",
+    "evidence": "str",
+    "runner_up": "str",
+    "runner_up_confidence": "float64",
+    "warning": "str",
+}
+UNLINKED = {
+    "item": "str",
+    "reason": "str",
+    "title": "str",
+    "candidate": "str",
+    "confidence": "float64",
+    "evidence": "str",
+    "warning": "str",
+}
+_FILE = "linking.json"
+_FORMAT = RecordFormat(
+    1,
+    "Delete its folder.",
+    stamp="version",
+    encode=lambda record: json.dumps(record, ensure_ascii=False) + "\n",
+)
+
+
+def typed_table(rows: list, columns: Mapping[str, str]) -> pd.DataFrame:
+    """Rows as a table whose types do not depend on whether it is empty."""
+    return pd.DataFrame(rows, columns=list(columns)).astype(dict(columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Linking:
+    """A catalogue's links to one source. Each film is in one of the two tables, in the catalogue's order.
+
+    Attributes:
+        links: `item`, `iri`, `confidence` (the chance that the link is right), `title`, `evidence`,
+            `runner_up` and `runner_up_confidence`, and `warning`: an id or an override that disagrees.
+        unlinked: `item`, `reason`, `title`, the best `candidate` with its `confidence` and `evidence`,
+            and `warning`.
+        same_as: Each linked film's IRIs in other sources, with the confidence of the link that gave them.
+        namespaces: The source's namespace by its prefix, if no bundled recipe declares it.
+    """
+
+    links: pd.DataFrame
+    unlinked: pd.DataFrame
+    same_as: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    namespaces: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def unanswered(cls, items: pd.DataFrame, reason: str) -> Self:
+        """A linking in which every film of `items` is unlinked for this reason."""
+        rows = items[["item", "title"]].assign(
+            reason=reason, candidate="", confidence=0.0, evidence="", warning=""
+        )
+        return cls(typed_table([], LINKS), typed_table(rows.to_dict("records"), UNLINKED))
+
+    def merged(self, newer: "Linking", items: pd.DataFrame) -> Self:
+        """The linking of `items`, in their order: by `newer` for the films that it has, else by this one."""
+        place = {item: at for at, item in enumerate(items["item"])}
+        kept = place.keys() - {*newer.links["item"], *newer.unlinked["item"]}
+
+        def merge(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+            rows = pd.concat([old[old["item"].isin(kept)], new[new["item"].isin(place.keys())]])
+            return rows.sort_values("item", key=lambda ids: ids.map(place), ignore_index=True)
+
+        same_as = {
+            item: iris for item in place if (iris := (self if item in kept else newer).same_as.get(item))
+        }
+        links, unlinked = merge(self.links, newer.links), merge(self.unlinked, newer.unlinked)
+        return type(self)(links, unlinked, same_as, {**self.namespaces, **newer.namespaces})
+
+    def save(self, folder: Path) -> None:
+        """Write into a folder. Equal linkings give equal bytes."""
+        record = {
+            "links": self.links.to_numpy().tolist(),
+            "unlinked": self.unlinked.to_numpy().tolist(),
+            "same_as": self.same_as,
+        }
+        _FORMAT.write(folder / _FILE, record | {"namespaces": self.namespaces} if self.namespaces else record)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Read what `save` wrote."""
+        with _FORMAT.read(folder / _FILE) as record:
+            links, unlinked = typed_table(record["links"], LINKS), typed_table(record["unlinked"], UNLINKED)
+            return cls(links, unlinked, record["same_as"], record.get("namespaces", {}))

@@ -1,0 +1,1 @@
+"""The user's link overrides, and the constraints that they put on deciding."""

@@ -1,0 +1,1 @@
+"""Checking links: the review queue for our own, and the audit of someone else's."""

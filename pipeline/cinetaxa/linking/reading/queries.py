@@ -1,0 +1,65 @@
+"""A recipe's link queries. Each query's file is named after its role."""
+
+import re
+from collections.abc import Iterable
+
+from cinetaxa.errors import InputError
+from cinetaxa.rdf import host_of
+from cinetaxa.sparql import Query, Source
+from cinetaxa.taxonomy import Recipe
+
+_COLUMNS = {
+    "films": ("film", "title"),
+    "aliases": ("film", "alias"),
+    "imdb": ("film", "id"),
+    "tmdb": ("film", "id"),
+    "pages": ("film",),
+    "dates": ("film", "date"),
+    "genres": ("film", "genre"),
+    "abstracts": ("film", "text"),
+    "people": ("film",),
+    "same_as": ("film", "other"),
+}
+
+
+def declared_hosts(recipe: Recipe) -> set[str]:
+    """The hosts that a recipe names for its source, in its namespace and in the prefixes of `pages.rq`."""
+    pages = recipe.query_files.get("link/pages")
+    hosts = set(re.findall(r"://([^/>]*)/", Query.read(pages).prologue)) if pages else set()
+    return hosts | {host_of(recipe.link.namespace)} if recipe.link.namespace else hosts
+
+
+class LinkQueries:
+    """A recipe's link queries, run on a source by role. A role that has no file gives no rows."""
+
+    def __init__(self, recipe: Recipe, source: Source) -> None:
+        folder = recipe.link_queries
+        if folder is None:
+            raise InputError(
+                f"The recipe {recipe.name} has no [link] queries, so films cannot be linked to it."
+            )
+        self.source = source
+        self.by_role = {
+            role: Query.read(path) for role in _COLUMNS if (path := folder / f"{role}.rq").exists()
+        }
+        if self.by_role.keys().isdisjoint(["films", "imdb", "tmdb", "pages"]):
+            raise InputError(
+                f"{folder} has no films.rq, imdb.rq, tmdb.rq or pages.rq, so no film can be found."
+            )
+        for role, query in self.by_role.items():
+            if missing := [f"?{column}" for column in _COLUMNS[role] if column not in query.columns]:
+                raise InputError(f"{folder / role}.rq must select {' and '.join(missing)}.")
+
+    def rows(self, role: str, iris: Iterable[str] | None = None) -> list[dict[str, str]]:
+        """A query's rows, each as its bound variables by name."""
+        if (query := self.by_role.get(role)) is None:
+            return []
+        rows = self.source.select(query, iris)
+        return [{name: cell for name, cell in zip(query.columns, row, strict=True) if cell} for row in rows]
+
+    def pairs(self, role: str, iris: Iterable[str] | None = None) -> list[tuple[str, str]]:
+        """A two-column query's rows as pairs of a film's IRI and a value, which is empty if unbound."""
+        if (query := self.by_role.get(role)) is None:
+            return []
+        film, value = map(query.columns.index, _COLUMNS[role])
+        return [(row[film] or "", row[value] or "") for row in self.source.select(query, iris)]

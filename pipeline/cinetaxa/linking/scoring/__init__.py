@@ -1,0 +1,1 @@
+"""Step 3: score each pair of a catalogue film and a candidate, in log odds."""
