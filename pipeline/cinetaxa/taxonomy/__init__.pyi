@@ -14,7 +14,7 @@ from .recipe import (
 )
 from .root_paths import explain as explain, paths as paths
 from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
-from .traversal import Edge as Edge, distances as distances
+from .traversal import Edge as Edge
 from .trees import (
     film_counts as film_counts,
     summary as summary,
