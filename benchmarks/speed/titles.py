@@ -32,14 +32,14 @@ def ours(data: Path) -> Callable[[], object]:
     from cinetaxa.linking.reading.catalogue import film_from_title
 
     titles, films = inputs(data)
-    pages = [(str(number), name) for number, name in enumerate(films)]
+    labels = [(str(number), name) for number, name in enumerate(films)]
 
     def match() -> list[set[str]]:
-        index = TitleIndex(pages)
-        entries = [film_from_title("", title) for title in titles]
-        found = [index.exact(entry) for entry in entries]
-        near = iter(index.near([entry for entry, pages in zip(entries, found, strict=True) if not pages]))
-        return [pages or next(near) for pages in found]
+        index = TitleIndex(labels)
+        catalogue = [film_from_title("", title) for title in titles]
+        found = [index.exact(film) for film in catalogue]
+        near = iter(index.near([film for film, iris in zip(catalogue, found, strict=True) if not iris]))
+        return [iris or next(near) for iris in found]
 
     return match
 

@@ -90,6 +90,13 @@ def test_a_recipe_without_iri_rules_has_the_bundled_ones(tmp_path):
     assert names(found) == {"1": "Q1", "2": "Q2"}
 
 
+def test_extending_a_recipe_with_other_queries_does_not_claim_its_overrides(tmp_path, recipe):
+    recipe.write_text('extends = "dbpedia"\nlink.queries = "link"')
+    (tmp_path / "overrides.tsv").write_text("item\tiri\n1\tdbr:Aliens\n")
+    found = linked(tmp_path, GRAPH, *FILMS, to=recipe, overrides=tmp_path / "overrides.tsv")
+    assert found.links["iri"].tolist() == [ID + "11", ID + "12"]
+
+
 def test_the_stage_key_follows_what_linking_reads_and_nothing_else(tmp_path, recipe):
     def key(text):
         recipe.write_text(text)

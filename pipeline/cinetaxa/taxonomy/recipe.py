@@ -298,8 +298,8 @@ def _inherit(values: dict[str, Any], base: dict[str, Any]) -> None:
     base.get("link", {}).pop("order", None)
     if "endpoint" in values:  # another server does not have the bundled one's graph
         base.pop("default_graph", None)
-    if isinstance(link := values.get("link"), dict) and "namespace" in link:  # nor other IRIs its spellings
-        for key in ("prefix", "spellings", "escaped"):
+    if isinstance(link := values.get("link"), dict) and link.keys() & {"queries", "namespace"}:
+        for key in ("namespace", "prefix", "spellings", "escaped"):  # the films may have other IRIs
             base.get("link", {}).pop(key, None)
     for key, inherited in base.items():
         own = values.setdefault(key, inherited)

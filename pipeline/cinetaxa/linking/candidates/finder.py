@@ -150,6 +150,7 @@ class CandidateFinder:
         return iri
 
     def _target(self, iri: str) -> str | None:
+        """The IRI of the film at the end of any redirects; None if there is no film."""
         end = self.follow(iri)
         if not self._exists.get(end) or self.is_disambiguation(end):
             return None

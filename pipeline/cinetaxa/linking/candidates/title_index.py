@@ -28,7 +28,7 @@ class TitleIndex:
 
     def exact(self, film: CatalogueFilm) -> set[str]:
         """The IRIs that have one of the film's titles."""
-        return {iri for name in film.titles for iri in self._iris_by_title.get(name.compact, ())}
+        return {iri for title in film.titles for iri in self._iris_by_title.get(title.compact, ())}
 
     def near(self, films: Sequence[CatalogueFilm]) -> list[set[str]]:
         """For each film, the IRIs whose title differs from one of its own by a typo or by a part."""
@@ -36,11 +36,11 @@ class TitleIndex:
         if not films:
             return found
         for iris, film in zip(found, films, strict=True):
-            for name in film.titles:
-                iris.update(self._with_part(name.compact))
+            for title in film.titles:
+                iris.update(self._with_part(title.compact))
             for _, part in film.title_parts:
                 iris.update(self._iris_by_title.get(part.compact, ()), self._with_part(part.compact))
-        queries = [(at, name.compact) for at, film in enumerate(films) for name in film.titles]
+        queries = [(at, title.compact) for at, film in enumerate(films) for title in film.titles]
         keys = sorted(self._iris_by_title)
         nearest = NgramIndex(keys).nearest([query for _, query in queries], _NEAREST)
         for row, column, similarity in zip(*(array.tolist() for array in nearest), strict=True):

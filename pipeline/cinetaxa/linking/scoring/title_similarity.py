@@ -14,7 +14,7 @@ from cinetaxa.linking.reading.titles import NormalisedTitle
 _UNRELATED_TITLE = -12.0
 _OTHER_INSTALMENT = 7.0
 _STOP_WORDS = frozenset(["the", "a", "an", "and", "of", "in", "to", "on", "de", "la", "le", "1"])
-_FILLER = frozenset(["movie", "film", "motion", "picture", "3d", "d"])
+_GENERIC_WORDS = frozenset(["movie", "film", "motion", "picture", "3d", "d"])
 
 
 class Evidence(NamedTuple):
@@ -30,36 +30,35 @@ def compare_titles(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIn
         return Evidence(-2.0, ""), False
     equal = [
         max(evidence)
-        for name in film.titles
-        if (evidence := list(_exact_matches(name, film, candidate, index)))
+        for title in film.titles
+        if (evidence := list(_exact_matches(title, film, candidate, index)))
     ]
     if len(equal) > 1:
         return Evidence(max(equal).weight + 1.5, "two titles"), True
     if equal:
         return equal[0], True
-    return max(
-        [Evidence(_UNRELATED_TITLE, "another title"), *_partial_matches(film, candidate, index)]
-    ), False
+    unrelated = Evidence(_UNRELATED_TITLE, "another title")
+    return max([unrelated, *_partial_matches(film, candidate, index)]), False
 
 
 def _exact_matches(
-    name: NormalisedTitle, film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex
+    title: NormalisedTitle, film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex
 ) -> Iterator[Evidence]:
     """Evidence for each of the candidate's titles that equals one title of the film."""
-    main = name is film.titles[0]
+    main = title is film.titles[0]
     # A sequel or a remake without a page of its own often redirects to the first film's.
-    doubt = 0.0 if film.year in candidate.years else 1.0 + _sequel_cost(name, candidate.titles[0])
-    doubt += _OTHER_INSTALMENT * _is_other_instalment(name, candidate.titles[0])
+    doubt = 0.0 if film.year in candidate.years else 1.0 + _sequel_cost(title, candidate.titles[0])
+    doubt += _OTHER_INSTALMENT * _is_other_instalment(title, candidate.titles[0])
     for cost, kind, others in (
         (0.0, "title" if main else "other title", candidate.titles),
         (1.0 + doubt, "redirect or alias", candidate.other_titles),
         (1.5 + doubt, "title in the abstract", candidate.abstract_titles),
     ):
         for other in others:
-            if name.compact == other.compact:
-                respelled = name.text != other.text and title_words(name.text) != title_words(other.text)
+            if title.compact == other.compact:
+                respelled = title.text != other.text and title_words(title.text) != title_words(other.text)
                 yield Evidence(
-                    index.distinctiveness(name.key)
+                    index.distinctiveness(title.key)
                     - cost
                     - (0.0 if main else 0.5 if (candidate.year_gap(film.year) or 0) < 2 else 2.0)
                     - (1.0 + (film.year not in candidate.years)) * respelled,
@@ -70,18 +69,18 @@ def _exact_matches(
 def _partial_matches(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex) -> Iterator[Evidence]:
     """Evidence for titles that differ in some words, or by a subtitle or a credit."""
     # Of two films, the later one with a subtitle added is most often the sequel of the other.
-    page_is_later = bool(film.year and candidate.years and film.year < min(candidate.years))
-    entry_is_later = bool(film.year and candidate.years and film.year > max(candidate.years))
-    for name in film.titles:
+    candidate_is_later = bool(film.year and candidate.years and film.year < min(candidate.years))
+    film_is_later = bool(film.year and candidate.years and film.year > max(candidate.years))
+    for title in film.titles:
         for other in candidate.titles + candidate.other_titles:
-            yield from _word_matches(name, other, index)
+            yield from _word_matches(title, other, index)
         for kind, part in candidate.title_parts:
-            if part.compact == name.compact:
-                yield _part_evidence(kind, part, index, longer_is_later=page_is_later)
+            if part.compact == title.compact:
+                yield _part_evidence(kind, part, index, longer_is_later=candidate_is_later)
     for kind, part in film.title_parts:
         if any(part.compact == other.compact for other in candidate.titles):
             # Pages are named in full, so one that is named like a subtitle is often another film.
-            found = _part_evidence(kind, part, index, longer_is_later=entry_is_later)
+            found = _part_evidence(kind, part, index, longer_is_later=film_is_later)
             yield found._replace(
                 weight=found.weight - 1.5 * (kind == "tail") - 2.0 * candidate.has_same_year_namesake
             )
@@ -102,14 +101,14 @@ def _part_evidence(
     return Evidence(weight, "title but for a subtitle" if kind == "head" else "title but for its first part")
 
 
-def _sequel_cost(name: NormalisedTitle, other: NormalisedTitle) -> float:
+def _sequel_cost(title: NormalisedTitle, other: NormalisedTitle) -> float:
     """The penalty for titles with different numbers."""
-    return 4.0 if name.numbers != other.numbers else 0.0
+    return 4.0 if title.numbers != other.numbers else 0.0
 
 
-def _is_other_instalment(name: NormalisedTitle, other: NormalisedTitle) -> bool:
+def _is_other_instalment(title: NormalisedTitle, other: NormalisedTitle) -> bool:
     """Whether two titles differ only in a closing number, as films of a series do, even in one year."""
-    (ours, our_number), (theirs, their_number) = name.series_position, other.series_position
+    (ours, our_number), (theirs, their_number) = title.series_position, other.series_position
     return ours == theirs and our_number != their_number
 
 
@@ -118,14 +117,14 @@ def _is_typo(word: str, other: str) -> bool:
     return not word.isdigit() and word[0] == other[0] and OSA.distance(word, other) <= min(allowed, 2)
 
 
-def _word_matches(name: NormalisedTitle, other: NormalisedTitle, index: TitleIndex) -> Iterator[Evidence]:
+def _word_matches(title: NormalisedTitle, other: NormalisedTitle, index: TitleIndex) -> Iterator[Evidence]:
     """Evidence from comparing two titles word by word, allowing for typos.
 
     By characters alone, `Silence of the Hams` would pass for a misspelling of `Silence of the Lambs`.
     """
-    ours, theirs = (set(title.key.split()) - _STOP_WORDS for title in (name, other))
+    ours, theirs = (set(each.key.split()) - _STOP_WORDS for each in (title, other))
     shared, only_ours, only_theirs = ours & theirs, sorted(ours - theirs), sorted(theirs - ours)
-    length = min(len(name.compact), len(other.compact))
+    length = min(len(title.compact), len(other.compact))
     typo_cost = 0.0
     for word in only_ours[:8]:
         if respelled := next((each for each in only_theirs[:8] if _is_typo(word, each)), None):
@@ -135,12 +134,16 @@ def _word_matches(name: NormalisedTitle, other: NormalisedTitle, index: TitleInd
             # A typo seldom makes another real word, and in a short title one letter is much.
             typo_cost += min(6.0, 20 / length) + 2.0 * (index.has_word(word) and length < 12)
     differing = set(only_ours + only_theirs)
-    base = min(index.distinctiveness(name.key), index.distinctiveness(other.key)) - _sequel_cost(name, other)
-    base -= _OTHER_INSTALMENT * _is_other_instalment(name, other)
-    edits = OSA.distance(name.compact, other.compact)
-    if (shared and differing <= _FILLER) or (edits <= length // 9 and name.compact[0] == other.compact[0]):
-        small_words = 0.0 if typo_cost or differing & _FILLER else min(6.0, 5 * edits / length)
-        yield Evidence(base - 1.5 - typo_cost - small_words, "title but for its spelling")
+    base = min(index.distinctiveness(title.key), index.distinctiveness(other.key)) - _sequel_cost(
+        title, other
+    )
+    base -= _OTHER_INSTALMENT * _is_other_instalment(title, other)
+    edits = OSA.distance(title.compact, other.compact)
+    if (shared and differing <= _GENERIC_WORDS) or (
+        edits <= length // 9 and title.compact[0] == other.compact[0]
+    ):
+        stop_word_cost = 0.0 if typo_cost or differing & _GENERIC_WORDS else min(6.0, 5 * edits / length)
+        yield Evidence(base - 1.5 - typo_cost - stop_word_cost, "title but for its spelling")
     elif shared:
         common, rest = index.rarity(" ".join(shared)), index.rarity(" ".join(differing))
         weight = base - typo_cost - 3.5 - 9.0 * rest / (common + rest) - 2.0 * bool(only_ours and only_theirs)
