@@ -39,7 +39,8 @@ def workspace(tmp_path_factory):
         world.subjects[str(topic % 29)].add(f"Topic_{topic}_films")
     world.subjects["1"] |= {"1990s_Amber_films", "Lost_café_films"}
     world.write()
-    (world.data / "tags.csv").write_text(f"userId,movieId,tag\n1,1,{HOSTILE}\n2,1,plain\n")
+    taggings = [f"{user},1,{tag}\n" for user in (1, 2, 3) for tag in (HOSTILE, "plain")]
+    (world.data / "tags.csv").write_text("userId,movieId,tag\n" + "".join(taggings))
     workspace = Workspace(folder / "workspace")
     workspace.run(world.data, dbpedia=world.source, model="attribute-knn")
     workspace.evaluate()
@@ -116,8 +117,12 @@ def test_results_on_older_data_are_marked(page):
 
 
 def test_the_sample_lists_are_the_models(page, workspace):
-    shown = [cell.text for cell in page.find_elements(By.CSS_SELECTOR, ".picks strong")][:5]
-    assert shown == workspace.recommend("1", n=5)["title"].tolist()
+    liked = [title.text for title in page.find_elements(By.CSS_SELECTOR, "#recommendations cite")]
+    shown = [cell.text for cell in page.find_elements(By.CSS_SELECTOR, ".picks strong")]
+    assert (len(set(liked)), len(shown)) == (9, 15)
+    raters = workspace.dataset.ratings["item"].value_counts()
+    expected = workspace.model().recommend_liked(liked[:3], n=5, candidates=raters.index[raters >= 3])
+    assert shown[:5] == expected["title"].tolist()
 
 
 def test_a_cloud_names_its_film_and_tags_as_text(page):

@@ -1,4 +1,4 @@
-"""One HTML file that shows a workspace."""
+"""The report: one self-contained HTML file about a workspace."""
 
 import lazy_loader
 

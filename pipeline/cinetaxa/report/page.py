@@ -1,4 +1,4 @@
-"""Puts the page together. It loads nothing, and its one script is pinned by a hash."""
+"""Renders the report as one HTML page, which loads nothing and whose script is pinned by a hash."""
 
 import base64
 import hashlib
@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import jinja2
 
@@ -15,9 +14,12 @@ from cinetaxa.datasets import CITATION, EDITIONS
 from cinetaxa.evaluation import Evaluation
 from cinetaxa.features import Corpus
 from cinetaxa.linking import DOUBTFUL, Linking
+from cinetaxa.rdf import name_of
 from cinetaxa.recommenders import Recommender
 from cinetaxa.report import sections
 from cinetaxa.report.explorer import FILMS_LISTED, tree_data
+from cinetaxa.report.newcomers import sample_lists
+from cinetaxa.report.privacy import MIN_USERS, films_by_popularity, shown_ratings
 from cinetaxa.text import counted
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -25,7 +27,7 @@ _ASSETS = Path(__file__).with_name("assets")
 
 @dataclass(frozen=True, eq=False)
 class ReportContents:
-    """What a report shows. The mappings, but for `evaluations`, go by taxonomy.
+    """The data that a report shows. `snapshots` and `linkings` are keyed by taxonomy name.
 
     Attributes:
         snapshots: Each snapshot's id, counts and source.
@@ -43,17 +45,17 @@ class ReportContents:
     note: str = ""
 
 
-def _picture(svg: str) -> str:
+def _data_url(svg: str) -> str:
     # As an image, an SVG can neither run a script nor share ids and styles with the page.
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
 
 
 def render(contents: ReportContents) -> str:
-    """The whole report as HTML."""
+    """Render the report as HTML. It names no user, and shows nothing that only one or two users did."""
     corpus = contents.corpus
     dataset = corpus.dataset
-    rated = dataset.ratings["item"].value_counts(sort=False).to_numpy()
-    popular = dataset.items.iloc[(-rated).argsort(kind="stable")]
+    shown = shown_ratings(dataset)
+    popular = films_by_popularity(dataset, shown)
     rank = {item: at for at, item in enumerate(popular["item"])}
     script = (_ASSETS / "explorer.js").read_text("utf-8")
 
@@ -69,8 +71,8 @@ def render(contents: ReportContents) -> str:
         "counted": counted,
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
-        "picture": _picture,
-        "local": lambda iri: unquote(iri.rstrip("/").split("/", 4)[-1]),
+        "data_url": _data_url,
+        "name_of": name_of,
     }
     return templates.get_template("report.html").render(
         contents=contents,
@@ -78,11 +80,14 @@ def render(contents: ReportContents) -> str:
         users=len(dataset.ratings["user"].cat.categories),
         citation=CITATION if dataset.edition in EDITIONS else "",
         version=__version__,
+        min_users=MIN_USERS,
         doubtful=DOUBTFUL,
-        links=[sections.link_section(name, found, corpus) for name, found in contents.linkings.items()],
+        links=[
+            sections.link_section(name, found, corpus, shown) for name, found in contents.linkings.items()
+        ],
         clouds=sections.cloud_pictures(corpus, list(rank)),
         evaluations=sections.evaluation_sections(contents.evaluations, contents.corpus_key),
-        samples=sections.samples(contents.model, corpus) if contents.model else [],
+        samples=sample_lists(contents.model, corpus, popular) if contents.model else [],
         data={
             "titles": popular["title"].tolist(),
             "listed": FILMS_LISTED,

@@ -1,26 +1,27 @@
-"""The report's tables and pictures."""
+"""The data of the report's sections on links, tag clouds and evaluations."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from cinetaxa import evaluation, tags
 from cinetaxa.evaluation import Evaluation
 from cinetaxa.features import Corpus
 from cinetaxa.linking import DOUBTFUL, Linking, review
-from cinetaxa.recommenders import Recommender, explain
+from cinetaxa.report.privacy import MIN_USERS
 
 REVIEW_ROWS = 200
 CLOUDS = 4
-USERS = 3
-LISTED = 5
+CLOUD_TAGS = 30
 
 
-def link_section(name: str, linking: Linking, corpus: Corpus) -> dict[str, Any]:
-    """Coverage by films and by ratings, and the top of the review queue."""
+def link_section(name: str, linking: Linking, corpus: Corpus, shown: pd.DataFrame) -> dict[str, Any]:
+    """One source's link coverage, and the top of its review queue, ordered by the `shown` ratings."""
     ratings, links = corpus.dataset.ratings, linking.links
-    queue = review(linking, ratings)
+    queue = review(linking, shown)
     sure = int((links["confidence"] >= DOUBTFUL).sum())
     return {
         "name": name,
@@ -34,26 +35,30 @@ def link_section(name: str, linking: Linking, corpus: Corpus) -> dict[str, Any]:
 
 
 def cloud_pictures(corpus: Corpus, popular: list[str]) -> list[dict[str, str]]:
-    """The clouds of the most-tagged films, or else of the most-rated linked ones."""
-    clouds = tags.Clouds(corpus)
-    tagged = (
-        corpus.dataset.taggings["item"]
-        .value_counts()
-        .sort_index()
-        .sort_values(ascending=False, kind="stable")
-    )
-    described = set().union(*(graph.attributes["item"] for graph in corpus.graphs.values()))
-    items = dict.fromkeys([*tagged.index[:CLOUDS], *(item for item in popular if item in described)])
-    found = (clouds.film(item, 30) for item in list(items)[:CLOUDS])
+    """A few films' tag clouds as SVG, with their text. `popular` lists the films, most-rated first."""
     return [
         {"svg": tags.cloud_svg(cloud), "title": cloud.title, "tags": ", ".join(cloud.weights)}
-        for cloud in found
-        if cloud.weights
+        for cloud in islice(_clouds(corpus, popular), CLOUDS)
     ]
 
 
+def _clouds(corpus: Corpus, popular: list[str]) -> Iterator[tags.Cloud]:
+    """The shared tags of the films with the most taggers, then the attributes of the most-rated films."""
+    clouds, done = tags.Clouds(corpus), set()
+    taggers = corpus.dataset.taggings.groupby("item", observed=True)["user"].nunique()
+    for item in taggers[taggers >= MIN_USERS].sort_values(ascending=False, kind="stable").index:
+        cloud = clouds.film(item, CLOUD_TAGS)
+        if shared := {tag: users for tag, users in cloud.weights.items() if users >= MIN_USERS}:
+            done.add(item)
+            yield replace(cloud, weights=shared)
+    described = set().union(*(graph.attributes["item"] for graph in corpus.graphs.values())) - done
+    for item in popular:
+        if item in described and (cloud := clouds.film(item, CLOUD_TAGS, attributes=True)).weights:
+            yield cloud
+
+
 def evaluation_sections(results: Mapping[str, Evaluation], corpus_key: str) -> list[dict[str, Any]]:
-    """A plot and the full table for each protocol."""
+    """The plot, the table and the warnings of each protocol's latest evaluation."""
     return [
         {
             "protocol": protocol,
@@ -63,24 +68,4 @@ def evaluation_sections(results: Mapping[str, Evaluation], corpus_key: str) -> l
             "text": evaluation.evaluation_text(result),
         }
         for protocol, result in results.items()
-    ]
-
-
-def samples(model: Recommender[Any], corpus: Corpus) -> list[dict[str, Any]]:
-    """Explained lists for the first few users who liked something. They are not picked to flatter."""
-    dataset = corpus.dataset
-    liked = model.histories.where(model.histories.ratings > dataset.scale.liked_above)
-    rows = np.flatnonzero(np.diff(liked.indptr))[:USERS]
-    users = dataset.ratings["user"].cat.categories[rows].tolist()
-    if not users:
-        return []
-    table = explain(model, corpus, model.recommend(users, n=LISTED))
-    return [
-        {
-            "user": user,
-            "likes": int(liked.indptr[row + 1] - liked.indptr[row]),
-            "latest": dataset.items["title"].iloc[liked.take(np.array([row])).items[::-1][:LISTED]].tolist(),
-            "rows": table[table["user"] == user].to_dict("records"),
-        }
-        for user, row in zip(users, rows, strict=True)
     ]
