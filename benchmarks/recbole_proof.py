@@ -25,34 +25,37 @@ REQUIREMENTS = "recbole==1.2.1", "numpy<2", "pandas<3", "scipy<1.13", "setuptool
 NAME = "ml-100k-cinetaxa"
 
 
-def _ids(export: Path, name: str) -> pd.DataFrame:
+def _id_map(export: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(export / "ids" / f"{name}.tsv", sep="\t", dtype=str, keep_default_na=False)
 
 
-def _load(python: Path, export: Path, model: str, epochs: int) -> dict:
-    """What RecBole held, with each part's pairs in MovieLens ids."""
-    script, result = Path(__file__).parent / "peers" / "recbole_epoch.py", export / "held.json"
+def _run_recbole(python: Path, export: Path, model: str, epochs: int) -> dict:
+    """Load an export in RecBole and train on it. Returns what it loaded, with pairs in MovieLens ids."""
+    script, result = Path(__file__).parent / "peers" / "recbole_epoch.py", export / "loaded.json"
     command = [python, script, f"{NAME}.yaml", model, str(epochs), result]
     done = subprocess.run(command, cwd=export / "recbole", capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"RecBole failed:\n{done.stderr[-4000:]}")
-    held = json.loads(result.read_bytes())
-    users, items = (_ids(export, name)["original"].tolist() for name in ("users", "items"))
-    held["parts"] = {part: [(users[u], items[i]) for u, i in rows] for part, rows in held["parts"].items()}
-    held["pairs"] = sorted(pair for rows in held["parts"].values() for pair in rows)
-    return held
+    loaded = json.loads(result.read_bytes())
+    users, items = (_id_map(export, name)["original"].tolist() for name in ("users", "items"))
+    loaded["parts"] = {
+        part: [(users[u], items[i]) for u, i in rows] for part, rows in loaded["parts"].items()
+    }
+    loaded["pairs"] = sorted(pair for rows in loaded["parts"].values() for pair in rows)
+    return loaded
 
 
-def _unlink(export: Path) -> set[str]:
-    """Cut the link file down to the linked films, as a conversion by hand would. Returns the others."""
-    items = _ids(export, "items")
+def _drop_unlinked_entities(export: Path) -> set[str]:
+    """Cut the link file down to the linked films, as a conversion by hand would. Returns the unlinked ids."""
+    items = _id_map(export, "items")
     linked = (items.filter(like="_iri") != "").any(axis=1)
     lines = "".join(f"{item}\t{item}\n" for item in items.loc[linked, "item"])
     (export / "recbole" / NAME / f"{NAME}.link").write_text(f"item_id:token\tentity_id:token\n{lines}")
     return set(items.loc[~linked, "original"])
 
 
-def _prove(python: Path, data: Path, folder: Path, model: str) -> dict[str, bool]:
+def _run_checks(python: Path, data: Path, folder: Path, model: str) -> dict[str, bool]:
+    """Export ML-100K three ways, load each in RecBole, and return whether each check passed."""
     ratings = sorted(
         tuple(line.split("\t")[:2]) for line in (data / "ml-100k/u.data").read_text().splitlines()
     )
@@ -61,34 +64,37 @@ def _prove(python: Path, data: Path, folder: Path, model: str) -> dict[str, bool
     counts = workspace.export(folder / "whole", "recbole", name=NAME).card["counts"]
     workspace.export(folder / "frozen", ["recbole", "parquet"], name=NAME, split="temporal")
     shutil.copytree(folder / "whole", folder / "control")
-    unlinked = _unlink(folder / "control")
+    unlinked = _drop_unlinked_entities(folder / "control")
 
     print("| Export | Interactions | Lost | Triples | Loss | nDCG@10 |\n|---|---|---|---|---|---|")
-    checks, loaded = {}, {}
+    checks, results = {}, {}
     for name, epochs in ("whole", 1), ("frozen", 1), ("control", 0):
-        held = loaded[name] = _load(python, folder / name, model, epochs)
-        trained = f"{held['loss']:.2f} | {held['ndcg']:.4f}" if epochs else " | "
-        lost = len(set(ratings) - set(held["pairs"]))
-        print(f"| {name} | {len(held['pairs']):,} | {lost:,} | {held['triples']:,} | {trained} |", flush=True)
+        loaded = results[name] = _run_recbole(python, folder / name, model, epochs)
+        trained = f"{loaded['loss']:.2f} | {loaded['ndcg']:.4f}" if epochs else " | "
+        lost = len(set(ratings) - set(loaded["pairs"]))
+        print(
+            f"| {name} | {len(loaded['pairs']):,} | {lost:,} | {loaded['triples']:,} | {trained} |",
+            flush=True,
+        )
         if epochs:
-            graph = held["triples"], held["entities"], held["linked"]
-            checks[f"{name}: every interaction, once"] = held["pairs"] == ratings
+            graph = loaded["triples"], loaded["entities"], loaded["linked"]
+            checks[f"{name}: every interaction, once"] = loaded["pairs"] == ratings
             checks[f"{name}: the whole graph"] = graph == (
                 counts["triples"],
                 counts["entities"],
                 counts["films"],
             )
-            checks[f"{name}: a finite loss"] = math.isfinite(held["loss"])
+            checks[f"{name}: a finite loss"] = math.isfinite(loaded["loss"])
 
     ours = pd.read_parquet(folder / "frozen/parquet/ratings.parquet")
-    users, items = (_ids(folder / "frozen", name)["original"].to_numpy() for name in ("users", "items"))
+    users, items = (_id_map(folder / "frozen", name)["original"].to_numpy() for name in ("users", "items"))
     checks["frozen: the split of the Parquet export"] = all(
         set(zip(users[rows["user"]], items[rows["item"]], strict=True))
-        == set(loaded["frozen"]["parts"][part])
+        == set(results["frozen"]["parts"][part])
         for part, rows in ours.groupby("part")
     )
     kept = [pair for pair in ratings if pair[1] not in unlinked]
-    checks["control: loses the unlinked films' ratings"] = loaded["control"]["pairs"] == kept != ratings
+    checks["control: loses the unlinked films' ratings"] = results["control"]["pairs"] == kept != ratings
     return checks
 
 
@@ -102,7 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (arguments.scratch or Path(temporary)).resolve()
         python = own_python(scratch / "recbole", arguments.torch, *REQUIREMENTS)
-        checks = _prove(python, arguments.data.resolve(), Path(temporary), arguments.model)
+        checks = _run_checks(python, arguments.data.resolve(), Path(temporary), arguments.model)
     print("", *(f"{'ok' if passed else 'FAILED':7}{check}" for check, passed in checks.items()), sep="\n")
     raise SystemExit(0 if all(checks.values()) else 1)
 
