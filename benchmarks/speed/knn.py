@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from benchmarks.speed.harness import Call, Command, Peer, Row, own_python
 from cinetaxa.features import attribute_weights
 from cinetaxa.recommenders import Histories, fit, model_settings
-from cinetaxa.recommenders.profiles import decays, profiles
+from cinetaxa.recommenders.profiles import decay_factors, profiles
 from cinetaxa.workspace import Workspace
 
 NEIGHBOURS = 120
@@ -30,7 +30,9 @@ def _profiles(workspace: Path) -> csr_array:
     weights = attribute_weights(corpus, hierarchy_influence=paper.hierarchy_influence).weights
     histories = Histories.of(corpus.dataset)
     found = profiles(
-        histories, decays(histories, corpus.dataset.scale.liked_above, weights, paper.time_decay), weights
+        histories,
+        decay_factors(histories, corpus.dataset.scale.liked_above, weights, paper.time_decay),
+        weights,
     )
     # Weights whose products are denormal in float32 would slow the peers down.
     found.data = np.maximum(found.data, 1e-15).astype(np.float32)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import Histories, ease, fit
-from cinetaxa.recommenders.holdout import favourites, hold_out_latest, most_rated, restricted
+from cinetaxa.recommenders.holdout import hold_out_latest, is_favourite, most_rated, restrict_items
 from cinetaxa.recommenders.popular import tie_break
 from tests.recommenders.corpora import dataset_of, random_corpus
 
@@ -31,7 +31,7 @@ def one_ridge_a_film(matrix, penalty):
 @given(st.integers(1, 20), st.integers(2, 12), st.sampled_from([0.5, 10, 5000]), st.integers(0, 99))
 def test_weights_are_one_ridge_regression_a_film(users, films, penalty, seed):
     matrix = (np.random.default_rng(seed).random((users, films)) < 0.4).astype(np.float32)
-    found = ease.Regression(csr_array(matrix)).weights(penalty)
+    found = ease.EaseSolver(csr_array(matrix)).weights(penalty)
     assert_allclose(found, one_ridge_a_film(matrix, penalty), rtol=1e-3, atol=2e-5)
 
 
@@ -45,7 +45,7 @@ def test_scores_are_the_feedback_times_the_weights(feedback, value):
     assert_allclose(model.score(model.histories), matrix @ one_ridge_a_film(matrix, 20), atol=1e-5)
 
 
-def test_contributions_add_up_to_the_score_inside_and_outside_the_core():
+def test_contributions_add_up_to_the_score_inside_and_outside_the_head_items():
     model = fit("ease", CORPUS, core_size=25)
     assert model.arrays["weights"].shape == (25, 25)
     history = model.histories.take(np.array([4]))
@@ -56,10 +56,10 @@ def test_contributions_add_up_to_the_score_inside_and_outside_the_core():
 
 def test_the_chosen_penalty_beats_its_neighbours_on_validation_data():
     model, scale = fit("ease", CORPUS, feedback="rated"), CORPUS.dataset.scale
-    histories = restricted(model.histories, model.arrays["core"])
+    histories = restrict_items(model.histories, model.arrays["head_items"])
     _, held = hold_out_latest(histories, 4000, np.random.default_rng(0))
     past = histories.where(~held).matrix().toarray()
-    wanted = histories.where(held & favourites(histories, scale)).matrix().toarray()
+    wanted = histories.where(held & is_favourite(histories, scale)).matrix().toarray()
 
     def ndcg(penalty):
         best = np.argsort(np.where(past > 0, np.inf, -past @ one_ridge_a_film(past, penalty)))[:, :10]
@@ -97,4 +97,4 @@ def test_the_core_is_the_most_rated_films():
     histories = Histories.of(corpus.dataset)
     assert most_rated(histories, 2).tolist() == [1, 3]
     assert most_rated(histories, 9).tolist() == [1, 2, 3]
-    assert most_rated(histories, 9, least=2).tolist() == [3]
+    assert most_rated(histories, 9, minimum=2).tolist() == [3]

@@ -32,7 +32,7 @@ def test_agrees_with_the_literal_equations(k, compiled, monkeypatch):
 
 
 def test_pairs_are_predicted_in_the_order_given_across_blocks(monkeypatch):
-    monkeypatch.setattr("cinetaxa.recommenders.base._BLOCK_ROWS", 3)
+    monkeypatch.setattr("cinetaxa.recommenders.base.BLOCK_ROWS", 3)
     model = fit("item-knn", random_corpus())
     rows, items = np.random.default_rng(0).integers(30, size=(2, 100))
     found = model.predict(rows + 1, items + 1)["prediction"]
@@ -43,4 +43,4 @@ def test_pairs_are_predicted_in_the_order_given_across_blocks(monkeypatch):
 def test_likes_alone_take_the_plain_cosine():
     likes = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 3)]
     model = fit("item-knn", Corpus(dataset_of([(*like, 5, 0) for like in likes], 4), {}))
-    assert_allclose(model.likeness(0), [0, 2 / 6**0.5, 1 / 3**0.5, 0], atol=1e-6)
+    assert_allclose(model.item_similarities(0), [0, 2 / 6**0.5, 1 / 3**0.5, 0], atol=1e-6)

@@ -84,7 +84,7 @@ def loopback_cluster(workers, folder):
 
 
 def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed_midway(tmp_path, monkeypatch):
-    for module, name in (similarity, "TILE"), (taxonomy_knn, "TILE"), (base, "_BLOCK_ROWS"):
+    for module, name in (similarity, "TILE"), (taxonomy_knn, "TILE"), (base, "BLOCK_ROWS"):
         monkeypatch.setattr(module, name, 8)
     corpus = random_corpus(users=80)
     expected = fit("taxonomy-knn", corpus, neighbours=9).recommend()

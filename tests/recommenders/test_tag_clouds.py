@@ -58,6 +58,15 @@ def test_without_any_tags_the_graph_makes_the_clouds_and_the_user_is_told(caplog
     assert "no tags of their own" in caplog.text
 
 
+def test_a_liked_film_without_a_cloud_is_no_neighbour():
+    # Nothing is known of film 5. As a neighbour it would lift every film towards the neutral 0.5.
+    corpus = films.corpus([("b", 1, "rain")], [("a", 1, 5), ("a", 5, 5), ("c", 1, 5)])
+    model = fit("tags-collaborative", corpus)
+    with_it, without = model.score(model.histories)
+    np.testing.assert_array_equal(with_it, without)
+    assert not model.contributions(model.histories.take(np.array([0])), np.arange(5))[:, 1].any()
+
+
 def test_the_tags_behind_a_score():
     corpus = films.corpus([("a", 1, "rain"), ("b", 3, "Rain"), ("b", 3, "horses")], [("a", 1, 5)])
     model = fit("tags-combined", corpus)

@@ -15,11 +15,11 @@ from tests.recommenders.corpora import dataset_of, graph_of, random_corpus
 @pytest.fixture(params=["scipy", "compiled"])
 def engine(request, monkeypatch):
     """Small data on the paths that large data takes: many tiles, and the compiled loops."""
-    monkeypatch.setattr(similarity, "FREQUENT", 0.6)
+    monkeypatch.setattr(similarity, "DENSE_FROM", 0.6)
     if request.param == "compiled":
         monkeypatch.setattr(similarity, "TILE", 7)
         monkeypatch.setattr(similarity, "COMPILED_FROM", 0)
-        monkeypatch.setattr("cinetaxa.recommenders.taxonomy_knn._SIMILARITIES", 250)
+        monkeypatch.setattr("cinetaxa.recommenders.taxonomy_knn.MAX_SIMILARITIES", 250)
 
 
 def literal_similarities(corpus, settings):
@@ -233,6 +233,6 @@ def test_equally_similar_users_are_taken_in_id_order(neighbourhood):
 
 
 def test_more_neighbours_than_memory_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(similarity, "MOST_NEIGHBOURS", 400)
+    monkeypatch.setattr(similarity, "MAX_NEIGHBOURS", 400)
     with pytest.raises(InputError, match="neighbours=10 or less"):
         fit("taxonomy-knn", random_corpus(), neighbours=11)

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
@@ -83,6 +84,11 @@ def test_tags_match_concepts_and_gain_their_ancestors():
         ["cyberpunk", "http://example.org/genres/Cyberpunk_films"],
         ["sci-fi", "http://example.org/genres/Science_fiction_films"],
     ]
-    akira = vocabulary.attribute_clouds()[[3]]
+    akira = vocabulary.attribute_clouds(pd.Index(["4"]))
     weights = {vocabulary.names[tag]: weight for tag, weight in zip(akira.indices, akira.data, strict=True)}
     assert weights == pytest.approx({"cyberpunk": 1 / 1.36**0.5, "sci-fi": 0.6 / 1.36**0.5})
+
+
+def test_accents_are_folded_as_in_titles():
+    codes, _ = fold(["Brødre", "brodre", "Łódź", "lodz", "мой", "мои"])
+    assert codes.tolist() == [0, 0, 1, 1, 3, 2]

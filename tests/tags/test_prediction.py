@@ -22,7 +22,7 @@ def corpus():
 
 @pytest.mark.parametrize("most_examples", [20, 5000])
 def test_untagged_films_get_the_tags_of_their_kind(corpus, most_examples, monkeypatch):
-    monkeypatch.setattr(predictor, "MOST_EXAMPLES", most_examples)
+    monkeypatch.setattr(predictor, "MAX_EXAMPLES", most_examples)
     table = predict_tags(corpus, n=2)
     assert {"59", "60"} <= set(table["item"])
     assert not table["item"].isin(corpus.dataset.taggings["item"]).any()

@@ -1,4 +1,4 @@
-"""Films as weighted attributes."""
+"""Film features: the corpus that models learn from, attribute weights, and paths through taxonomies."""
 
 import lazy_loader
 

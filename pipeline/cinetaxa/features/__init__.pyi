@@ -1,3 +1,10 @@
-from .attributes import Attributes as Attributes, attribute_weights as attribute_weights, filled as filled
-from .branches import Paths as Paths, films_under as films_under
+from .attributes import Attributes as Attributes, attribute_weights as attribute_weights
+from .branches import films_under as films_under
 from .corpus import Corpus as Corpus, FilmGraph as FilmGraph
+from .matrices import (
+    scale_rows as scale_rows,
+    sparse_matrix as sparse_matrix,
+    unit_rows as unit_rows,
+    with_values as with_values,
+)
+from .paths import ConceptPaths as ConceptPaths

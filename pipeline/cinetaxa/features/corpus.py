@@ -1,4 +1,4 @@
-"""What models learn from: a dataset, and what each source knows about its films."""
+"""The corpus that models learn from: a dataset, and each source's facts about its films."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

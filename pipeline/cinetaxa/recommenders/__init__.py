@@ -1,4 +1,4 @@
-"""Models behind one interface."""
+"""Recommendation models, their common interface, and explanations of their lists."""
 
 import lazy_loader
 

@@ -8,7 +8,7 @@ from .ids import (
     user_ids as user_ids,
     user_positions as user_positions,
 )
-from .ranking import top_k as top_k
+from .ranking import ndcg as ndcg, top_k as top_k
 from .registry import (
     DEFAULT_MODEL as DEFAULT_MODEL,
     MODELS as MODELS,

@@ -1,4 +1,4 @@
-"""The interface that every model has."""
+"""The base classes of all recommendation models."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -18,8 +18,8 @@ from cinetaxa.features import Corpus
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_ids, user_positions
+from cinetaxa.recommenders.model_files import SavedModel, read_model, write_model
 from cinetaxa.recommenders.ranking import top_k
-from cinetaxa.recommenders.storage import open_arrays, save_arrays
 from cinetaxa.settings import Settings
 
 Arrays = Mapping[str, Any]
@@ -28,18 +28,21 @@ Arrays = Mapping[str, Any]
 S = TypeVar("S", bound=Settings)
 
 Top = tuple[NDArray[np.int64], NDArray[np.float32]]
+"""Rows × n catalogue positions, best first, and their scores."""
 
 log = logging.getLogger(__name__)
 
 NEWCOMER = "new"
 """The `user` of recommendations for someone who is not in the data."""
 
-_BLOCK_ROWS = 512
+BLOCK_ROWS = 512
+"""Upper limit on the users that are scored at once."""
+
 _BLOCK_SCORES = 1 << 25
 
 
 class Recommender(ABC, Generic[S]):
-    """A fitted model. A subclass says how to `learn` its arrays and how to `score` with them."""
+    """Base class of fitted models. A subclass implements `learn`, `score` and `contributions`."""
 
     name: ClassVar[str]
     settings_class: ClassVar[type[Settings]]
@@ -54,7 +57,7 @@ class Recommender(ABC, Generic[S]):
 
     @classmethod
     def fit(cls, corpus: Corpus, settings: S) -> Self:
-        """Learn from the corpus alone."""
+        """Fit the model on a corpus."""
         return cls(corpus.dataset, settings, cls.learn(corpus, settings))
 
     @cached_property
@@ -65,25 +68,25 @@ class Recommender(ABC, Generic[S]):
     @classmethod
     @abstractmethod
     def learn(cls, corpus: Corpus, settings: S) -> Arrays:
-        """The arrays that `score` needs."""
+        """Learn the model's parameters, as the arrays that `score` needs."""
 
     @abstractmethod
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        """Rows × films, finite, higher is better, for one block of known or new users.
+        """Score all films for a block of known or new users: rows × films, finite, higher is better.
 
         The caller writes in the result, and may score several blocks at once on threads.
         """
 
     @abstractmethod
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        """Items × entries of a one-row history: what each rated film adds to each item's score."""
+        """What each rated film of a one-row history adds to each item's score: items × entries."""
 
     def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        """`score` for pairs of a row and a film's position. Some models have a shorter way."""
+        """The scores of pairs of a row and a film's position. A model may override it to save work."""
         return self.score(block)[rows, items]
 
-    def likeness(self, item: int) -> NDArray[np.float32]:
-        """How like one film each film is: by default, what liking that film alone adds to its score."""
+    def item_similarities(self, item: int) -> NDArray[np.float32]:
+        """Each film's similarity to one film: by default, what liking that film adds to its score."""
         with_it, without = (
             self.score(Histories.newcomer(self.dataset, np.array(liked, np.int64)))[0]
             for liked in ([item], [])
@@ -93,27 +96,26 @@ class Recommender(ABC, Generic[S]):
     def save(self, folder: Path) -> None:
         """Store the settings and the arrays, but not the dataset."""
         settings = self.settings.model_dump(mode="json")
-        header = {"model": self.name, "settings": settings, "dataset": _sizes(self.dataset)}
-        save_arrays(Path(folder), header, self.arrays)
+        write_model(Path(folder), SavedModel(self.name, settings, _sizes(self.dataset), self.arrays))
 
     @classmethod
     def open(cls, folder: Path, dataset: Dataset) -> Self:
-        """A stored model, memory-mapped, with the dataset that it was fitted on."""
-        header, arrays = open_arrays(Path(folder))
-        if header["model"] != cls.name:
-            raise InputError(f"{folder} holds the model {header['model']}, not {cls.name}.")
-        if header["dataset"] != _sizes(dataset):
+        """Open a saved model, memory-mapped, given the dataset that it was fitted on."""
+        saved = read_model(Path(folder))
+        if saved.name != cls.name:
+            raise InputError(f"{folder} holds the model {saved.name}, not {cls.name}.")
+        if saved.sizes != _sizes(dataset):
             raise InputError(f"The model in {folder} was fitted on other data; fit it again.")
-        settings: Any = cls.settings_class.parse(header["settings"], str(folder))
-        return cls(dataset, settings, arrays)
+        settings: Any = cls.settings_class.parse(saved.settings, str(folder))
+        return cls(dataset, settings, saved.arrays)
 
     def blocks(self, histories: Histories) -> Iterator[Histories]:
-        """The rows in order, in blocks whose scores fit in memory."""
-        size = min(_BLOCK_ROWS, _BLOCK_SCORES // max(histories.n_items, 1))
+        """Split histories, in order, into blocks whose scores fit in memory."""
+        size = min(BLOCK_ROWS, _BLOCK_SCORES // max(histories.n_items, 1))
         return map(histories.take, spans(len(histories), size))
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
-        """Rows × `n` positions and scores of the best unseen films, ties by position.
+        """The positions and scores of each row's `n` best unseen films, ties by position.
 
         `allowed` is a mask over the catalogue. Rows are padded with position -1 and score -inf.
         """
@@ -128,7 +130,7 @@ class Recommender(ABC, Generic[S]):
     def recommend(
         self, users: Ids | None = None, *, n: int = 10, candidates: Ids | None = None
     ) -> pd.DataFrame:
-        """`user item rank score title`: the `n` best unseen films for each user (all by default)."""
+        """The `n` best unseen films for each user (all by default): `user item rank score title`."""
         histories, names = self.histories, user_ids(self.dataset)
         if not len(names):
             raise InputError("The data has no ratings, so there is no user to recommend to.")
@@ -138,7 +140,7 @@ class Recommender(ABC, Generic[S]):
         return self._table("user", names, self.top(histories, *self._limits(n, candidates)))
 
     def recommend_liked(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
-        """The same table for a new user who likes these films, named by title or id. Nothing is refitted."""
+        """Recommend to a new user who likes these films, named by title or id, without a refit."""
         liked = film_positions(self.dataset, films)
         items, scores = self.top(Histories.newcomer(self.dataset, liked), *self._limits(n, candidates))
         anyone = self.score(Histories.newcomer(self.dataset, liked[:0]))
@@ -147,18 +149,19 @@ class Recommender(ABC, Generic[S]):
         return self._table("user", pd.Index([NEWCOMER]), (items, scores))
 
     def similar(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
-        """`film item rank score title`: up to `n` films that are like each film, named by title or id."""
+        """The `n` films most similar to each film, named by title or id: `film item rank score title`."""
         asked = pd.unique(film_positions(self.dataset, films))
         n, allowed = self._limits(n, candidates)
         items, scores = np.empty((len(asked), n), np.int64), np.empty((len(asked), n), np.float32)
         for row, film in enumerate(asked):
-            likeness = self.likeness(film)
-            wanted = likeness > 0 if allowed is None else allowed & (likeness > 0)
+            item_similarities = self.item_similarities(film)
+            wanted = item_similarities > 0 if allowed is None else allowed & (item_similarities > 0)
             wanted[film] = False
-            items[row], scores[row] = top_k(np.where(wanted, likeness, -np.inf)[None], n)
+            items[row], scores[row] = top_k(np.where(wanted, item_similarities, -np.inf)[None], n)
         return self._table("film", pd.Index(self.dataset.items["item"])[asked], (items, scores))
 
     def _limits(self, n: int, candidates: Ids | None) -> tuple[int, NDArray[np.bool_] | None]:
+        """The list length that the candidates allow, and their mask over the catalogue."""
         if n < 1:
             raise InputError(f"Cannot list {n} films; ask for at least 1.")
         if candidates is None:
@@ -183,7 +186,7 @@ class Recommender(ABC, Generic[S]):
 
 
 class RatingPredictor(Recommender[S]):
-    """A model that also predicts ratings."""
+    """Base class of models that also predict ratings."""
 
     @abstractmethod
     def estimate(self, histories: Histories) -> NDArray[np.float32]:
@@ -191,10 +194,10 @@ class RatingPredictor(Recommender[S]):
 
     @abstractmethod
     def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        """`estimate` for pairs of a row and a film's position."""
+        """Predicted ratings for pairs of a row of one block and a film's position."""
 
     def predict_at(self, histories: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        """`estimate_at` for any number of rows."""
+        """Predicted ratings for pairs of a row and a film's position, computed block by block."""
         wanted, rows = np.unique(rows, return_inverse=True)
         order = np.argsort(rows, kind="stable")
         ordered = rows[order]
@@ -212,7 +215,7 @@ class RatingPredictor(Recommender[S]):
         return predictions
 
     def predict(self, users: Ids, items: Ids) -> pd.DataFrame:
-        """`user item prediction` for pairs of ids. One user or one film goes with all of the others."""
+        """Predict ratings for pairs of ids: `user item prediction`. A single id pairs with all others."""
         rows, films = user_positions(self.dataset, users), item_positions(self.dataset, items)
         if len(rows) != len(films) and 1 not in (len(rows), len(films)):
             raise InputError(f"Cannot pair {len(rows)} users with {len(films)} films.")

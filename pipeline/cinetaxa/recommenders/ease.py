@@ -14,9 +14,15 @@ from cinetaxa.datasets import Scale
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders.base import Arrays, Recommender
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.holdout import favourites, hold_out_latest, most_rated, restricted, stars
+from cinetaxa.recommenders.holdout import (
+    hold_out_latest,
+    is_favourite,
+    most_rated,
+    normalised_ratings,
+    restrict_items,
+)
 from cinetaxa.recommenders.popular import tie_break
-from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders.ranking import ndcg, top_k
 from cinetaxa.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,19 +31,20 @@ Feedback = Literal["favourites", "graded", "rated"]
 
 _FEEDBACKS: tuple[Feedback, ...] = ("favourites", "graded", "rated")
 _FIRST_GUESS = 250.0
-_MOST_DOUBLINGS = 10
+_MAX_DOUBLINGS = 10
 _VALIDATION_USERS = 4000
 _GRAM_ROWS = 4096
 
 
 class EaseSettings(Settings):
-    """What is left unset is chosen by nDCG@10 on the latest fifth of the users' ratings.
+    """Settings of `ease`. Those left unset are chosen by nDCG@10 on the latest fifth of users' ratings.
 
     Attributes:
         regularisation: λ, the ridge penalty.
         feedback: What the matrix holds: 1 for `favourites` (4 or more of 5 stars), the rating from 0
             to 1 (`graded`), or 1 for every film that was `rated`.
-        core_size: Only this many of the most rated films get weights; memory grows with its square.
+        core_size: The number of head items, the most rated films, which alone get weights. Memory grows
+            with its square.
     """
 
     regularisation: float | None = Field(None, ge=1)
@@ -47,7 +54,7 @@ class EaseSettings(Settings):
 
 
 class Ease(Recommender[EaseSettings]):
-    """Regresses each film's column of the ratings matrix on all the others."""
+    """EASE, a linear item-to-item model: each film's column of the ratings regressed on all the others."""
 
     name = "ease"
     settings_class = EaseSettings
@@ -55,16 +62,16 @@ class Ease(Recommender[EaseSettings]):
     @classmethod
     def learn(cls, corpus: Corpus, settings: EaseSettings) -> Arrays:
         everything, scale = Histories.of(corpus.dataset), corpus.dataset.scale
-        core = most_rated(everything, settings.core_size)
-        histories = restricted(everything, core)
+        head_items = most_rated(everything, settings.core_size)
+        histories = restrict_items(everything, head_items)
         if len(histories.items) < len(everything.items):
-            log.info("ease: only the %d most rated films get weights (core_size).", len(core))
+            log.info("ease: only the %d most rated films get weights (core_size).", len(head_items))
         with progress.task("Fitting EASE"):
             feedback, penalty = _tune(histories, scale, settings)
-            weights = Regression(histories.matrix(_values(histories, scale, feedback))).weights(penalty)
+            weights = EaseSolver(histories.matrix(_values(histories, scale, feedback))).weights(penalty)
         log.info("ease: feedback=%s, regularisation=%g.", feedback, penalty)
         return {
-            "core": core,
+            "head_items": head_items,
             "weights": weights,
             "feedback": np.array([_FEEDBACKS.index(feedback)]),
             "regularisation": np.array([penalty]),
@@ -73,14 +80,16 @@ class Ease(Recommender[EaseSettings]):
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
         scores = np.tile(self.arrays["tie_break"], (len(histories), 1))
-        known = restricted(histories, self.arrays["core"])
-        scores[:, self.arrays["core"]] += known.matrix(self._values(known)) @ self.arrays["weights"]
+        known = restrict_items(histories, self.arrays["head_items"])
+        scores[:, self.arrays["head_items"]] += known.matrix(self._values(known)) @ self.arrays["weights"]
         return scores
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        core = self.arrays["core"]
-        targets, sources = np.isin(items, core), np.isin(history.items, core)
-        cells = np.ix_(core.searchsorted(history.items[sources]), core.searchsorted(items[targets]))
+        head_items = self.arrays["head_items"]
+        targets, sources = np.isin(items, head_items), np.isin(history.items, head_items)
+        cells = np.ix_(
+            head_items.searchsorted(history.items[sources]), head_items.searchsorted(items[targets])
+        )
         terms = np.zeros((len(items), len(history.items)), np.float32)
         terms[np.ix_(targets, sources)] = self.arrays["weights"][cells].T
         return terms * self._values(history)
@@ -89,7 +98,7 @@ class Ease(Recommender[EaseSettings]):
         return _values(histories, self.dataset.scale, _FEEDBACKS[self.arrays["feedback"][0]])
 
 
-class Regression:
+class EaseSolver:
     """EASE's closed form for one users × films matrix, solved on its shorter side."""
 
     def __init__(self, matrix: csr_array) -> None:
@@ -104,7 +113,7 @@ class Regression:
             self.gram += block.T @ block
 
     def weights(self, penalty: float) -> NDArray[np.float32]:
-        """Films × films, from the rated film to the scored one, with a zero diagonal."""
+        """The item-to-item weights, from the rated film (row) to the scored one, with a zero diagonal."""
         precision = ridge_inverse(self.gram, penalty)
         if self.wide is not None:
             # Woodbury's identity, up to a factor that cancels below.
@@ -117,7 +126,7 @@ class Regression:
 
 def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
     """The inverse of a Gram matrix with `penalty` added to its diagonal."""
-    from scipy.linalg import inv
+    from scipy.linalg import inv  # slow to load, and not needed to score with a stored model
 
     shifted = gram.copy()
     shifted[np.diag_indices_from(shifted)] += penalty
@@ -127,16 +136,19 @@ def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
 def _values(histories: Histories, scale: Scale, feedback: Feedback) -> NDArray[np.float32]:
     if feedback == "rated":
         return np.ones(len(histories.items), np.float32)
-    return (favourites if feedback == "favourites" else stars)(histories, scale).astype(np.float32)
+    return (is_favourite if feedback == "favourites" else normalised_ratings)(histories, scale).astype(
+        np.float32
+    )
 
 
 def _tune(histories: Histories, scale: Scale, settings: EaseSettings) -> tuple[Feedback, float]:
+    """Choose the feedback and the penalty, where the settings leave them open, on validation data."""
     feedbacks = (settings.feedback,) if settings.feedback else _FEEDBACKS
     penalty = settings.regularisation or _FIRST_GUESS
     if settings.feedback and settings.regularisation:
         return settings.feedback, penalty
     rows, held = hold_out_latest(histories, _VALIDATION_USERS, np.random.default_rng(settings.seed))
-    past, wanted = histories.where(~held), histories.where(held & favourites(histories, scale))
+    past, wanted = histories.where(~held), histories.where(held & is_favourite(histories, scale))
     rows = rows[np.diff(wanted.indptr)[rows] > 0]
     if not len(rows):
         return feedbacks[0], penalty
@@ -145,27 +157,29 @@ def _tune(histories: Histories, scale: Scale, settings: EaseSettings) -> tuple[F
     for feedback in feedbacks:
         matrix = past.matrix(_values(past, scale, feedback))
         # Each search starts where the last one ended, since the best penalties lie close together.
-        penalty, quality = _climb(matrix, rows, seen, relevant, penalty, bool(settings.regularisation))
+        penalty, quality = _search_penalty(
+            matrix, rows, seen, relevant, penalty, bool(settings.regularisation)
+        )
         found[feedback, penalty] = quality
     return max(found, key=found.__getitem__)
 
 
-def _climb(
+def _search_penalty(
     matrix: csr_array, rows: np.ndarray, seen: Histories, relevant: np.ndarray, start: float, fixed: bool
 ) -> tuple[float, float]:
     """Double or halve the penalty while nDCG@10 rises. Gives the penalty and its nDCG."""
-    regression, inputs = Regression(matrix), matrix[rows]
-    discounts = 1 / np.log2(np.arange(2, 12))
-    ideal = discounts.cumsum()[np.minimum(relevant.sum(axis=1), 10) - 1]
+    regression, inputs = EaseSolver(matrix), matrix[rows]
+    relevant_counts = relevant.sum(axis=1)
 
     @cache
     def quality(penalty: float) -> float:
         scores = inputs @ regression.weights(penalty)
         scores[seen.rows, seen.items] = -np.inf
         top = top_k(scores, 10)[0]
-        return float(np.mean((np.take_along_axis(relevant, top, axis=1) & (top >= 0)) @ discounts / ideal))
+        hits = np.take_along_axis(relevant, top, axis=1) & (top >= 0)
+        return float(ndcg(hits, relevant_counts).mean())
 
     best = start
-    for _ in range(0 if fixed else _MOST_DOUBLINGS):
+    for _ in range(0 if fixed else _MAX_DOUBLINGS):
         best = max(best, best * 2, max(best / 2, 1), key=quality)
     return best, quality(best)

@@ -1,4 +1,4 @@
-"""Why a film was recommended: the model's own terms, and a path through the taxonomy."""
+"""Explanations of recommendations: the liked films that add most to a score, and a taxonomy path."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import progress
-from cinetaxa.features import Corpus, Paths
+from cinetaxa.features import ConceptPaths, Corpus
 from cinetaxa.recommenders.base import Recommender
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_positions
 
-REASONS = 3
+MAX_REASONS = 3
 
 
 def explain(
@@ -23,7 +23,7 @@ def explain(
     film to the first of them with which it shares a concept. Either is empty where there is nothing to
     say. The tag models add the `tags` that they share. Similar films get only the `path`.
     """
-    dataset, paths = model.dataset, Paths(corpus)
+    dataset, paths = model.dataset, ConceptPaths(corpus)
     items = item_positions(dataset, table["item"])
     if "film" in table:
         return table.assign(path=list(map(paths.between, items, item_positions(dataset, table["film"]))))
@@ -43,7 +43,7 @@ def explain(
                 history.ratings > dataset.scale.liked_above, model.contributions(history, items[lines]), 0
             )
             for line, amounts in zip(lines, added, strict=True):
-                entries = [at for at in np.argsort(-amounts, kind="stable")[:REASONS] if amounts[at] > 0]
+                entries = [at for at in np.argsort(-amounts, kind="stable")[:MAX_REASONS] if amounts[at] > 0]
                 because[line] = "; ".join(f"{titles[history.items[at]]} {amounts[at]:+.3g}" for at in entries)
                 routes[line] = paths.between(items[line], *history.items[entries])
             if shared_tags:

@@ -12,7 +12,7 @@ from cinetaxa.datasets import Dataset
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """Row `r` holds the entries `indptr[r]:indptr[r + 1]`, oldest first.
+    """Users' rating histories in CSR layout: row `r` has the entries `indptr[r]:indptr[r + 1]`, oldest first.
 
     `users` holds each row's position among the dataset's users, or -1 for someone new. `items` holds
     positions in the catalogue, which has `n_items` films.
@@ -27,7 +27,7 @@ class Histories:
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
-        """One row for each of the dataset's users."""
+        """The histories of all of a dataset's users."""
         ratings = dataset.ratings
         n_users = len(ratings["user"].cat.categories)
         codes = ratings["user"].array.codes
@@ -43,7 +43,7 @@ class Histories:
 
     @classmethod
     def newcomer(cls, dataset: Dataset, liked: NDArray[np.int64]) -> Self:
-        """One new user, who gave these films the best rating, all at the time of the data's last rating."""
+        """The history of a new user who gave these films the best rating, at the data's latest time."""
         items = np.unique(liked).astype(np.int32)
         ratings = np.full(len(items), dataset.scale.high, np.float32)
         times = np.full(len(items), dataset.ratings["timestamp"].to_numpy().max(initial=0))
@@ -68,8 +68,8 @@ class Histories:
             self.users[rows], indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)
         )
 
-    def holds(self, other: Self) -> bool:
-        """Whether each row of `other` is, unchanged, the row here of the user that it names."""
+    def contains(self, other: Self) -> bool:
+        """Whether every row of `other` equals the history that its user has here."""
         if (other.users < 0).any():
             return False
         return all(map(np.array_equal, vars(self.take(other.users)).values(), vars(other).values()))
@@ -84,7 +84,7 @@ class Histories:
         )
 
     def matrix(self, values: np.ndarray | None = None) -> csr_array:
-        """Rows × films, holding one value an entry (1 by default)."""
+        """The histories as a sparse rows × films matrix, with one value for each entry (1 by default)."""
         data = np.ones(len(self.items), np.float32) if values is None else values
         # SciPy sorts a row's entries in place, which would scramble the order in time.
         return csr_array(

@@ -1,4 +1,4 @@
-"""Validation data, cut from the ratings that a model is given to learn from."""
+"""Preparing ratings for training: targets, head items, and the validation split."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,25 +7,25 @@ from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
 
 
-def stars(histories: Histories, scale: Scale) -> NDArray[np.float32]:
-    """Each rating on a scale from 0 to 1."""
+def normalised_ratings(histories: Histories, scale: Scale) -> NDArray[np.float32]:
+    """Each rating, rescaled to run from 0 to 1."""
     return (histories.ratings - np.float32(scale.low)) / np.float32(scale.high - scale.low)
 
 
-def favourites(histories: Histories, scale: Scale) -> NDArray[np.bool_]:
-    """The ratings worth predicting: 4 or more of 5 stars, and their like on other scales."""
-    return stars(histories, scale) >= 0.7
+def is_favourite(histories: Histories, scale: Scale) -> NDArray[np.bool_]:
+    """A mask of the ratings that are training targets: 4 or more of 5 stars, or the like."""
+    return histories.ratings >= scale.favourite_from
 
 
-def most_rated(histories: Histories, limit: int, least: int = 1) -> NDArray[np.int64]:
-    """The positions, ascending, of up to `limit` films that have at least `least` ratings."""
+def most_rated(histories: Histories, limit: int, minimum: int = 1) -> NDArray[np.int64]:
+    """The positions, ascending, of the `limit` most rated films that have at least `minimum` ratings."""
     counts = np.bincount(histories.items, minlength=histories.n_items)
     best = np.argsort(-counts, kind="stable")[:limit]
-    return np.sort(best[counts[best] >= least])
+    return np.sort(best[counts[best] >= minimum])
 
 
-def restricted(histories: Histories, films: NDArray[np.int64]) -> Histories:
-    """The same rows over a smaller catalogue, whose positions are those in `films`."""
+def restrict_items(histories: Histories, films: NDArray[np.int64]) -> Histories:
+    """The histories with only the given films, renumbered by their positions in `films`."""
     position = np.full(histories.n_items, -1, np.int32)
     position[films] = np.arange(len(films))
     kept = histories.where(position[histories.items] >= 0)
@@ -35,9 +35,9 @@ def restricted(histories: Histories, films: NDArray[np.int64]) -> Histories:
 def hold_out_latest(
     histories: Histories, users: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Up to `users` rows, and a mask over all entries that marks the latest fifth of each of them.
+    """A validation split: a sample of up to `users` rows, and a mask of each one's latest fifth.
 
-    Ratings of one moment are taken in random order, so data without timestamps gets a random fifth.
+    Ratings with one timestamp are taken in random order, so data without timestamps gets a random fifth.
     """
     lengths = np.diff(histories.indptr)
     rows = np.sort(rng.permutation(np.flatnonzero(lengths >= 5))[:users])

@@ -1,4 +1,4 @@
-"""From the ids that callers use to the positions that models use."""
+"""Converting the ids of users and films to the positions that models use."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa import datasets
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 
@@ -29,24 +30,22 @@ def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
 
 
 def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:
-    """The position of each film that a person named. Text is a title first, and a number is an id."""
-    return item_positions(dataset, [_named(dataset, film) for film in _listed(films)])
+    """The positions of films named by title or id. Text is tried as a title first; a number is an id."""
+    return item_positions(dataset, [_film_id(dataset, film) for film in _as_iterable(films)])
 
 
-def _named(dataset: Dataset, film: str | int) -> str | int:
-    from cinetaxa.datasets import find_item
-
-    return find_item(dataset.items, film) if isinstance(film, str) else film
+def _film_id(dataset: Dataset, film: str | int) -> str | int:
+    return datasets.find_item(dataset.items, film) if isinstance(film, str) else film
 
 
-def _listed(ids: Ids) -> Iterable[str | int]:
+def _as_iterable(ids: Ids) -> Iterable[str | int]:
     if isinstance(ids, pd.Series | pd.Index):
         return ids.tolist()
     return [ids] if isinstance(ids, str | int | np.integer) else ids
 
 
 def _positions(known: pd.Index, ids: Ids, kind: str, where: str) -> NDArray[np.int64]:
-    wanted = [str(one) for one in _listed(ids)]
+    wanted = [str(one) for one in _as_iterable(ids)]
     positions = known.get_indexer(wanted).astype(np.int64)
     unknown = list(dict.fromkeys(wanted[at] for at in np.flatnonzero(positions < 0)))
     if unknown:

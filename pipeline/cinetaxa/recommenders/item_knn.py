@@ -12,17 +12,17 @@ from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
 from cinetaxa.recommenders.popular import tie_break
-from cinetaxa.recommenders.similarity import Vectors, as_matrix, dot, nearest, product
+from cinetaxa.recommenders.similarity import SplitMatrix, as_matrix, dot, nearest, product
 
 
 class ItemKnnSettings(NeighbourSettings):
-    """`neighbours` is the number of similar films that are kept for each film."""
+    """Settings of `item-knn`. `neighbours` is the number of similar films kept for each film."""
 
     neighbours: int = Field(60, ge=1)
 
 
 class ItemKnn(NeighbourModel[ItemKnnSettings]):
-    """A user's ratings of a film's most similar films vote for it.
+    """Item-based nearest neighbours: a film is scored by the user's ratings of its most similar films.
 
     Films are vectors of ratings less each rater's mean. A vector's length is taken over all its raters,
     so that two films with one rater in common do not count as identical. Only positive cosines vote.
@@ -42,7 +42,7 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
         lengths = np.sqrt(np.bincount(histories.items, np.square(deviations), histories.n_items))
         deviations /= np.where(lengths > 0, lengths, 1)[histories.items]
         films = histories.matrix(deviations.astype(np.float32)).T.tocsr()
-        vectors = Vectors.of(films)
+        vectors = SplitMatrix.of(films)
         neighbours, similarities = nearest(dot, vectors, settings.neighbours, "Finding similar films")
         neighbours[similarities <= 0] = -1
         return {
@@ -62,13 +62,13 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
     def _voters(self) -> csr_array:
         return self._nearest(slice(None)).T.tocsr()
 
-    def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
-        values = [histories.ratings, None][: 1 + weighed]
+    def votes(self, histories: Histories, *, with_weights: bool) -> NDArray[np.float32]:
+        values = [histories.ratings, None][: 1 + with_weights]
         return np.stack([product(histories.matrix(value), self._voters) for value in values])
 
-    def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
+    def vote_contributions(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
         return self._nearest(items)[:, history.items].toarray() * history.ratings
 
-    def likeness(self, item: int) -> NDArray[np.float32]:
-        """The adjusted cosine, for the film's neighbours."""
+    def item_similarities(self, item: int) -> NDArray[np.float32]:
+        """The adjusted cosine between a film and each of its neighbours; 0 for other films."""
         return self._nearest(np.array([item])).toarray()[0]

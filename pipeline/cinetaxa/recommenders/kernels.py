@@ -1,28 +1,24 @@
-"""Compiled loops. Importing numba is slow, so this module is imported only for work that repays it.
+"""Loops compiled by numba. It is slow to load, so this module is imported only for work that repays it.
 
 Matrices come as CSR triples with unsigned indices, which spares a sign check on each look-up.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 from scipy.sparse import csr_array
 
-Triple = tuple[np.ndarray, np.ndarray, np.ndarray]
+CsrParts = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def triple(matrix: csr_array) -> Triple:
-    """Row starts, columns and float32 values."""
+def csr_parts(matrix: csr_array) -> CsrParts:
+    """A CSR matrix as the compiled loops take it: row starts, columns and float32 values."""
     columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
     return matrix.indptr.astype(np.uint64), columns, matrix.data.astype(np.float32, copy=False)
 
 
 @njit(cache=True, nogil=True)
-def add_product(left: Triple, right: Triple, out: np.ndarray) -> None:
-    """`out += left @ right`."""
+def add_product(left: CsrParts, right: CsrParts, out: np.ndarray) -> None:
+    """Add the product of two sparse matrices to a dense one: `out += left @ right`."""
     starts, middles, factors = left
     right_starts, columns, values = right
     for row in range(len(out)):
@@ -33,83 +29,84 @@ def add_product(left: Triple, right: Triple, out: np.ndarray) -> None:
                 sums[columns[other]] += factor * values[other]
 
 
-@intrinsic
-def _add_terms(_typing: Any, sums: Any, row: Any, x: Any, y: Any) -> Any:
-    """`sums[row] += xy, x², y², 0` with one load and one store. numba would spend three of each."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, index, *factors = arguments
-        four, lane = ir.VectorType(ir.FloatType(), 4), ir.IntType(32)
-        pair = ir.Constant(four, [0.0] * 4)
-        for place, factor in enumerate(factors):
-            pair = builder.insert_element(pair, factor, lane(place))
-        first, second = (
-            builder.shuffle_vector(pair, pair, ir.Constant(ir.VectorType(lane, 4), places))
-            for places in ([0, 0, 1, 2], [1, 0, 1, 2])
-        )
-        data = context.make_array(signature.args[0])(context, builder, array).data
-        cell = builder.gep(builder.bitcast(data, four.as_pointer()), [index])
-        builder.store(builder.fadd(builder.load(cell, align=4), builder.fmul(first, second)), cell, align=4)
-        return context.get_dummy_value()
-
-    return types.void(types.float32[:, ::1], types.uint64, types.float32, types.float32), generate
-
-
 @njit(cache=True, nogil=True)
-def add_moments(left: Triple, right: Triple, out: np.ndarray) -> None:
-    """Add Σxy, Σx² and Σy² to `out[0]`, `out[1]` and `out[2]`, over the terms of `left @ right`."""
+def add_pearson_sums(
+    left: CsrParts, right: CsrParts, slots: np.ndarray, dense: np.ndarray, out: np.ndarray
+) -> None:
+    """Add Σxy, Σx² and Σy², over the terms of `left @ right`, to `out[0]`, `out[1]` and `out[2]`.
+
+    Row `r` of `right` is also given as `dense[slots[r]]`, unless its slot is -1. The loop over a dense row
+    is vectorised, and gives the same bits as the sparse one.
+    """
     starts, middles, factors = left
     right_starts, columns, values = right
-    sums = np.zeros((out.shape[2], 4), np.float32)
+    width = out.shape[2]
+    # The padding keeps the three rows from competing for the same cache lines.
+    sums = np.zeros((3, width + 16), np.float32)
+    xy, xx, yy = sums[0], sums[1], sums[2]
     for row in range(out.shape[1]):
         for entry in range(starts[row], starts[row + 1]):
             middle, x = middles[entry], factors[entry]
-            for other in range(right_starts[middle], right_starts[middle + 1]):
-                _add_terms(sums, columns[other], x, values[other])  # type: ignore[call-arg]
-        for moment in range(3):
-            for column in range(len(sums)):
-                out[moment, row, column] += sums[column, moment]
-                sums[column, moment] = 0
+            if slots[middle] >= 0:
+                ys = dense[slots[middle]]
+                for at in range(width):
+                    y = ys[at]
+                    xy[at] += x * y
+                    xx[at] += x * x if y != 0 else np.float32(0)
+                    yy[at] += y * y
+            else:
+                for other in range(right_starts[middle], right_starts[middle + 1]):
+                    column, y = columns[other], values[other]
+                    xy[column] += x * y
+                    xx[column] += x * x
+                    yy[column] += y * y
+        for kind in range(3):
+            for at in range(width):
+                out[kind, row, at] += sums[kind, at]
+                sums[kind, at] = 0
 
 
 @njit(cache=True, nogil=True)
 def first_raters(
-    users: np.ndarray, similarities: np.ndarray, ratings: Triple, k: int, width: int
+    users: np.ndarray, similarities: np.ndarray, ratings: CsrParts, k: int, width: int
 ) -> np.ndarray:
     """Rows × films of Σ sim · rating and of Σ |sim|, over each film's first `k` raters among `users`."""
-    starts, films, stars = ratings
+    starts, films, values = ratings
     out = np.zeros((2, len(users), width))
     for row in range(len(users)):
         sums, weights = out[0, row], out[1, row]
-        heard = np.zeros(len(sums), np.int32)
+        voted = np.zeros(len(sums), np.int32)
         for place in range(users.shape[1]):
             user, similarity = users[row, place], similarities[row, place]
             if user < 0:
                 break
             for entry in range(starts[user], starts[user + 1]):
                 film = films[entry]
-                if heard[film] < k:
-                    heard[film] += 1
-                    sums[film] += similarity * stars[entry]
+                if voted[film] < k:
+                    voted[film] += 1
+                    sums[film] += similarity * values[entry]
                     weights[film] += abs(similarity)
     return out
 
 
 @njit(cache=True, nogil=True)
 def nearest_raters(
-    similarities: np.ndarray, rows: np.ndarray, films: np.ndarray, raters: Triple, k: int
+    similarities: np.ndarray, rows: np.ndarray, films: np.ndarray, raters: CsrParts, k: int
 ) -> np.ndarray:
-    """The same two sums for pairs of a row and a film, without sorting all users. -inf bars a user."""
-    starts, users, stars = raters
+    """Σ sim · rating and Σ |sim| over a film's `k` nearest raters, for pairs of a row and a film.
+
+    A similarity of -inf rules a user out.
+    """
+    starts, users, values = raters
     out = np.zeros((2, len(rows)))
     for pair in range(len(rows)):
         start, stop = starts[films[pair]], starts[films[pair] + 1]
-        near, ratings = similarities[rows[pair]][users[start:stop]], stars[start:stop]
-        least = _kth_largest(near.copy(), k) if len(near) > k else -np.inf
-        ties = k - np.sum(near > least) if least > -np.inf else 0
+        near, ratings = similarities[rows[pair]][users[start:stop]], values[start:stop]
+        minimum = _kth_largest(near.copy(), k) if len(near) > k else -np.inf
+        ties = k - np.sum(near > minimum) if minimum > -np.inf else 0
         for at in range(len(near)):
-            if near[at] > least or (near[at] == least and ties > 0):
-                ties -= near[at] == least
+            if near[at] > minimum or (near[at] == minimum and ties > 0):
+                ties -= near[at] == minimum
                 out[0, pair] += near[at] * ratings[at]
                 out[1, pair] += abs(near[at])
     return out
@@ -117,7 +114,10 @@ def nearest_raters(
 
 @njit(cache=True, nogil=True)
 def _kth_largest(values: np.ndarray, k: int) -> float:
-    """Quickselect that overwrites `values`. Its loops have no branch to mispredict, unlike np.partition's."""
+    """The `k`th largest value, by a quickselect that overwrites `values`.
+
+    Its loops have no branch to mispredict, unlike those of `np.partition`.
+    """
     size = len(values)
     while True:
         pivot = values[size // 2]

@@ -1,4 +1,4 @@
-"""What the nearest-neighbour models share: a film's score is a vote, weighted by similarity."""
+"""The base of the nearest-neighbour models, in which a film's score is a vote weighted by similarity."""
 
 from abc import abstractmethod
 from typing import Literal, TypeVar
@@ -13,7 +13,7 @@ from cinetaxa.settings import Settings
 
 
 class NeighbourSettings(Settings):
-    """`rank_by` orders films by Σ similarity · rating, or by the prediction, which divides that sum."""
+    """Settings of the kNN models. `rank_by` picks Σ similarity · rating, or the predicted rating."""
 
     neighbours: int = Field(ge=1)
     rank_by: Literal["sum", "prediction"] = "sum"
@@ -23,48 +23,50 @@ N = TypeVar("N", bound=NeighbourSettings)
 
 
 class NeighbourModel(RatingPredictor[N]):
-    """Needs `tie_break` among its arrays, which orders the films that got no vote."""
+    """Base class of the kNN models. Its arrays must hold `tie_break`, which orders films without votes."""
 
     scoring_settings = ("neighbours", "rank_by")
 
     @abstractmethod
-    def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
-        """Rows × films of Σ similarity · rating, stacked on those of Σ |similarity| if `weighed`."""
+    def votes(self, histories: Histories, *, with_weights: bool) -> NDArray[np.float32]:
+        """The vote sums, rows × films: Σ similarity · rating, then Σ |similarity| if `with_weights`."""
 
     @abstractmethod
-    def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
-        """Items × entries: Σ similarity · rating, split over a one-row history."""
+    def vote_contributions(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
+        """Each rated film's part of Σ similarity · rating for a one-row history: items × entries."""
 
-    def votes_at(self, block: Histories, rows: np.ndarray, items: np.ndarray, *, weighed: bool) -> np.ndarray:
-        """`votes` for pairs of a row and a film's position."""
-        return self.votes(block, weighed=weighed)[:, rows, items]
+    def votes_at(
+        self, block: Histories, rows: np.ndarray, items: np.ndarray, *, with_weights: bool
+    ) -> np.ndarray:
+        """The vote sums for pairs of a row and a film's position."""
+        return self.votes(block, with_weights=with_weights)[:, rows, items]
 
     def estimate(self, histories: Histories) -> NDArray[np.float32]:
-        return _quotient(self.votes(histories, weighed=True))
+        return _weighted_mean(self.votes(histories, with_weights=True))
 
     def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        return _quotient(self.votes_at(block, rows, items, weighed=True))
+        return _weighted_mean(self.votes_at(block, rows, items, with_weights=True))
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        votes = self.votes(histories, weighed=self.settings.rank_by == "prediction")
-        return _ranked(votes) + self.arrays["tie_break"]
+        votes = self.votes(histories, with_weights=self.settings.rank_by == "prediction")
+        return _ranking_scores(votes) + self.arrays["tie_break"]
 
     def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        votes = self.votes_at(block, rows, items, weighed=self.settings.rank_by == "prediction")
-        return _ranked(votes) + self.arrays["tie_break"][items]
+        votes = self.votes_at(block, rows, items, with_weights=self.settings.rank_by == "prediction")
+        return _ranking_scores(votes) + self.arrays["tie_break"][items]
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        shares = self.vote_shares(history, items)
+        shares = self.vote_contributions(history, items)
         if self.settings.rank_by == "prediction":
-            weights = self.votes_at(history, np.zeros_like(items), items, weighed=True)[1]
+            weights = self.votes_at(history, np.zeros_like(items), items, with_weights=True)[1]
             shares = shares / np.where(weights > 0, weights, np.inf)[:, None]
         return shares.astype(np.float32)
 
 
-def _quotient(votes: np.ndarray) -> NDArray[np.float32]:
+def _weighted_mean(votes: np.ndarray) -> NDArray[np.float32]:
     sums, weights = votes
     return sums / np.where(weights > 0, weights, np.nan)
 
 
-def _ranked(votes: np.ndarray) -> NDArray[np.float32]:
-    return votes[0] if len(votes) == 1 else np.nan_to_num(_quotient(votes), copy=False)
+def _ranking_scores(votes: np.ndarray) -> NDArray[np.float32]:
+    return votes[0] if len(votes) == 1 else np.nan_to_num(_weighted_mean(votes), copy=False)

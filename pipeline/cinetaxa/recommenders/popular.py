@@ -1,4 +1,4 @@
-"""The same films for everyone: those that most users liked."""
+"""The popularity baseline, which gives everyone the films that most users liked."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,13 @@ def like_counts(dataset: Dataset) -> NDArray[np.float32]:
 
 
 def tie_break(dataset: Dataset) -> NDArray[np.float32]:
-    """At most 1e-6 a film. Added to scores, it orders by popularity the films a model knows nothing of."""
+    """A popularity score of at most 1e-6 for each film, which orders those that a model knows nothing of."""
     counts = like_counts(dataset)
     return counts * np.float32(1e-6 / counts.max(initial=1))
 
 
 class PopularSettings(Settings):
-    """There is nothing to set."""
+    """Settings of `popular`, which has none."""
 
 
 class Popular(Recommender[PopularSettings]):

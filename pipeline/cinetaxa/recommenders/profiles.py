@@ -4,23 +4,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cinetaxa.features import filled
+from cinetaxa.features import with_values
 from cinetaxa.recommenders.histories import Histories
 
 _FLOOR = 1e-150
-"""The least weight and the least decay. Their product is still a normal float64, so an attribute stays a
-member of the profile however old it is, and no arithmetic turns denormal."""
+"""Lower limit on weights and on decay factors. Their product is still a normal float64, so an attribute
+stays a member of the profile however old it is, and no arithmetic turns denormal."""
 
 _ZERO = 1e-25
-"""Stands for a member at the profile's mean. It is not 0 in float32, but its square is."""
+"""The stored value of a member that lies at the profile's mean. It is not 0 in float32, but its square is."""
 
 
-def decays(histories: Histories, middle: float, weights: csr_array, time_decay: float) -> NDArray[np.float64]:
-    """The factor with which each entry's film enters its profile, up to one scale a user; 0 if it does not.
+def decay_factors(
+    histories: Histories, liked_above: float, weights: csr_array, time_decay: float
+) -> NDArray[np.float64]:
+    """The time-decay factor of each rating in its user's profile; 0 for a film that was not liked.
+
+    The factors are right up to one scale for each user.
 
     Liked films with one timestamp are one step. A liked film without attributes is still a step.
     """
-    entries = np.flatnonzero(histories.ratings > middle)
+    entries = np.flatnonzero(histories.ratings > liked_above)
     rows, times = histories.rows[entries], histories.timestamps[entries]
     steps = np.cumsum(np.diff(times, prepend=times[:1]) != 0)
     if time_decay < 1:
@@ -34,13 +38,15 @@ def decays(histories: Histories, middle: float, weights: csr_array, time_decay: 
 
 
 def profiles(histories: Histories, factors: NDArray[np.float64], weights: csr_array) -> csr_array:
-    """Rows × attributes in float64, with an entry for each member."""
+    """Users' profiles, rows × attributes in float64, with a stored entry for each member."""
     liked = factors > 0
-    return histories.where(liked).matrix(factors[liked]) @ filled(weights, np.maximum(weights.data, _FLOOR))
+    return histories.where(liked).matrix(factors[liked]) @ with_values(
+        weights, np.maximum(weights.data, _FLOOR)
+    )
 
 
 def centred(profiles: csr_array) -> csr_array:
-    """Each profile less its mean, in float32, at a scale that makes its largest deviation 1.
+    """Mean-centred profiles in float32, each scaled so that its largest deviation is 1.
 
     Subtracting before narrowing keeps float32's digits for what Pearson looks at.
     """
@@ -54,4 +60,4 @@ def centred(profiles: csr_array) -> csr_array:
     noise = distances <= np.repeat(np.maximum(1e-12 * means, np.sqrt(_FLOOR)), sizes)
     deviations /= np.repeat(scales, sizes)
     deviations[noise] = _ZERO
-    return filled(profiles, deviations.astype(np.float32))
+    return with_values(profiles, deviations.astype(np.float32))

@@ -1,4 +1,4 @@
-"""The best few columns of each row of a score matrix."""
+"""Top-k selection from score matrices, and the nDCG of the resulting lists."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,12 +35,27 @@ def best_columns(scores: np.ndarray, k: int) -> NDArray[np.int64]:
         shortlist[columns >= width] = -np.inf
         return np.take_along_axis(columns, best_columns(shortlist, k), axis=1)
 
-    least = np.partition(scores, width - k, axis=1)[:, width - k, None]
-    keep = scores >= least
+    minimum = np.partition(scores, width - k, axis=1)[:, width - k, None]
+    keep = scores >= minimum
     if np.count_nonzero(keep) > height * k:
         surplus = keep.sum(axis=1, dtype=np.int32) - k
         rows = np.flatnonzero(surplus)
-        tied = scores[rows] == least[rows]
+        tied = scores[rows] == minimum[rows]
         from_the_end = np.cumsum(tied[:, ::-1], axis=1, dtype=np.int32)[:, ::-1]
         keep[rows] &= ~tied | (from_the_end > surplus[rows, None])
     return np.flatnonzero(keep).reshape(height, k) - np.arange(height)[:, None] * width
+
+
+def ndcg(hits: NDArray[np.bool_], relevant_counts: np.ndarray) -> NDArray[np.float64]:
+    """Each list's normalised discounted cumulative gain, with binary relevance; NaN if nothing is relevant.
+
+    Args:
+        hits: Lists × ranks, true where the film at that rank is relevant.
+        relevant_counts: Each user's number of relevant films, listed or not, which makes the ideal list.
+
+    >>> ndcg(np.array([[True, False], [False, True]]), np.array([1, 1])).round(3).tolist()
+    [1.0, 0.631]
+    """
+    discounts = 1 / np.log2(np.arange(hits.shape[1]) + 2)
+    ideal = np.append(np.nan, discounts.cumsum())[np.minimum(relevant_counts, len(discounts))]
+    return (hits * discounts).sum(axis=1) / ideal

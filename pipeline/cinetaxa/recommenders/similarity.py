@@ -10,110 +10,118 @@ from scipy.sparse import csr_array, vstack
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.features import filled
+from cinetaxa.features import with_values
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.ranking import best_columns, top_k
 
 TILE = 1024
-FREQUENT = 0.3
+"""The number of rows on each side of one block of similarities."""
+
+DENSE_FROM = 0.3
 """The share of vectors that must hold a column for BLAS to beat the sparse loop on it."""
 
 COMPILED_FROM = 5e6
 """The number of multiplications in one call from which the compiled loops are worth loading."""
 
-MOST_NEIGHBOURS = 500_000_000
-"""Of all rows together. They take 8 bytes each."""
+MAX_NEIGHBOURS = 500_000_000
+"""Upper limit on stored neighbour pairs (8 bytes each)."""
+
+_VECTORISED_FROM = 1 / 16
+"""The share of a tile's rows that must hold a column for the compiled dense loop to beat the sparse one."""
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
-    """float32 rows, split by how often a column is used. A row holds the columns where it is not 0.
+class SplitMatrix:
+    """A float32 matrix with its frequent columns stored dense and the rest sparse.
+
+    A row holds the columns where it is not 0.
 
     Attributes:
-        frequent: The columns that are kept dense.
-        head: Rows × `frequent`.
-        tail: Rows × all columns, without the frequent ones' entries.
+        dense_columns: The columns that many rows hold.
+        dense: Rows × `dense_columns`.
+        sparse: Rows × all columns, without the entries of the dense ones.
     """
 
-    frequent: NDArray[np.int64]
-    head: NDArray[np.float32]
-    tail: csr_array
+    dense_columns: NDArray[np.int64]
+    dense: NDArray[np.float32]
+    sparse: csr_array
 
     @classmethod
-    def of(cls, rows: csr_array, frequent: NDArray[np.int64] | None = None) -> Self:
-        """Split a matrix. Vectors that are to be compared must share `frequent`."""
+    def of(cls, rows: csr_array, dense_columns: NDArray[np.int64] | None = None) -> Self:
+        """Split a matrix. Matrices that are to be compared must share `dense_columns`."""
         height, width = rows.shape
-        if frequent is None:
-            frequent = np.flatnonzero(np.bincount(rows.indices, minlength=width) > FREQUENT * height)
+        if dense_columns is None:
+            dense_columns = np.flatnonzero(np.bincount(rows.indices, minlength=width) > DENSE_FROM * height)
         rare = np.ones(width, bool)
-        rare[frequent] = False
-        tail = filled(rows, rows.data * rare[rows.indices])
-        tail.eliminate_zeros()
+        rare[dense_columns] = False
+        sparse = with_values(rows, rows.data * rare[rows.indices])
+        sparse.eliminate_zeros()
         # The copy frees the room that the frequent entries took.
-        return cls(frequent, rows[:, frequent].toarray(), tail.copy())
+        return cls(dense_columns, rows[:, dense_columns].toarray(), sparse.copy())
 
     @classmethod
-    def joined(cls, blocks: Iterable[Self], height: int, like: Self) -> Self:
-        """Blocks that are split as `like` is and have `height` rows in all, one below the other."""
-        head, tails, start = np.empty((height, len(like.frequent)), np.float32), [like.tail[:0]], 0
+    def stacked(cls, blocks: Iterable[Self], height: int, like: Self) -> Self:
+        """Stack blocks that are split as `like` is, and have `height` rows in all."""
+        dense = np.empty((height, len(like.dense_columns)), np.float32)
+        sparse_parts, start = [like.sparse[:0]], 0
         for block in blocks:
-            head[start : start + len(block)] = block.head
-            tails.append(block.tail)
+            dense[start : start + len(block)] = block.dense
+            sparse_parts.append(block.sparse)
             start += len(block)
-        return cls(like.frequent, head, vstack(tails, format="csr"))
+        return cls(like.dense_columns, dense, vstack(sparse_parts, format="csr"))
 
     @classmethod
-    def stored(cls, arrays: Mapping[str, Any]) -> Self:
-        """The vectors whose `vars` are among a model's arrays."""
-        return cls(arrays["frequent"], arrays["head"], arrays["tail"])
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        """The matrix whose fields are among a model's arrays."""
+        return cls(arrays["dense_columns"], arrays["dense"], arrays["sparse"])
 
     def __len__(self) -> int:
-        return len(self.head)
+        return len(self.dense)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(self.frequent, self.head[rows], self.tail[rows])
+        return type(self)(self.dense_columns, self.dense[rows], self.sparse[rows])
 
-    def dense(self, columns: np.ndarray) -> NDArray[np.float32]:
-        """Rows × the given distinct columns."""
-        values = self.tail[:, columns].toarray()
-        _, here, there = np.intersect1d(columns, self.frequent, assume_unique=True, return_indices=True)
-        values[:, here] = self.head[:, there]
+    def columns(self, columns: np.ndarray) -> NDArray[np.float32]:
+        """The given distinct columns, as a dense array."""
+        values = self.sparse[:, columns].toarray()
+        _, here, there = np.intersect1d(columns, self.dense_columns, assume_unique=True, return_indices=True)
+        values[:, here] = self.dense[:, there]
         return values
 
 
-Measure = Callable[[Vectors, Vectors], NDArray[np.float32]]
+Measure = Callable[[SplitMatrix, SplitMatrix], NDArray[np.float32]]
 
 
 def product(left: csr_array, right: csr_array) -> NDArray[np.float32]:
-    """`left @ right` as a dense array. Both ways add in the same order, and so give the same bits."""
+    """The product of two sparse matrices, as a dense array. SciPy and the compiled loop give equal bits."""
     if left.nnz * right.nnz / max(right.shape[0], 1) < COMPILED_FROM:
         return (left @ right).toarray()
-    from cinetaxa.recommenders.kernels import add_product, triple
+    from cinetaxa.recommenders.kernels import add_product, csr_parts
 
     out = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    add_product(triple(left), triple(right), out)
+    add_product(csr_parts(left), csr_parts(right), out)
     return out
 
 
-def dot(these: Vectors, those: Vectors) -> NDArray[np.float32]:
-    """These × those inner products: cosines, if the vectors have length 1."""
-    return these.head @ those.head.T + product(these.tail, those.tail.T.tocsr())
+def dot(these: SplitMatrix, those: SplitMatrix) -> NDArray[np.float32]:
+    """The inner products of these rows × those rows, which are cosines if the rows have length 1."""
+    return these.dense @ those.dense.T + product(these.sparse, those.sparse.T.tocsr())
 
 
-def pearson(these: Vectors, those: Vectors) -> NDArray[np.float32]:
-    """These × those correlations of centred vectors, over the columns that both hold; 0 if undefined.
+def pearson(these: SplitMatrix, those: SplitMatrix) -> NDArray[np.float32]:
+    """Pearson correlations of these × those centred rows, over the columns that both hold; 0 if undefined.
 
     The sums of squares have no negative term, so float32 loses nothing to cancellation.
     """
-    moments = np.empty((3, len(these), len(those)), np.float32)
-    products, own, others = moments
-    np.matmul(these.head, those.head.T, out=products)
-    np.matmul(np.square(these.head), _held(those.head).T, out=own)
+    sums = np.empty((3, len(these), len(those)), np.float32)
+    products, own, others = sums
+    np.matmul(these.dense, those.dense.T, out=products)
+    np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
     if these is those:
         others[:] = own.T
     else:
-        np.matmul(_held(these.head), np.square(those.head).T, out=others)
-    _add_tails(these.tail, those.tail, moments)
+        np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)
+    _add_sparse_sums(these.sparse, those.sparse, sums)
 
     lengths = np.sqrt(own, out=own)
     lengths *= np.sqrt(others, out=others)
@@ -123,31 +131,35 @@ def pearson(these: Vectors, those: Vectors) -> NDArray[np.float32]:
     return np.clip(np.divide(products, lengths, out=lengths), -1, 1)
 
 
-def _held(values: np.ndarray) -> NDArray[np.float32]:
+def _nonzero(values: np.ndarray) -> NDArray[np.float32]:
     return (values != 0).astype(np.float32)
 
 
-def _add_tails(these: csr_array, those: csr_array, moments: np.ndarray) -> None:
+def _add_sparse_sums(these: csr_array, those: csr_array, sums: np.ndarray) -> None:
+    """Add the sparse columns' Σxy, Σx² and Σy² to the three sums of Pearson's correlation."""
     if these.shape[0] * (those.nnz + those.shape[1]) < COMPILED_FROM:
         values = these.toarray().T
-        moments[0] += (those @ values).T
-        moments[1] += (filled(those, np.float32(1)) @ np.square(values)).T
-        moments[2] += (filled(those, np.square(those.data)) @ _held(values)).T
+        sums[0] += (those @ values).T
+        sums[1] += (with_values(those, np.float32(1)) @ np.square(values)).T
+        sums[2] += (with_values(those, np.square(those.data)) @ _nonzero(values)).T
     else:
-        from cinetaxa.recommenders.kernels import add_moments, triple
+        from cinetaxa.recommenders.kernels import add_pearson_sums, csr_parts
 
-        add_moments(triple(these), triple(those.T.tocsr()), moments)
+        by_column = those.T.tocsr()
+        common = np.diff(by_column.indptr) > _VECTORISED_FROM * those.shape[0]
+        slots = np.where(common, common.cumsum() - 1, -1)
+        add_pearson_sums(csr_parts(these), csr_parts(by_column), slots, by_column[common].toarray(), sums)
 
 
-Shortlist = tuple[NDArray[np.int32], NDArray[np.float32]]
+NeighbourLists = tuple[NDArray[np.int32], NDArray[np.float32]]
 """For each row, other rows' positions and their similarities."""
 
 
-def nearest(measure: Measure, vectors: Vectors, k: int, description: str) -> Shortlist:
+def nearest(measure: Measure, vectors: SplitMatrix, k: int, description: str) -> NeighbourLists:
     """Each vector's `k` most similar others (or all others), best first, ties by position."""
     k = max(min(k, len(vectors) - 1), 0)
-    if k * len(vectors) > MOST_NEIGHBOURS:
-        most = MOST_NEIGHBOURS // len(vectors)
+    if k * len(vectors) > MAX_NEIGHBOURS:
+        most = MAX_NEIGHBOURS // len(vectors)
         raise InputError(
             f"{len(vectors):,} lists of {k:,} neighbours are too many; set neighbours={most} or less."
         )
@@ -169,7 +181,8 @@ def nearest(measure: Measure, vectors: Vectors, k: int, description: str) -> Sho
     return positions, values
 
 
-def _tile(shared: tuple[Measure, Vectors, int], tile: tuple[slice, slice]) -> list[Shortlist]:
+def _tile(shared: tuple[Measure, SplitMatrix, int], tile: tuple[slice, slice]) -> list[NeighbourLists]:
+    """The best `k` neighbours within one tile, for its rows and, off the diagonal, for its columns."""
     measure, vectors, k = shared
     rows, columns = tile
     these = vectors[rows]
@@ -179,21 +192,29 @@ def _tile(shared: tuple[Measure, Vectors, int], tile: tuple[slice, slice]) -> li
         sides = [(columns, found)]
     else:
         found = measure(these, vectors[columns])
-        sides = [(columns, found), (rows, np.ascontiguousarray(found.T))]
+        sides = [(columns, found), (rows, _transposed(found))]
     return [
         _best(np.broadcast_to(np.arange(span.start, span.stop, dtype=np.int32), side.shape), side, k)
         for span, side in sides
     ]
 
 
-def _best(positions: np.ndarray, values: np.ndarray, k: int) -> Shortlist:
+def _transposed(matrix: np.ndarray) -> np.ndarray:
+    """A contiguous transpose, copied in strips that fit the processor's cache."""
+    result = np.empty(matrix.shape[::-1], matrix.dtype)
+    for strip in spans(len(matrix), 8):
+        result[:, strip] = matrix[strip].T
+    return result
+
+
+def _best(positions: np.ndarray, values: np.ndarray, k: int) -> NeighbourLists:
     chosen = best_columns(values, min(k, values.shape[1]))
     return np.take_along_axis(positions, chosen, axis=1), np.take_along_axis(values, chosen, axis=1)
 
 
-def as_matrix(shortlist: Shortlist, width: int) -> csr_array:
-    """A shortlist as rows × `width`. Padding is left out."""
-    positions, values = shortlist
+def as_matrix(neighbours: NeighbourLists, width: int) -> csr_array:
+    """Neighbour lists as a sparse rows × `width` matrix of similarities. Padding is left out."""
+    positions, values = neighbours
     real = positions >= 0
     starts = np.append(0, real.sum(axis=1).cumsum()).astype(np.int32)
     return csr_array((values[real], positions[real].astype(np.int32), starts), shape=(len(real), width))

@@ -1,4 +1,4 @@
-"""Films whose tag clouds are near those of the films that a user liked.
+"""The tag-cloud recommenders, which score a film by its cloud's similarity to those of the liked films.
 
 Thalhammer, Hölbling and Fensel, "Employing User-Generated Tags to Provide Personalized as well as
 Collaborative TV Recommendations".
@@ -18,30 +18,27 @@ from pydantic import Field
 from scipy.sparse import csr_array, vstack
 
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus
+from cinetaxa.features import Corpus, scale_rows
 from cinetaxa.recommenders.base import Arrays, Recommender, Top
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import user_ids
 from cinetaxa.settings import Settings
 from cinetaxa.tags import (
     Folding,
-    Standardised,
-    applications,
-    collaborative_clouds,
-    listed,
-    neighbours,
-    personal_weights,
+    StandardisedClouds,
+    Vocabulary,
+    nearest_clouds,
+    profile_clouds,
     profile_scores,
-    scaled,
-    shares,
-    sparse,
+    score_terms,
+    top_tag_names,
 )
 
 log = logging.getLogger(__name__)
 
 
 class TagSettings(Settings):
-    """How clouds are made and compared."""
+    """Settings of the tag-cloud models."""
 
     neighbours: int = Field(3, ge=1, description="The profile's nearest clouds that make a score (k).")
     folding: str = Field(
@@ -56,13 +53,16 @@ class TagSettings(Settings):
 
 
 class CombinedTagSettings(TagSettings):
-    """The same, and how the two scores are mixed."""
+    """Settings of `tags-combined`, which add the mix of the two scores."""
 
     personal_share: float = Field(0.5, ge=0, le=1, description="The personalized score's part.")
 
 
 class _TagClouds(Recommender[TagSettings]):
-    """The arrays hold each film's cloud, then a cloud for each pair of a user and a film in `owners`."""
+    """Base class of the tag-cloud models.
+
+    The arrays hold each film's collaborative cloud, then the personalized cloud of each of `pairs`.
+    """
 
     settings_class: ClassVar[type[Settings]] = TagSettings
     scoring_settings: ClassVar[tuple[str, ...]] = ("neighbours",)
@@ -73,37 +73,35 @@ class _TagClouds(Recommender[TagSettings]):
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: TagSettings) -> Arrays:
-        from cinetaxa.tags import Vocabulary, blend
-
         dataset, folding = corpus.dataset, Folding[settings.folding.upper()]
         vocabulary = Vocabulary([dataset.taggings["tag"]], corpus, folding, settings.hierarchy_influence)
         items = pd.Index(dataset.items["item"])
-        applied = applications(dataset.taggings, items, vocabulary.codes[0])
-        everyones = vocabulary.broadened(collaborative_clouds(applied, (len(items), len(vocabulary))))
-        films = blend(everyones, vocabulary.attribute_clouds(), settings.attribute_share)
-        if not films.nnz:
+        found = profile_clouds(
+            dataset.taggings, vocabulary, user_ids(dataset), items, settings.attribute_share
+        )
+        if not found.collaborative.nnz:
             raise InputError(f"{cls.name} needs tags, genres or linked films, and the data has none.")
 
-        users = user_ids(dataset).get_indexer(applied["user"])
-        own = applied[users >= 0]
-        owners, rows = np.unique(users[users >= 0] * len(items) + own["item"].to_numpy(), return_inverse=True)
-        personal = sparse(rows, own["tag"].to_numpy(), (len(owners), len(vocabulary)), personal_weights(own))
-        clouds = vstack([films, vocabulary.broadened(personal)], format="csr")
-        standardised = Standardised.of(clouds, int(np.count_nonzero(clouds.count_nonzero(axis=0))))
+        clouds = vstack([found.collaborative, found.personalized], format="csr")
+        standardised = StandardisedClouds.of(clouds, int(np.count_nonzero(clouds.count_nonzero(axis=0))))
         return {
             "weights": standardised.weights.astype(np.float32),
             "offsets": standardised.offsets.astype(np.float32),
-            "owners": owners,
+            "pairs": found.pairs,
             "tags": np.frombuffer(json.dumps(vocabulary.names).encode(), np.uint8),
         }
 
     @cached_property
-    def _clouds(self) -> Standardised:
-        return Standardised(self.arrays["weights"], self.arrays["offsets"])
+    def _clouds(self) -> StandardisedClouds:
+        return StandardisedClouds(self.arrays["weights"], self.arrays["offsets"])
 
     def _profiles(self, histories: Histories) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Personalized, then collaborative: each entry's cloud or -1, and that score's share in each row."""
-        rows, owners = histories.rows, self.arrays["owners"]
+        """The personalized and the collaborative profiles of the histories.
+
+        Each is a pair: every entry's cloud (-1 if it is not in the profile), and every row's weight for
+        that score. A film with an empty cloud is in no profile.
+        """
+        rows, tagged_pairs = histories.rows, self.arrays["pairs"]
 
         def rows_with(entries: np.ndarray) -> np.ndarray:
             return np.bincount(rows[entries], minlength=len(histories)) > 0
@@ -111,12 +109,13 @@ class _TagClouds(Recommender[TagSettings]):
         liked = histories.ratings > self.dataset.scale.liked_above
         liked |= ~rows_with(liked)[rows]
         pairs = histories.users[rows] * histories.n_items + histories.items
-        found = np.searchsorted(owners, pairs)
-        tagged = liked & (found < np.searchsorted(owners, pairs, side="right"))
+        found = np.searchsorted(tagged_pairs, pairs)
+        tagged = liked & (found < np.searchsorted(tagged_pairs, pairs, side="right"))
+        known = liked & (np.diff(self._clouds.weights.indptr) > 0)[histories.items]
         share = self._personal_share() * rows_with(tagged)
         return [
             (np.where(tagged & (share[rows] > 0), histories.n_items + found, -1), share),
-            (np.where(liked & (share[rows] < 1), histories.items, -1), 1 - share),
+            (np.where(known & (share[rows] < 1), histories.items, -1), 1 - share),
         ]
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
@@ -141,13 +140,13 @@ class _TagClouds(Recommender[TagSettings]):
         return scores
 
     def _nearest(self, history: Histories, items: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """For each rank of each profile: every item's neighbour as an entry and as a cloud, and its part."""
+        """Yield each item's neighbour at each rank of each profile: its entry, cloud and score term."""
         for clouds, share in self._profiles(history):
             entries = np.flatnonzero(clouds >= 0)
             profile = self._clouds[clouds[entries]]
-            nearest, similarities = neighbours(profile, self._clouds[items], self.settings.neighbours)
+            nearest, similarities = nearest_clouds(profile, self._clouds[items], self.settings.neighbours)
             yield from zip(
-                entries[nearest], clouds[entries[nearest]], share * shares(similarities), strict=True
+                entries[nearest], clouds[entries[nearest]], share * score_terms(similarities), strict=True
             )
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -157,12 +156,12 @@ class _TagClouds(Recommender[TagSettings]):
         return parts
 
     def shared_tags(self, history: Histories, items: NDArray[np.int64]) -> list[str]:
-        """For each item, the tags that tie it most to its neighbours in a one-row history."""
+        """The heaviest tags that each item shares with its neighbours in a one-row history."""
         own = self._clouds.weights[items]
         shared = csr_array(own.shape)
         for _, clouds, part in self._nearest(history, items):
-            shared += scaled(own.multiply(self._clouds.weights[clouds]), part)
-        return listed(shared, self._tags)
+            shared += scale_rows(own.multiply(self._clouds.weights[clouds]), part)
+        return top_tag_names(shared, self._tags)
 
     @cached_property
     def _tags(self) -> list[str]:
@@ -170,7 +169,7 @@ class _TagClouds(Recommender[TagSettings]):
 
 
 class TagsPersonalized(_TagClouds):
-    """The user's own tags, each weighted by how often they use it. Without any, as `TagsCollaborative`."""
+    """The tag-cloud model on the user's own tags. For a user without any, it is collaborative."""
 
     name = "tags-personalized"
 
@@ -179,7 +178,7 @@ class TagsPersonalized(_TagClouds):
 
 
 class TagsCollaborative(_TagClouds):
-    """Everyone's tags on the films that the user liked, and those films' attributes."""
+    """The tag-cloud model on everyone's tags and the attributes of the films that the user liked."""
 
     name = "tags-collaborative"
 

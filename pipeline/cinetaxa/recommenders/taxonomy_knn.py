@@ -12,18 +12,18 @@ from scipy.sparse import csr_array
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus, attribute_weights
+from cinetaxa.features import Corpus, attribute_weights, unit_rows
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
 from cinetaxa.recommenders.popular import tie_break
-from cinetaxa.recommenders.profiles import centred, decays, profiles
+from cinetaxa.recommenders.profiles import centred, decay_factors, profiles
 from cinetaxa.recommenders.ranking import top_k
 from cinetaxa.recommenders.similarity import (
     TILE,
-    Shortlist,
-    Vectors,
+    NeighbourLists,
+    SplitMatrix,
     as_matrix,
     nearest,
     pearson,
@@ -35,12 +35,12 @@ from cinetaxa.text import counted
 log = logging.getLogger(__name__)
 
 _SAMPLE = 400
-_SIMILARITIES = 1 << 23
-"""How many similarities to all users are held at once."""
+MAX_SIMILARITIES = 1 << 23
+"""Upper limit on the user-to-user similarities that are in memory at once."""
 
 
 class ProfileSettings(NeighbourSettings):
-    """What both variants have.
+    """The settings that `taxonomy-knn` and `attribute-knn` share.
 
     Attributes:
         preset: `paper` replaces the defaults by the paper's values. A setting that is given still wins.
@@ -64,7 +64,7 @@ class ProfileSettings(NeighbourSettings):
 
 
 class TaxonomyKnnSettings(ProfileSettings):
-    """`hierarchy_influence` is β, the share of a weight that passes to each next ancestor."""
+    """Settings of `taxonomy-knn`. `hierarchy_influence` is β, the weight passed to each next ancestor."""
 
     paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.7, "hierarchy_influence": 0.6}
 
@@ -72,14 +72,14 @@ class TaxonomyKnnSettings(ProfileSettings):
 
 
 class AttributeKnnSettings(ProfileSettings):
-    """There is no hierarchy to set."""
+    """Settings of `attribute-knn`, in which ancestors have no weight."""
 
     paper: ClassVar[dict[str, float]] = {"neighbours": 120, "time_decay": 0.1}
     hierarchy_influence: ClassVar[float] = 0.0
 
 
 class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
-    """Users whose profiles correlate (equation 5) vote with their ratings (equations 6 and 7)."""
+    """User-based nearest neighbours, by the correlation of taxonomy profiles (equations 5 to 7)."""
 
     name = "taxonomy-knn"
     settings_class: ClassVar[type[Settings]] = TaxonomyKnnSettings
@@ -108,8 +108,8 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         return arrays
 
     @cached_property
-    def _vectors(self) -> Vectors:
-        return Vectors.stored(self.arrays)
+    def _vectors(self) -> SplitMatrix:
+        return SplitMatrix.from_arrays(self.arrays)
 
     @cached_property
     def _ratings(self) -> csr_array:
@@ -124,7 +124,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         return self._ratings.T.tocsr()
 
     def _decays(self, histories: Histories) -> NDArray[np.float64]:
-        return decays(
+        return decay_factors(
             histories, self.dataset.scale.liked_above, self.arrays["weights"], self.settings.time_decay
         )
 
@@ -133,49 +133,51 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         return min(self.settings.neighbours, len(self._vectors))
 
     def _spans(self, histories: Histories) -> list[slice]:
-        return spans(len(histories), _SIMILARITIES // max(len(self._vectors), 1))
+        return spans(len(histories), MAX_SIMILARITIES // max(len(self._vectors), 1))
 
     def _similarities(self, histories: Histories) -> NDArray[np.float32]:
-        """Rows × all users; -inf where they are the same person."""
+        """The correlations of rows × all users; -inf where they are the same person."""
         own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
         found = np.zeros((len(histories), len(self._vectors)), np.float32)
         if own.nnz:
-            these = Vectors.of(own, self._vectors.frequent)
+            these = SplitMatrix.of(own, self._vectors.dense_columns)
             for span in spans(len(self._vectors), TILE):
                 found[:, span] = pearson(these, self._vectors[span])
         known = np.flatnonzero(histories.users >= 0)
         found[known, histories.users[known]] = -np.inf
         return found
 
-    def _nearest(self, histories: Histories) -> Shortlist:
+    def _nearest(self, histories: Histories) -> NeighbourLists:
         """Each row's neighbours, best first: all other users, if they are to be picked for each film."""
         per_user = self.settings.neighbourhood == "per-user"
-        if per_user and self.histories.holds(histories):
+        if per_user and self.histories.contains(histories):
             stored = histories.users, slice(self._k)
             return self.arrays["neighbours"][stored], self.arrays["similarities"][stored]
         users, found = top_k(self._similarities(histories), self._k if per_user else len(self._vectors))
         return users.astype(np.int32), found
 
-    def votes(self, histories: Histories, *, weighed: bool) -> NDArray[np.float32]:
-        votes = np.zeros((1 + weighed, len(histories), histories.n_items), np.float32)
+    def votes(self, histories: Histories, *, with_weights: bool) -> NDArray[np.float32]:
+        votes = np.zeros((1 + with_weights, len(histories), histories.n_items), np.float32)
         for rows in self._spans(histories):
             users, similarities = self._nearest(histories.take(rows))
             if self.settings.neighbourhood == "per-item":
-                from cinetaxa.recommenders.kernels import first_raters, triple
+                from cinetaxa.recommenders.kernels import csr_parts, first_raters
 
-                sums = first_raters(users, similarities, triple(self._ratings), self._k, histories.n_items)
+                sums = first_raters(users, similarities, csr_parts(self._ratings), self._k, histories.n_items)
                 votes[:, rows] = sums[: len(votes)]
             else:
                 near = as_matrix((users, similarities), len(self._vectors))
                 votes[0, rows] = product(near, self._ratings)
-                if weighed:
+                if with_weights:
                     votes[1, rows] = product(abs(near), self._rated)
         return votes
 
-    def votes_at(self, block: Histories, rows: np.ndarray, items: np.ndarray, *, weighed: bool) -> np.ndarray:
+    def votes_at(
+        self, block: Histories, rows: np.ndarray, items: np.ndarray, *, with_weights: bool
+    ) -> np.ndarray:
         if self.settings.neighbourhood == "per-user":
-            return super().votes_at(block, rows, items, weighed=weighed)
-        from cinetaxa.recommenders.kernels import nearest_raters, triple
+            return super().votes_at(block, rows, items, with_weights=with_weights)
+        from cinetaxa.recommenders.kernels import csr_parts, nearest_raters
 
         rows, items = rows.astype(np.int64), items.astype(np.int64)
         votes = np.zeros((2, len(rows)), np.float32)
@@ -183,12 +185,12 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
             pairs = (span.start <= rows) & (rows < span.stop)
             found = self._similarities(block.take(span))
             votes[:, pairs] = nearest_raters(
-                found, rows[pairs] - span.start, items[pairs], triple(self._raters), self._k
+                found, rows[pairs] - span.start, items[pairs], csr_parts(self._raters), self._k
             )
-        return votes[: 1 + weighed]
+        return votes[: 1 + with_weights]
 
-    def vote_shares(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
-        """A similarity's numerator is linear in the profile, and so splits exactly over the liked films."""
+    def vote_contributions(self, history: Histories, items: NDArray[np.int64]) -> np.ndarray:
+        """Each liked film's part of the votes. The split is exact: Σxy is linear in the profile."""
         users = self._nearest(history)[0][0]
         users = users[users >= 0]
         voters = self._ratings[users][:, items].tocsc()
@@ -196,37 +198,35 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         places = np.arange(voters.nnz) - np.repeat(voters.indptr[:-1], np.diff(voters.indptr))
         voters.data[places >= self.settings.neighbours] = 0
         voters.eliminate_zeros()
-        heard = np.unique(voters.indices)
+        voted = np.unique(voters.indices)
 
         factors, weights = self._decays(history), self.arrays["weights"][history.items]
         profile = profiles(history, factors, self.arrays["weights"])
         if not profile.nnz:
             return np.zeros((len(items), len(factors)))
         own = centred(profile).data
-        theirs = self._vectors[users[heard]].dense(profile.indices)
+        theirs = self._vectors[users[voted]].columns(profile.indices)
         lengths = np.sqrt((theirs != 0) @ np.square(own), dtype=np.float64) * np.linalg.norm(theirs, axis=1)
         lengths *= np.abs(profile.data - profile.data.mean()).max()
         # How much each item's vote gains from one more unit of each attribute in the centred profile.
-        gains = voters[heard].T @ (theirs / np.where(lengths > 0, lengths, np.inf)[:, None])
+        gains = voters[voted].T @ (theirs / np.where(lengths > 0, lengths, np.inf)[:, None])
         gains -= gains.mean(axis=1, keepdims=True)
         return (weights[:, profile.indices] @ gains.T).T * factors
 
-    def likeness(self, item: int) -> NDArray[np.float32]:
+    def item_similarities(self, item: int) -> NDArray[np.float32]:
         """The cosine between films' attribute weights."""
-        weights = self.arrays["weights"]
-        lengths = np.sqrt(weights.power(2).sum(axis=1))
-        lengths[lengths == 0] = np.inf
-        return (weights @ weights[[item]].toarray()[0] / lengths / lengths[item]).astype(np.float32)
+        weights = unit_rows(self.arrays["weights"])
+        return (weights @ weights[[item]].toarray()[0]).astype(np.float32)
 
 
 class AttributeKnn(TaxonomyKnn):
-    """The same model on direct attributes alone."""
+    """The paper's attribute-only recommender: `TaxonomyKnn` without ancestors."""
 
     name = "attribute-knn"
     settings_class = AttributeKnnSettings
 
 
-def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> Vectors:
+def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> SplitMatrix:
     histories = Histories.of(corpus.dataset)
     method = corpus.dataset.scale.liked_above, weights, time_decay
     # A sample tells which attributes are frequent, so that each block is split as soon as it is made.
@@ -234,15 +234,17 @@ def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> Vect
     blocks = map(histories.take, spans(len(histories), TILE // 2))
     with progress.task("Building profiles", len(histories)) as advance:
 
-        def counted_blocks() -> Iterator[Vectors]:
-            for block in map_blocks(_profiles, (method, sample.frequent), blocks):
+        def counted_blocks() -> Iterator[SplitMatrix]:
+            for block in map_blocks(_profiles, (method, sample.dense_columns), blocks):
                 advance(len(block))
                 yield block
 
-        return Vectors.joined(counted_blocks(), len(histories), like=sample)
+        return SplitMatrix.stacked(counted_blocks(), len(histories), like=sample)
 
 
-def _profiles(shared: tuple[tuple[float, csr_array, float], np.ndarray | None], block: Histories) -> Vectors:
-    (middle, weights, time_decay), frequent = shared
-    factors = decays(block, middle, weights, time_decay)
-    return Vectors.of(centred(profiles(block, factors, weights)), frequent)
+def _profiles(
+    shared: tuple[tuple[float, csr_array, float], np.ndarray | None], block: Histories
+) -> SplitMatrix:
+    (liked_above, weights, time_decay), dense_columns = shared
+    factors = decay_factors(block, liked_above, weights, time_decay)
+    return SplitMatrix.of(centred(profiles(block, factors, weights)), dense_columns)

@@ -1,11 +1,7 @@
 from .clouds import (
     applications as applications,
-    collaborative_clouds as collaborative_clouds,
     item_clouds as item_clouds,
-    listed as listed,
-    personal_weights as personal_weights,
-    scaled as scaled,
-    sparse as sparse,
+    top_tag_names as top_tag_names,
 )
 from .descriptions import (
     film_descriptions as film_descriptions,
@@ -18,17 +14,17 @@ from .guide import Window as Window, rank_guide as rank_guide
 from .joining import join_tags as join_tags, match_films as match_films
 from .muto import tagging_triples as tagging_triples, write_taggings as write_taggings
 from .prediction import predict_tags as predict_tags
+from .profiles import profile_clouds as profile_clouds
 from .ranking import RankSettings as RankSettings, Viewer as Viewer, rank as rank
 from .similarity import (
-    Standardised as Standardised,
-    neighbours as neighbours,
+    StandardisedClouds as StandardisedClouds,
+    nearest_clouds as nearest_clouds,
     profile_scores as profile_scores,
-    shares as shares,
+    score_terms as score_terms,
 )
 from .tables import read_candidates as read_candidates, read_viewing as read_viewing
 from .vocabulary import (
     HIERARCHY_INFLUENCE as HIERARCHY_INFLUENCE,
     Vocabulary as Vocabulary,
-    blend as blend,
     genres_of as genres_of,
 )

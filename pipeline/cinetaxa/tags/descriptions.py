@@ -1,4 +1,4 @@
-"""What is known of an item besides its tags: all that a prediction may read."""
+"""Item descriptions, the input of tag prediction: title, text, year, genres, attributes and people."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -25,11 +25,11 @@ _HEADINGS = {
 
 
 def descriptions(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with every field, absent ones empty."""
+    """A table with exactly the columns of `FIELDS`, as text. Those that it lacked are empty."""
     return table.reindex(columns=list(FIELDS)).astype("str").fillna("")
 
 
-def _lines(table: pd.DataFrame, column: str, name: Callable[[str], str] = str) -> pd.Series:
+def _joined_names(table: pd.DataFrame, column: str, name: Callable[[str], str] = str) -> pd.Series:
     """For each item of a table, the names of its values, one a line."""
     codes, values = pd.factorize(table[column])
     names = [name(value) for value in values.tolist()]
@@ -43,15 +43,15 @@ def _graph_fields(graph: FilmGraph) -> dict[str, pd.Series]:
     parents = graph.taxonomy.parents
 
     def above(concept: str) -> str:
-        """Two steps up only: what lies higher is shared by too many films to tell their tags apart."""
+        """The labels of a concept's parents and grandparents. Higher ones are too common to help."""
         near = {one for parent in parents[concept] for one in (parent, *parents[parent])}
         return "\n".join(map(graph.taxonomy.label, sorted(near)))
 
     return {
-        "text": _lines(graph.abstracts, "text"),
-        "attributes": _lines(graph.attributes, "concept", graph.taxonomy.label),
-        "ancestors": _lines(graph.attributes, "concept", above),
-        "people": _lines(graph.people, "person", name_of),
+        "text": _joined_names(graph.abstracts, "text"),
+        "attributes": _joined_names(graph.attributes, "concept", graph.taxonomy.label),
+        "ancestors": _joined_names(graph.attributes, "concept", above),
+        "people": _joined_names(graph.people, "person", name_of),
     }
 
 
@@ -59,7 +59,7 @@ def film_descriptions(corpus: Corpus) -> pd.DataFrame:
     """The catalogue's descriptions, indexed by item. Taggings are never read."""
     films = corpus.dataset.items.set_index("item")
     genres = genres_of(films)
-    genres = _lines(pd.DataFrame({"item": films.index[genres.index], "genre": genres.array}), "genre")
+    genres = _joined_names(pd.DataFrame({"item": films.index[genres.index], "genre": genres.array}), "genre")
     table = descriptions(films[["title", "year"]].assign(text=films["description"], genres=genres))
     for name in sorted(corpus.graphs):
         for field, lines in _graph_fields(corpus.graphs[name]).items():
@@ -68,14 +68,14 @@ def film_descriptions(corpus: Corpus) -> pd.DataFrame:
 
 
 def named_items(taggings: pd.DataFrame) -> pd.DataFrame:
-    """The tagged items, described by their ids alone. That helps where ids are titles, as in the paper."""
+    """Descriptions of the tagged items whose ids look like titles, with the id as the title."""
     items = pd.Index(taggings["item"].unique()).sort_values()
     titles = items[~items.str.fullmatch(r"\S*\d\S*")]
     return descriptions(pd.DataFrame({"title": titles}, titles))
 
 
 def read_descriptions(path: str | Path) -> pd.DataFrame:
-    """A user's table of `item` and any of `title`, `description` and `genres`, indexed by item."""
+    """Read a table of `item` and any of `title`, `description` and `genres`, indexed by item."""
     table = read_table(path, _HEADINGS, required=["item"])
     if len(table.columns) == 1:
         raise InputError(f"{path} has no column named description, title or genres.")

@@ -11,14 +11,15 @@ from rich.cells import cell_len, set_cell_size
 from scipy.sparse import csr_array
 
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus
-from cinetaxa.tags.clouds import applications, collaborative_clouds, heaviest, sparse, unit
+from cinetaxa.features import Corpus, sparse_matrix, unit_rows
+from cinetaxa.tags.clouds import applications, collaborative_clouds, top_tags
 from cinetaxa.tags.folding import Folding
+from cinetaxa.tags.profiles import mix_clouds
 from cinetaxa.tags.ranking import Viewer
-from cinetaxa.tags.vocabulary import Vocabulary, blend
+from cinetaxa.tags.vocabulary import Vocabulary
 from cinetaxa.text import counted, one_line
 
-_LONGEST = 44
+_MAX_TAG_WIDTH = 44
 _WIDTH, _MARGIN = 720, 16
 _SMALLEST, _LARGEST = 13, 38
 _COLOURS = ("#52606d", "#1f6f8b", "#0b3c5d")
@@ -26,19 +27,19 @@ _COLOURS = ("#52606d", "#1f6f8b", "#0b3c5d")
 
 @dataclass(frozen=True)
 class Cloud:
-    """Tags with their weights, heaviest first. `source` says in words what they were made from."""
+    """One tag cloud: tags with their weights, heaviest first. `source` says what it was made from."""
 
     title: str
     source: str
     weights: dict[str, float]
 
     def to_frame(self) -> pd.DataFrame:
-        """`tag weight`."""
+        """The cloud as a table of `tag` and `weight`."""
         return pd.DataFrame(self.weights.items(), columns=["tag", "weight"])
 
 
 class Clouds:
-    """The clouds of a corpus. People's tags come first; attributes stand in where there are none."""
+    """The tag clouds of a corpus's films and users. Attributes stand in where there are no tags."""
 
     def __init__(self, corpus: Corpus, folding: Folding = Folding.SPELLING) -> None:
         self._corpus, self._items = corpus, pd.Index(corpus.dataset.items["item"])
@@ -48,15 +49,15 @@ class Clouds:
 
     @cached_property
     def _attributes(self) -> csr_array:
-        return self._vocabulary.attribute_clouds()
+        return self._vocabulary.attribute_clouds(self._items)
 
     def _cloud(self, title: str, source: str, row: csr_array, n: int | None) -> Cloud:
-        found = heaviest(row, n)
+        found = top_tags(row, n)
         names = [self._vocabulary.names[tag] for tag in found["tag"]]
         return Cloud(title, source, dict(zip(names, found["weight"].tolist(), strict=True)))
 
     def film(self, item: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
-        """Everyone's tags on a film, counted, or else (and on request) its attributes."""
+        """A film's cloud: counts of everyone's tags, or its attributes if untagged or on request."""
         if str(item) not in self._items:
             raise InputError(f"The catalogue has no film with the id {item}.")
         row = self._items.get_loc(str(item))
@@ -66,23 +67,23 @@ class Clouds:
         return self._cloud(title, "its attributes and their ancestors", self._attributes[[row]], n)
 
     def user(self, user: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
-        """A user's own tags, counted, or else the mean cloud of the films that they liked."""
+        """A user's cloud: counts of their own tags, or else the mean cloud of the films that they liked."""
         title = f"User {user}"
         own = self._applied.loc[self._applied["user"] == str(user), "tag"].to_numpy()
         if len(own) and not attributes:
-            counts = sparse(np.zeros(len(own)), own, (1, len(self._vocabulary)))
+            counts = sparse_matrix(np.zeros(len(own)), own, (1, len(self._vocabulary)))
             return self._cloud(title, "their own tags", counts, n)
         films = self._items.get_indexer(Viewer.of(user, self._corpus).history)
         clouds = self._attributes[films]
         if not attributes:
-            clouds = blend(self._tags[films], clouds, 0)
+            clouds = mix_clouds(self._tags[films], clouds, 0)
         source = f"the {'attributes' if attributes else 'clouds'} of their {counted(len(films), 'film')}"
-        return self._cloud(title, source, csr_array(unit(clouds).mean(axis=0)[None]), n)
+        return self._cloud(title, source, csr_array(unit_rows(clouds).mean(axis=0)[None]), n)
 
     def to_frame(self) -> pd.DataFrame:
-        """`item tag weight source` for every film. `source` is `tags` or `attributes`."""
+        """All films' clouds as a table: `item tag weight source`. `source` is `tags` or `attributes`."""
         tables = [
-            heaviest(clouds).assign(source=source)
+            top_tags(clouds).assign(source=source)
             for source, clouds in (("tags", self._tags), ("attributes", self._attributes))
         ]
         table = pd.concat(tables).sort_values("row", kind="stable", ignore_index=True)
@@ -91,14 +92,14 @@ class Clouds:
         return table.assign(tag=names[table["tag"].to_numpy()])
 
 
-def _short(text: str, cells: int = _LONGEST) -> str:
+def _truncated(text: str, cells: int = _MAX_TAG_WIDTH) -> str:
     text = one_line(text)
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
 
 
 def cloud_text(cloud: Cloud) -> str:
-    """A heading, then a line with a bar for each tag."""
-    tags = [_short(tag) for tag in cloud.weights]
+    """A cloud as a bar chart for the terminal."""
+    tags = [_truncated(tag) for tag in cloud.weights]
     width, most = max(map(cell_len, tags), default=0), max(cloud.weights.values(), default=1)
     lines = [
         f"{set_cell_size(tag, width)}  {weight:>6{'.0f' if weight == int(weight) else '.3f'}}  "
@@ -117,11 +118,11 @@ def _em_width(text: str) -> float:
 
 
 def cloud_svg(cloud: Cloud) -> str:
-    """A picture with the heaviest tags largest and in the middle. It needs no script, font or style sheet."""
+    """A cloud as a self-contained SVG picture, with the heaviest tags largest and in the middle."""
     most, room = max(cloud.weights.values(), default=1), _WIDTH - 2 * _MARGIN
     lines: list[list[tuple[str, float, float, float]]] = [[]]
     for tag, weight in cloud.weights.items():
-        ems = max(_em_width(_short(tag)), 0.3)
+        ems = max(_em_width(_truncated(tag)), 0.3)
         size = min(_SMALLEST + (_LARGEST - _SMALLEST) * weight / most, room / ems)
         if lines[-1] and sum(word[3] + word[2] for word in lines[-1]) + ems * size > room:
             lines.append([])
@@ -137,7 +138,7 @@ def cloud_svg(cloud: Cloud) -> str:
             colour = _COLOURS[min(int(3 * weight / most), 2)]
             texts.append(
                 f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size:.1f}" fill="{colour}" '
-                f'textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs">{escape(_short(tag))}'
+                f'textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs">{escape(_truncated(tag))}'
                 f"<title>{escape(one_line(tag))}: {weight:.4g}</title></text>"
             )
             x += width + gap
@@ -149,7 +150,7 @@ def cloud_svg(cloud: Cloud) -> str:
             f"<title>{escape(one_line(heading))}</title>",
             '<rect width="100%" height="100%" fill="#fff"/>',
             f'<text x="{_WIDTH // 2}" y="{_MARGIN + 10}" font-size="13" text-anchor="middle" fill="#323f4b">'
-            f"{escape(_short(heading, 95))}</text>",
+            f"{escape(_truncated(heading, 95))}</text>",
             *texts,
             "</svg>\n",
         ]

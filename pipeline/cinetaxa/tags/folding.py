@@ -1,4 +1,4 @@
-"""Deciding which tags are the same tag."""
+"""Tag normalisation: merging tags that differ in case, spelling, inflection or wording."""
 
 import re
 import unicodedata
@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa.text import fold_accents
+
 
 class Folding(IntEnum):
-    """How far tags are brought together. Each step includes the earlier ones."""
+    """The level of tag normalisation. Each level includes the earlier ones."""
 
     NONE = 0
     CASE = 1
@@ -22,7 +24,7 @@ class Folding(IntEnum):
 
     @classmethod
     def of(cls, exact_tags: bool) -> "Folding":
-        """What `--exact-tags` selects."""
+        """The level for the option `--exact-tags`: spelling if it is set, and concepts if not."""
         return cls.SPELLING if exact_tags else cls.CONCEPTS
 
 
@@ -30,7 +32,6 @@ WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 # Between digits a mark means something: 4.5 is not 45. Signs such as + # * are always kept.
 _MARKS = r"""[\s\-‐–—_'"“”.,:;!?/()\[\]]+"""
 _SEPARATOR = re.compile(rf"(?<=\d)({_MARKS})(?=\d)|{_MARKS}")
-_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _BRITISH = re.compile(
     r"(?P<our>(?:arm|behavi|col|fav|glam|harb|hon|hum|lab|neighb|rum)ou(?=r))"
     r"|(?P<ise>(?<=[a-z]{3}[lmnrt])is(?=(?:e|ed|ation)\b))"
@@ -38,7 +39,7 @@ _BRITISH = re.compile(
 )
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 # "Cyberpunk films", "Films about dogs" and "Film noir" name the topics cyberpunk, dogs and noir.
-_MEDIUM = re.compile(
+_FILM_WORDS = re.compile(
     r"^(?:films?|movies?) (?:about |set in (?:the )?|directed by |(?=based on |noir))| (?:films?|movies?)$"
 )
 # Everyday names of topics that taxonomies call something else.
@@ -70,15 +71,14 @@ def _american(match: re.Match[str]) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def spelling_key(name: str) -> str:
-    """What the spellings of a lower-case tag share: `sci-fi`, `sci fi` and `scifi` have one key."""
-    plain = name if name.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", name.casefold()))
-    plain = _BRITISH.sub(_american, plain).replace("&", "and")
+    """A key that the spellings of a lower-case tag share, such as `sci-fi`, `sci fi` and `scifi`."""
+    plain = _BRITISH.sub(_american, fold_accents(name)).replace("&", "and")
     return _SEPARATOR.sub(r"\1", plain) or name
 
 
 def _base_form(word: str) -> str:
-    """English comes first, or `wars` would become a form of the German `sein`; then German nouns."""
-    import simplemma
+    """A word's dictionary form. English is tried before German, in which `wars` is a form of `sein`."""
+    import simplemma  # slow to load, and not needed to score with a stored model
 
     if len(word) < 4 or not word.isalpha():
         return word
@@ -90,7 +90,7 @@ def _base_form(word: str) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def _lemma(word: str) -> str:
-    """A base form may have one of its own (spannender, spannende, spannend), and they may form a ring."""
+    """A word's lemma: its base form, taken repeatedly (spannender, spannende, spannend) until it recurs."""
     seen: list[str] = []
     while word not in seen:
         seen.append(word)
@@ -99,13 +99,13 @@ def _lemma(word: str) -> str:
 
 
 def lemma_key(name: str) -> str:
-    """What the inflections of a lower-case tag share."""
+    """A key that the inflections of a lower-case tag share, such as `zombies` and `zombie`."""
     return spelling_key(WORD.sub(lambda word: _lemma(word[0]), name))
 
 
 def topic(name: str) -> str:
     """A lower-case tag or concept label, without the words that only say that it is about films."""
-    return _MEDIUM.sub("", name) or name
+    return _FILM_WORDS.sub("", name) or name
 
 
 def _concept_keys(names: list[str]) -> list[str]:
@@ -131,7 +131,7 @@ _STEPS: dict[Folding, Callable[[list[str]], Iterable[str]]] = {
 def fold(
     tags: Iterable[str], folding: Folding = Folding.SPELLING, *, votes: np.ndarray | None = None
 ) -> tuple[NDArray[np.int64], list[str]]:
-    """Each tag's position among the folded tags, and their names, sorted.
+    """Normalise tags. Returns each tag's position among the folded tags, and their names, sorted.
 
     A folded tag is named by its most used spelling, in lower case. `votes` says how much each
     occurrence counts in that choice (1 by default).

@@ -1,4 +1,4 @@
-"""Clouds for the programmes of a TV guide, and a ranking of them as a viewer wants it."""
+"""Ranking the programmes of a TV guide for a viewer, by clouds made from their descriptions."""
 
 import logging
 import re
@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from cinetaxa.datasets import Programme
 from cinetaxa.errors import InputError
-from cinetaxa.tags.clouds import heaviest
+from cinetaxa.tags.clouds import top_tags
 from cinetaxa.tags.descriptions import descriptions
 from cinetaxa.tags.folding import Folding, lower, spelling_key
 from cinetaxa.tags.predictor import TagPredictor
@@ -32,7 +32,7 @@ _CATEGORY_FILLER = re.compile(r"^general\b\s*|^(?:reserved|unknown|undefined|oth
 
 @dataclass(frozen=True)
 class Window:
-    """Programmes that start from `start` and before `end`. A time without a zone is the guide's own."""
+    """A range of start times, from `start` and before `end`. A time without a zone is the guide's own."""
 
     start: datetime | None = None
     end: datetime | None = None
@@ -65,7 +65,7 @@ def programme_descriptions(programmes: Sequence[Programme]) -> pd.DataFrame:
     return descriptions(table.assign(attributes=table["genres"]))
 
 
-def _named(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, factor: float = 1) -> pd.DataFrame:
+def _weighted_tags(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, factor: float = 1) -> pd.DataFrame:
     tags = np.asarray(names, object)[cells["tag"]]
     return pd.DataFrame({"item": cells["row"], "tag": tags, "weight": factor * cells["weight"]})
 
@@ -73,7 +73,10 @@ def _named(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, factor: float
 def programme_clouds(
     described: pd.DataFrame, predictor: TagPredictor | None, known_tags: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """`item` (a position), `tag`, `weight`: categories, keywords, known tags in the text, predicted tags."""
+    """Programmes' clouds as a table of `item` (a position), `tag` and `weight`.
+
+    A cloud holds the categories, the keywords, the known tags that the text mentions, and predicted tags.
+    """
     categories = described["genres"].reset_index(drop=True).str.split("\n").explode()
     categories = categories[categories != ""]
     parts = [pd.DataFrame({"item": categories.index, "tag": categories.array, "weight": _CATEGORY})]
@@ -81,16 +84,16 @@ def programme_clouds(
     texts = described["title"].str.cat(described[["text", "people"]], sep="\n")
     if any(map(content_words, texts)):
         vectorizer = TfidfVectorizer(analyzer=content_words, sublinear_tf=True)
-        keywords = heaviest(vectorizer.fit_transform(texts), _KEYWORDS)
-        parts.append(_named(keywords, vectorizer.get_feature_names_out(), _KEYWORD))
+        keywords = top_tags(vectorizer.fit_transform(texts), _KEYWORDS)
+        parts.append(_weighted_tags(keywords, vectorizer.get_feature_names_out(), _KEYWORD))
 
     known = sorted({lower(tag) for tag in known_tags if content_words(tag)})
     mentions = mention_finder({spelling_key(tag): at for at, tag in enumerate(known)}, len(known))(texts)
     # A word that half the guide uses, such as "new", says little even if it is someone's tag.
     mentions.data *= 1 - np.log(mentions.sum(axis=0)[mentions.indices]) / np.log(len(texts) + 50)
-    parts.append(_named(heaviest(mentions), known, _MENTION))
+    parts.append(_weighted_tags(top_tags(mentions), known, _MENTION))
     if predictor:
-        parts.append(_named(heaviest(predictor.predict(described, _PREDICTED)), predictor.names))
+        parts.append(_weighted_tags(top_tags(predictor.predict(described, _PREDICTED)), predictor.names))
     return pd.concat(parts, ignore_index=True).astype({"item": int, "tag": "str", "weight": float})
 
 
@@ -117,7 +120,10 @@ def rank_guide(
     window: Window | None = None,
     repeats: bool = False,
 ) -> pd.DataFrame:
-    """`item` (the title), `score`, `channel`, `start`, `episode`, `showings`, then the neighbours.
+    """Rank a TV guide's programmes for a viewer, best first.
+
+    The columns are `item` (the title), `score`, `channel`, `start`, `episode`, `showings`, then the
+    neighbours.
 
     A title is listed once, with the first showing of its best episode, unless `repeats` is set.
 

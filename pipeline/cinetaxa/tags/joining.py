@@ -1,4 +1,4 @@
-"""Bringing another edition's taggings to our films."""
+"""Joining the taggings of another MovieLens edition to a dataset, by matching their films."""
 
 import logging
 import re
@@ -21,8 +21,8 @@ _CLOSE_YEARS = 4
 _SUBTITLE = re.compile(r": | - ")
 
 
-class _Film(NamedTuple):
-    """`names` are the keys of the film's titles, and `parts` those of its series name and subtitle."""
+class _FilmKeys(NamedTuple):
+    """The keys by which a film is matched: `names` for its titles, `parts` for its series and subtitle."""
 
     item: str
     names: frozenset[str]
@@ -31,40 +31,41 @@ class _Film(NamedTuple):
     imdb: str
 
 
-def _films(items: pd.DataFrame) -> list[_Film]:
+def _films(items: pd.DataFrame) -> list[_FilmKeys]:
     films = []
     for item, text, year, imdb in items[["item", "title", "year", "imdb"]].itertuples(index=False):
         title = parse_title(text)
         names = frozenset(filter(None, map(title_key, (title.main, *title.alternatives))))
         parts = frozenset(key for part in _SUBTITLE.split(title.main) if " " in (key := title_key(part)))
-        films.append(_Film(item, names, parts - names, title.year if pd.isna(year) else int(year), imdb))
+        films.append(_FilmKeys(item, names, parts - names, title.year if pd.isna(year) else int(year), imdb))
     return films
 
 
-def _years_apart(one: _Film, other: _Film) -> int:
+def _years_apart(one: _FilmKeys, other: _FilmKeys) -> int:
     return abs(one.year - other.year) if one.year and other.year else 0
 
 
-def _sequel(key: str) -> str:
+def _sequel_number(key: str) -> str:
     last = key.rpartition(" ")[2]
     return last if last.isdigit() else "1"
 
 
-def _confirms_id(ours: _Film, theirs: _Film) -> bool:
+def _confirms_id(ours: _FilmKeys, theirs: _FilmKeys) -> bool:
     if ours.imdb and theirs.imdb:
         return ours.imdb == theirs.imdb
     if ours.names & theirs.names:
         return _years_apart(ours, theirs) <= _CLOSE_YEARS
     return _years_apart(ours, theirs) == 0 and any(
-        max(ratio(one, other), token_set_ratio(one, other)) >= _CLOSE_TITLE and _sequel(one) == _sequel(other)
+        max(ratio(one, other), token_set_ratio(one, other)) >= _CLOSE_TITLE
+        and _sequel_number(one) == _sequel_number(other)
         for one in ours.names
         for other in theirs.names
     )
 
 
-def _rules(ours: list[_Film]) -> list[tuple[str, Callable[[_Film], list[_Film]]]]:
-    """Ways to find our films that may be one of theirs, the surest first."""
-    index: dict[tuple[str, str], list[_Film]] = defaultdict(list)
+def _matching_rules(ours: list[_FilmKeys]) -> list[tuple[str, Callable[[_FilmKeys], list[_FilmKeys]]]]:
+    """The rules that find our candidates for one of their films, each with its name, the surest first."""
+    index: dict[tuple[str, str], list[_FilmKeys]] = defaultdict(list)
     for film in ours:
         for kind, keys in (
             ("id", [film.item]),
@@ -75,13 +76,13 @@ def _rules(ours: list[_Film]) -> list[tuple[str, Callable[[_Film], list[_Film]]]
             for key in filter(None, keys):
                 index[kind, key].append(film)
 
-    def having(kind: str, keys: Iterable[str]) -> list[_Film]:
+    def having(kind: str, keys: Iterable[str]) -> list[_FilmKeys]:
         return [film for key in keys for film in index.get((kind, key), ())]
 
-    def dated(film: _Film, namesakes: list[_Film], apart: int) -> list[_Film]:
+    def dated(film: _FilmKeys, namesakes: list[_FilmKeys], apart: int) -> list[_FilmKeys]:
         return [one for one in namesakes if _years_apart(one, film) == apart and not (one.imdb and film.imdb)]
 
-    def by_part(film: _Film) -> list[_Film]:
+    def by_part(film: _FilmKeys) -> list[_FilmKeys]:
         namesakes = having("name", film.parts) + having("part", film.names)
         return [one for one in dated(film, namesakes, 0) if one.year and film.year]
 
@@ -95,7 +96,9 @@ def _rules(ours: list[_Film]) -> list[tuple[str, Callable[[_Film], list[_Film]]]
 
 
 def match_films(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-    """For each film of `theirs`: its id as `other`, our `item` for it (empty if none), and `how`.
+    """Match two catalogues: a row for each film of `theirs`, with `other` (its id), our `item` and `how`.
+
+    `item` is empty if there is no match.
 
     An id alone proves nothing, as editions reuse ids. `how` is `id` when the title or the IMDb id
     confirms it, `imdb` or `title` for a film that we hold under another id, and otherwise
@@ -103,7 +106,7 @@ def match_films(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """
     films = _films(theirs)
     found: dict[str, tuple[str, str]] = {}
-    for how, rule in _rules(_films(ours)):
+    for how, rule in _matching_rules(_films(ours)):
         taken = {item for item, _ in found.values()}
         for film in films:
             if film.item not in found and (fits := {one.item for one in rule(film)} - taken):

@@ -3,25 +3,21 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote
 
 from cinetaxa.features import Corpus
 from cinetaxa.linking import item_iri
-from cinetaxa.rdf import iri_term, literal_term, write_rdf
+from cinetaxa.rdf import MUTO, OWL, RDF, RDFS, SIOC, XSD, iri_term, literal_term, prefixes, urn, write_rdf
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.vocabulary import Vocabulary
 
-_MUTO = "http://purl.org/muto/core#"
-_SIOC = "http://rdfs.org/sioc/ns#"
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-_OWL = "http://www.w3.org/2002/07/owl#"
-_XSD = "http://www.w3.org/2001/XMLSchema#"
-_TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
-_PREFIXES = {"muto": _MUTO, "sioc": _SIOC, "rdfs": _RDFS, "owl": _OWL, "xsd": _XSD}
+# Looking a term up in a namespace builds a new object, which is too slow to do for each tagging.
+_TYPE, _TAG, _HAS_TAG, _LABEL, _CREATED, _DATE_TIME = map(
+    str, (RDF.type, MUTO.Tag, MUTO.hasTag, MUTO.tagLabel, MUTO.tagCreated, XSD.dateTime)
+)
 
 
 def _meanings(corpus: Corpus, folding: Folding) -> dict[str, list[str]]:
-    """The concepts that each tag, as it was written, names."""
+    """The IRIs of the concepts that each tag matches, by the tag as it was written."""
     tags = corpus.dataset.taggings["tag"]
     vocabulary = Vocabulary([tags], corpus, folding)
     concepts = vocabulary.matches.groupby("tag")["concept"].agg(list).to_dict()
@@ -30,48 +26,47 @@ def _meanings(corpus: Corpus, folding: Folding) -> dict[str, list[str]]:
 
 
 def tagging_triples(corpus: Corpus, folding: Folding = Folding.CONCEPTS) -> Iterator[str]:
-    """N-Triples in a fixed order. In MUTO a tagging is one user's on one item, and owns its tags."""
+    """The taggings as N-Triples, in a fixed order. A MUTO tagging holds one user's tags on one item."""
     dataset = corpus.dataset
-    base = f"urn:cinetaxa:{quote(dataset.edition, safe='')}"
     taggings = dataset.taggings.sort_values(["user", "item", "tag", "timestamp"])
     taggings = taggings.drop_duplicates(["user", "item", "tag"])
-    items = {item: f"<{item_iri(dataset.edition, item)}>" for item in taggings["item"].unique()}
+    items = {item: iri_term(item_iri(dataset.edition, item)) for item in taggings["item"].unique()}
     for item, title in dataset.items[["item", "title"]].itertuples(index=False):
         if item in items:
-            yield f"{items[item]} <{_RDFS}label> {literal_term(title)} .\n"
+            yield f"{items[item]} <{RDFS.label}> {literal_term(title)} .\n"
     for name in sorted(corpus.graphs):
         for item, iri in corpus.graphs[name].links[["item", "iri"]].itertuples(index=False):
             if item in items:
-                yield f"{items[item]} <{_OWL}sameAs> {iri_term(iri)} .\n"
+                yield f"{items[item]} <{OWL.sameAs}> {iri_term(iri)} .\n"
 
     meanings = _meanings(corpus, folding)
     last_user = last_item = None
     columns = (taggings[name].tolist() for name in ("user", "item", "tag", "timestamp"))
     for user, item, label, timestamp in zip(*columns, strict=True):
         if user != last_user:
-            account = f"<{base}:user:{quote(user, safe='')}>"
-            yield f"{account} {_TYPE} <{_SIOC}UserAccount> .\n"
+            account = iri_term(urn(dataset.edition, "user", user))
+            yield f"{account} <{_TYPE}> <{SIOC.UserAccount}> .\n"
         if (user, item) != (last_user, last_item):
-            tagging = f"{base}:tagging:{quote(user, safe='')}:{quote(item, safe='')}"
+            tagging = iri_term(urn(dataset.edition, "tagging", user, item))
             yield (
-                f"<{tagging}> {_TYPE} <{_MUTO}Tagging> .\n"
-                f"<{tagging}> <{_MUTO}hasCreator> {account} .\n"
-                f"<{tagging}> <{_MUTO}taggedResource> {items[item]} .\n"
+                f"{tagging} <{_TYPE}> <{MUTO.Tagging}> .\n"
+                f"{tagging} <{MUTO.hasCreator}> {account} .\n"
+                f"{tagging} <{MUTO.taggedResource}> {items[item]} .\n"
             )
         last_user, last_item = user, item
-        tag = f"<{tagging}:{quote(label, safe='')}>"
+        tag = iri_term(urn(dataset.edition, "tagging", user, item, label))
         yield (
-            f"<{tagging}> <{_MUTO}hasTag> {tag} .\n"
-            f"{tag} {_TYPE} <{_MUTO}Tag> .\n"
-            f"{tag} <{_MUTO}tagLabel> {literal_term(label)} .\n"
+            f"{tagging} <{_HAS_TAG}> {tag} .\n"
+            f"{tag} <{_TYPE}> <{_TAG}> .\n"
+            f"{tag} <{_LABEL}> {literal_term(label)} .\n"
         )
         if timestamp:
             created = datetime.fromtimestamp(timestamp, UTC).isoformat()
-            yield f'{tag} <{_MUTO}tagCreated> "{created}"^^<{_XSD}dateTime> .\n'
+            yield f"{tag} <{_CREATED}> {literal_term(created, datatype=_DATE_TIME)} .\n"
         for concept in meanings[label]:
-            yield f"{tag} <{_MUTO}autoMeaning> {iri_term(concept)} .\n"
+            yield f"{tag} <{MUTO.autoMeaning}> {iri_term(concept)} .\n"
 
 
 def write_taggings(corpus: Corpus, path: str | Path, folding: Folding = Folding.CONCEPTS) -> None:
     """Write the taggings in the syntax that the file's extension names."""
-    write_rdf(tagging_triples(corpus, folding), Path(path), _PREFIXES)
+    write_rdf(tagging_triples(corpus, folding), path, prefixes("muto", "sioc", "rdfs", "owl", "xsd"))

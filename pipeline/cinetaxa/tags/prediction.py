@@ -9,7 +9,7 @@ import pandas as pd
 
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.tags.clouds import heaviest
+from cinetaxa.tags.clouds import top_tags
 from cinetaxa.tags.descriptions import film_descriptions
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.predictor import TagPredictor
@@ -18,13 +18,13 @@ from cinetaxa.text import counted
 log = logging.getLogger(__name__)
 
 # Tagged films that are asked for lose their tags, but never more than this share of them at once.
-_MOST_HIDDEN = 0.25
+_MAX_HIDDEN_SHARE = 0.25
 
 
 def predict_tags(
     corpus: Corpus, items: Iterable[object] | None = None, *, n: int = 5, folding: Folding = Folding.CONCEPTS
 ) -> pd.DataFrame:
-    """`item tag weight`: the `n` likeliest tags of each film, by default of those that nobody has tagged.
+    """Predict the `n` likeliest tags of films, by default the untagged ones, as `item tag weight`.
 
     A film's own tags never feed its prediction: it is made by a predictor that has not seen them.
     """
@@ -50,7 +50,7 @@ def predict_tags(
     hidden = np.sort(asked[tagged[asked]])
     if len(hidden) == tagged.sum() == 1:
         raise InputError("The only tagged film is among those asked for, so there is nothing to learn from.")
-    rounds = min(len(hidden), math.ceil(len(hidden) / (_MOST_HIDDEN * tagged.sum()))) or 1
+    rounds = min(len(hidden), math.ceil(len(hidden) / (_MAX_HIDDEN_SHARE * tagged.sum()))) or 1
     groups = [hidden[start::rounds] for start in range(rounds)]
     groups[0] = np.append(groups[0], asked[~tagged[asked]])
     if len(hidden):
@@ -60,7 +60,7 @@ def predict_tags(
     for group in groups:
         films = described.iloc[group]
         predictor = TagPredictor(described, taggings[~taggings["item"].isin(films.index)], folding)
-        found = heaviest(predictor.predict(films, n, fill=True))
+        found = top_tags(predictor.predict(films, n, fill=True))
         names = pd.array(predictor.names, dtype="str")
         tables.append(found.assign(row=group[found["row"]], tag=names[found["tag"].to_numpy()]))
     table = pd.concat(tables)

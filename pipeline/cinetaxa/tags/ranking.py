@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,13 @@ from pydantic import Field
 from scipy.sparse import csr_array, vstack
 
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus
+from cinetaxa.features import Corpus, sparse_matrix
 from cinetaxa.settings import Settings
-from cinetaxa.tags.clouds import applications, collaborative_clouds, listed, personal_weights, sparse
+from cinetaxa.tags.clouds import top_tag_names
 from cinetaxa.tags.folding import Folding
-from cinetaxa.tags.similarity import Standardised, neighbours, shares
-from cinetaxa.tags.vocabulary import Vocabulary, blend
+from cinetaxa.tags.profiles import profile_clouds
+from cinetaxa.tags.similarity import StandardisedClouds, nearest_clouds, score_terms
+from cinetaxa.tags.vocabulary import Vocabulary
 from cinetaxa.taxonomy import Taxonomy
 from cinetaxa.text import counted
 
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class RankSettings(Settings):
-    """How candidates are scored."""
+    """Settings of `rank` and `rank_guide`."""
 
     mode: Literal["personalized", "collaborative", "combined"] = "combined"
     neighbours: int = Field(
@@ -41,7 +42,7 @@ class RankSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Viewer:
-    """A user, and what their profile is made of.
+    """A user to rank for, with the history and the taggings that their profile is built from.
 
     Attributes:
         history: The items that the user tagged, watched or liked, less those that they rated low.
@@ -65,7 +66,7 @@ class Viewer:
         watched: Iterable[str] = (),
         taxonomies: Iterable[Taxonomy] = (),
     ) -> Self:
-        """A user of some taggings, or of a corpus. `watched` adds items to the history."""
+        """Look a user up in a table of taggings or in a corpus. `watched` adds items to the history."""
         user, corpus = str(user), source if isinstance(source, Corpus) else None
         taggings = source.dataset.taggings if isinstance(source, Corpus) else source
         taggings = taggings[["user", "item", "tag"]].astype("str")
@@ -86,37 +87,37 @@ class Viewer:
 
     @property
     def names(self) -> np.ndarray:
-        """What to call each item of the history: a film's title, or else the item's id."""
+        """The display name of each item of the history: a film's title, or else the item's id."""
         titles = dict(self.corpus.dataset.items[["item", "title"]].to_numpy()) if self.corpus else {}
         return np.array([titles.get(item) or item for item in self.history], object)
 
 
-def profile_clouds(viewer: Viewer, vocabulary: Vocabulary) -> dict[str, csr_array]:
-    """History × tags, personalized and collaborative. The vocabulary's first tags are the taggings'."""
-    shape = len(viewer.history), len(vocabulary)
-    everything = viewer.history.append(pd.Index(viewer.taggings["item"].unique())).unique()
-    applied = applications(viewer.taggings, everything, vocabulary.codes[0])
-    own = applied[applied["user"] == viewer.user]
-    own = own.assign(weight=personal_weights(own))[own["item"] < len(viewer.history)]
-    personal = sparse(own["item"].to_numpy(), own["tag"].to_numpy(), shape, own["weight"].to_numpy())
-    everyones = vocabulary.broadened(collaborative_clouds(applied[applied["item"] < shape[0]], shape))
-    if viewer.corpus:
-        films = pd.Index(viewer.corpus.dataset.items["item"]).get_indexer(viewer.history)
-        known = np.flatnonzero(films >= 0)
-        chosen = sparse(known, films[known], (shape[0], len(viewer.corpus.dataset.items)))
-        everyones = blend(everyones, chosen @ vocabulary.attribute_clouds(), 0)
-    return {"personalized": vocabulary.broadened(personal), "collaborative": everyones}
+class _Profile(NamedTuple):
+    """The non-empty clouds of a history, and the position in the history of each one's item."""
+
+    positions: np.ndarray
+    clouds: csr_array
 
 
-def _shares(viewer: Viewer, profiles: dict[str, csr_array], settings: RankSettings) -> dict[str, float]:
-    """The profiles to use, each with its part of the score."""
-    if not profiles["collaborative"].nnz:
+def _profiles(viewer: Viewer, vocabulary: Vocabulary) -> dict[str, _Profile]:
+    """The viewer's profile in each mode. Attributes stand in only for items that nobody has tagged."""
+    found = profile_clouds(viewer.taggings, vocabulary, pd.Index([viewer.user]), viewer.history, 0)
+    known = np.flatnonzero(np.diff(found.collaborative.indptr))
+    return {
+        "personalized": _Profile(found.pairs, found.personalized),
+        "collaborative": _Profile(known, found.collaborative[known]),
+    }
+
+
+def _mode_weights(viewer: Viewer, profiles: dict[str, _Profile], settings: RankSettings) -> dict[str, float]:
+    """The weight in the score of each mode that is used."""
+    if not profiles["collaborative"].clouds.nnz:
         raise InputError(
             f"Nobody has tagged anything in the history of {viewer.user!r}, so it has no clouds."
         )
-    if bare := np.count_nonzero(np.diff(profiles["collaborative"].indptr) == 0):
+    if bare := len(viewer.history) - len(profiles["collaborative"].positions):
         log.info(f"Nothing is known of {bare:,} of the history's {len(viewer.history):,} items; left out.")
-    if settings.mode != "collaborative" and not profiles["personalized"].nnz:
+    if settings.mode != "collaborative" and not profiles["personalized"].clouds.nnz:
         source = "other people's tags" + (", or else their attributes" if viewer.corpus else "")
         seen = counted(len(viewer.history), "item")
         log.info(
@@ -144,23 +145,29 @@ def _vocabulary_size(vocabulary: Vocabulary, clouds: list[csr_array], stated: in
 def rank_clouds(
     viewer: Viewer, clouds: pd.DataFrame, items: pd.Index, settings: RankSettings
 ) -> pd.DataFrame:
-    """`score` and its reasons for each of `items`, in their order. `clouds` has `item`, `tag`, `weight`."""
+    """Score `items`, in their order, with their neighbours. `clouds` has `item`, `tag` and `weight`."""
     tags = [viewer.taggings["tag"], clouds["tag"]]
     vocabulary = Vocabulary(tags, viewer.corpus, settings.folding, taxonomies=viewer.taxonomies)
     rows, weights = items.get_indexer(clouds["item"]), clouds["weight"].to_numpy()
-    offered = vocabulary.broadened(sparse(rows, vocabulary.codes[1], (len(items), len(vocabulary)), weights))
-    profiles = profile_clouds(viewer, vocabulary)
-    used = _shares(viewer, profiles, settings)
-    size = _vocabulary_size(vocabulary, [offered, *profiles.values()], settings.vocabulary_size)
-    candidates = Standardised.of(offered, size)
+    offered = vocabulary.with_ancestors(
+        sparse_matrix(rows, vocabulary.codes[1], (len(items), len(vocabulary)), weights)
+    )
+    profiles = _profiles(viewer, vocabulary)
+    used = _mode_weights(viewer, profiles, settings)
+    size = _vocabulary_size(
+        vocabulary, [offered, *(profile.clouds for profile in profiles.values())], settings.vocabulary_size
+    )
+    candidates = StandardisedClouds.of(offered, size)
 
     columns: dict[str, object] = {}
     total = np.zeros(len(items))
     for mode, share in used.items():
-        held = np.flatnonzero(np.diff(profiles[mode].indptr))
-        profile, names = Standardised.of(profiles[mode][held], size), viewer.names[held]
-        nearest, similarities = neighbours(profile, candidates, settings.neighbours)
-        score = shares(similarities).sum(axis=0)
+        profile, names = (
+            StandardisedClouds.of(profiles[mode].clouds, size),
+            viewer.names[profiles[mode].positions],
+        )
+        nearest, similarities = nearest_clouds(profile, candidates, settings.neighbours)
+        score = score_terms(similarities).sum(axis=0)
         total += share * score
         prefix = f"{mode}_" if len(used) > 1 else ""
         if prefix:
@@ -168,14 +175,14 @@ def rank_clouds(
         for rank, (found, values) in enumerate(zip(nearest, similarities, strict=True), 1):
             columns[f"{prefix}neighbour_{rank}"] = names[found]
             columns[f"{prefix}similarity_{rank}"] = values
-            columns[f"{prefix}tags_{rank}"] = listed(
+            columns[f"{prefix}tags_{rank}"] = top_tag_names(
                 candidates.weights.multiply(profile.weights[found]), vocabulary.names
             )
     return pd.DataFrame({"score": total, **columns})
 
 
 def rank(viewer: Viewer, candidates: pd.DataFrame, settings: RankSettings | None = None) -> pd.DataFrame:
-    """`item`, `score`, then the neighbours, best first. `candidates` has `item`, `tag` and `weight`."""
+    """Rank candidates' clouds (`item tag weight`) for a viewer: `item`, `score`, then the neighbours."""
     if candidates.empty:
         raise InputError("There are no candidates to rank.")
     items = pd.Index(candidates["item"].unique()).sort_values()

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cinetaxa.tags.clouds import scaled, unit
+from cinetaxa.features import scale_rows, unit_rows
 
-BLOCK_CELLS = 1 << 23
+MAX_SIMILARITIES = 1 << 23
 """The most similarities held at once."""
 
 _NO_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
-    """Clouds whose Pearson correlation is `weights · weights − offsets · offsets`.
+class StandardisedClouds:
+    """Standardised tag clouds, whose Pearson correlation is `weights · weights − offsets · offsets`.
 
     The correlation runs over the whole vocabulary, absent tags counting as zeros. Keeping each cloud's
     mean apart, in `offsets`, leaves the weights sparse.
@@ -32,12 +32,12 @@ class Standardised:
 
     @classmethod
     def of(cls, clouds: csr_array, vocabulary_size: int) -> Self:
-        """A cloud without variance becomes empty, and so correlates with nothing."""
-        clouds = unit(clouds)
+        """Standardise clouds. One without variance becomes empty, and so correlates with nothing."""
+        clouds = unit_rows(clouds)
         means = clouds.sum(axis=1) / np.sqrt(float(max(vocabulary_size, 1)))
         variances = 1 - means**2
         factors = (variances > _NO_VARIANCE) / np.sqrt(np.maximum(variances, _NO_VARIANCE))
-        return cls(scaled(clouds, factors), means * factors)
+        return cls(scale_rows(clouds, factors), means * factors)
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -46,7 +46,7 @@ class Standardised:
         return type(self)(self.weights[rows], self.offsets[rows])
 
     def similarities(self, others: Self) -> np.ndarray:
-        """These clouds × the others: `(r + 1) / 2`, from 0 to 1, where 0.5 is neutral."""
+        """The similarities `(r + 1) / 2` of these clouds × the others. 0.5 is neutral."""
         result = (self.weights @ others.weights.T).toarray()
         result -= np.outer(self.offsets, others.offsets)
         result += 1
@@ -54,18 +54,21 @@ class Standardised:
         return result.clip(0, 1, out=result)
 
 
-def shares(nearest: np.ndarray) -> np.ndarray:
-    """Each neighbour's part of `Σ sim² / Σ sim`. The neighbours lie along the first axis."""
+def score_terms(nearest: np.ndarray) -> np.ndarray:
+    """Each neighbour's term of the score `Σ sim² / Σ sim`. The neighbours lie along the first axis."""
     return nearest**2 / np.maximum(nearest.sum(axis=0), np.finfo(nearest.dtype).tiny)
 
 
-def neighbours(
-    profile: Standardised, candidates: Standardised, k: int
+def nearest_clouds(
+    profile: StandardisedClouds, candidates: StandardisedClouds, k: int
 ) -> tuple[NDArray[np.int64], np.ndarray]:
-    """Up to `k` × candidates: the nearest clouds of one profile and their similarities, ties by position."""
+    """The `k` nearest clouds of a profile to each candidate, ties by position.
+
+    Returns their positions and their similarities, each as up to `k` × candidates.
+    """
     k = min(k, len(profile))
     rows, values = np.empty((k, len(candidates)), np.int64), np.empty((k, len(candidates)))
-    step = max(1, BLOCK_CELLS // max(len(profile), 1))
+    step = max(1, MAX_SIMILARITIES // max(len(profile), 1))
     for start in range(0, len(candidates), step):
         block = slice(start, start + step)
         # Rounding keeps the order of a sum from deciding between equal clouds.
@@ -79,9 +82,15 @@ def neighbours(
 
 
 def profile_scores(
-    clouds: Standardised, members: np.ndarray, starts: np.ndarray, candidates: Standardised, k: int
+    clouds: StandardisedClouds,
+    members: np.ndarray,
+    starts: np.ndarray,
+    candidates: StandardisedClouds,
+    k: int,
 ) -> NDArray[np.float32]:
-    """Profiles × candidates. Profile `p` is the clouds `members[starts[p]:starts[p + 1]]`.
+    """The scores of many profiles × candidates.
+
+    Profile `p` is the clouds `members[starts[p]:starts[p + 1]]`.
 
     A cloud that several profiles hold is compared once. An empty profile scores 0.
     """
@@ -91,12 +100,12 @@ def profile_scores(
     if not len(used):
         return scores
     k = min(k, lengths.max())
-    step = max(1, BLOCK_CELLS // len(used))
+    step = max(1, MAX_SIMILARITIES // len(used))
     for start in range(0, len(candidates), step):
         found = clouds.similarities(candidates[start : start + step])
         for profile in np.flatnonzero(lengths):
             nearest = _largest(found[members[starts[profile] : starts[profile + 1]]], k)
-            scores[profile, start : start + step] = shares(nearest).sum(axis=0)
+            scores[profile, start : start + step] = score_terms(nearest).sum(axis=0)
     return scores
 
 

@@ -1,4 +1,4 @@
-"""The tables that a ranking reads."""
+"""Reading the taggings and the candidates of a ranking from files."""
 
 from pathlib import Path
 
@@ -26,7 +26,7 @@ _HEADINGS = {
 
 
 def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
-    """Everyone's taggings, and what `user` watched without tagging it: their rows with an empty tag."""
+    """Read everyone's taggings, and the items that `user` only watched: their rows with an empty tag."""
     part = taggings_part(Path(path))
     rows = part.table[["user", "item", "tag"]]
     bare = (as_text(rows["tag"]) == "").to_numpy()
@@ -35,7 +35,7 @@ def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
 
 
 def read_candidates(path: str | Path) -> pd.DataFrame:
-    """`item tag weight` rows, such as `tags predict` writes."""
+    """Read candidates' clouds as `item tag weight` rows, such as `tags predict` writes."""
     table, origin = read_table(path, _HEADINGS, required=list(_HEADINGS)), RowLocator(str(path))
     for column in "item", "tag":
         origin.refuse(table[column], table[column] == "", f"the {column} is empty.")

@@ -1,4 +1,4 @@
-"""One set of columns for people's tags and for the taxonomies' concepts, and clouds made from RDF."""
+"""The vocabulary that tags, genres and concept labels share, and clouds made from films' attributes."""
 
 import re
 from collections.abc import Sequence
@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from cinetaxa.features import Corpus, attribute_weights
-from cinetaxa.tags.clouds import scaled, sparse, unit
+from cinetaxa.features import Corpus, attribute_weights, sparse_matrix, unit_rows
 from cinetaxa.tags.folding import Folding, fold
 from cinetaxa.taxonomy import Taxonomy
 
@@ -26,7 +25,9 @@ def genres_of(items: pd.DataFrame) -> pd.Series:
 
 
 class Vocabulary:
-    """Tags, genres and concept labels, folded together. A tag matches the concept whose column it shares.
+    """The columns of clouds: tags, genres and concept labels, folded together.
+
+    A tag matches the concepts whose column it shares.
 
     Attributes:
         names: Each column's name: the spelling that people use most, or else the concept's label.
@@ -66,7 +67,7 @@ class Vocabulary:
 
     @cached_property
     def matches(self) -> pd.DataFrame:
-        """`tag`, `taxonomy`, `concept`: each concept that someone's tag names."""
+        """The concepts that people's tags match, as a table of `tag`, `taxonomy` and `concept`."""
         found = [
             (self.names[column], *concept)
             for concept, column in self._columns.items()
@@ -85,29 +86,28 @@ class Vocabulary:
                     nearest[tag, above] = min(distance, nearest.get((tag, above), distance))
         rows, columns = np.array(list(nearest)).reshape(-1, 2).T
         weights = self._influence ** np.array(list(nearest.values()))
-        return sparse(rows, columns, (len(self), len(self)), weights)
+        return sparse_matrix(rows, columns, (len(self), len(self)), weights)
 
-    def broadened(self, clouds: csr_array) -> csr_array:
-        """The clouds with what lies above their tags, so that `cyberpunk` meets `sci-fi`."""
+    def with_ancestors(self, clouds: csr_array) -> csr_array:
+        """The clouds with their tags' ancestors added, so that `cyberpunk` meets `sci-fi`."""
         return clouds + clouds @ self._broader
 
-    def attribute_clouds(self) -> csr_array:
-        """Films × columns: genres, attributes and ancestors, the rare ones heaviest, at length 1."""
+    def attribute_clouds(self, items: pd.Index) -> csr_array:
+        """Items × columns: clouds of genres, attributes and ancestors, weighted by rarity, at length 1.
+
+        An item that is not a film of the corpus has an empty cloud.
+        """
         if self._corpus is None:
-            return csr_array((0, len(self)))
+            return csr_array((len(items), len(self)))
         attributes = attribute_weights(self._corpus, hierarchy_influence=self._influence)
         concepts = zip(attributes.taxonomy, attributes.concepts, strict=True)
         columns = np.array([self._columns.get(concept, -1) for concept in concepts], int)
         known = np.flatnonzero(columns >= 0)
-        graph = attributes.weights @ sparse(known, columns[known], (len(columns), len(self)))
+        graph = attributes.weights @ sparse_matrix(known, columns[known], (len(columns), len(self)))
         films = len(self._corpus.dataset.items)
         rarity = np.log((films + 1) / np.bincount(self._genre_columns)[self._genre_columns])
-        genres = sparse(self._genres.index.to_numpy(), self._genre_columns, graph.shape, rarity)
-        return unit(unit(graph) + _GENRE_WEIGHT * unit(genres))
-
-
-def blend(tags: csr_array, attributes: csr_array, attribute_share: float) -> csr_array:
-    """Clouds of tags and attributes together. A film that has only one kind keeps that kind."""
-    tagged, described = np.diff(tags.indptr) > 0, np.diff(attributes.indptr) > 0
-    share = np.where(tagged & described, attribute_share, described)
-    return scaled(unit(tags), 1 - share) + scaled(attributes, share)
+        genres = sparse_matrix(self._genres.index.to_numpy(), self._genre_columns, graph.shape, rarity)
+        clouds = unit_rows(unit_rows(graph) + _GENRE_WEIGHT * unit_rows(genres))
+        # The position of an unknown item, -1, picks the empty row at the end.
+        positions = pd.Index(self._corpus.dataset.items["item"]).get_indexer(items)
+        return vstack([clouds, csr_array((1, len(self)))], format="csr")[positions]

@@ -1,4 +1,4 @@
-"""Reading descriptions: their features, their keywords, and the tags that they spell out."""
+"""Text processing for tag prediction: tokens, hashed features, and mentions of tags."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from cinetaxa.tags.clouds import sparse
+from cinetaxa.features import sparse_matrix
 from cinetaxa.tags.folding import WORD, lower, spelling_key
 
 _GERMAN = """aber alle als am an auch auf aus bei beim bis da damit dann das dass dem den der des die diese
@@ -22,17 +22,17 @@ _PHRASE_END = re.compile(r"[\n,;:()]")
 
 
 def words(text: str) -> list[str]:
-    """The words in lower case, without possessive endings."""
+    """A text's words in lower case, without possessive endings."""
     return [word.removesuffix("'s") for word in WORD.findall(lower(text))]
 
 
 def content_words(text: str) -> list[str]:
-    """The words that say something."""
+    """A text's words without English and German stop words and single letters."""
     return [word for word in words(text) if len(word) > 1 and word not in STOP_WORDS]
 
 
-def _periods(year: str) -> list[str]:
-    """Overlapping spans of years, so that the closer two films are the more of them they share."""
+def _year_bins(year: str) -> list[str]:
+    """The overlapping bins that a year falls in. The closer two years are, the more bins they share."""
     spans = [(length, shift) for length in (4, 10, 24) for shift in (0, length // 2)]
     return [f"{length} {shift} {(int(year) + shift) // length}" for length, shift in spans] if year else []
 
@@ -41,15 +41,15 @@ def _names(lines: str) -> set[str]:
     return set(filter(None, lines.lower().splitlines()))
 
 
-def features(described: pd.DataFrame) -> dict[str, csr_array]:
-    """Items × hashed features for each kind of feature, counted.
+def hashed_features(described: pd.DataFrame) -> dict[str, csr_array]:
+    """Hashed feature counts of descriptions: a matrix of items × features for each kind of feature.
 
     Hashing gives a word that no tagged item has a column too, so it still dilutes the words beside it.
     """
     tokens: dict[str, Iterable[Iterable[str]]] = {
         "words": map(content_words, described["title"] + "\n" + described["text"]),
         "attribute words": (set(content_words(names)) for names in described["attributes"]),
-        "year": map(_periods, described["year"]),
+        "year": map(_year_bins, described["year"]),
         **{name: map(_names, described[name]) for name in ("genres", "attributes", "ancestors", "people")},
     }
     hasher = FeatureHasher(1 << 20, input_type="string", alternate_sign=False, dtype=np.float32)
@@ -57,7 +57,10 @@ def features(described: pd.DataFrame) -> dict[str, csr_array]:
 
 
 def mention_finder(columns: Mapping[str, int], width: int) -> Callable[[Iterable[str]], csr_array]:
-    """A function from texts to texts × tags: 1 where a run of whole words has a tag's spelling key."""
+    """Make a function that finds tags in texts. `columns` gives each spelling key's tag.
+
+    It returns texts × tags, with 1 where a run of whole words has the tag's key.
+    """
     beginnings = {key[:end] for key in columns for end in range(1, min(len(key), 80) + 1)}
 
     def in_text(text: str) -> set[int]:
@@ -76,6 +79,6 @@ def mention_finder(columns: Mapping[str, int], width: int) -> Callable[[Iterable
     def in_texts(texts: Iterable[str]) -> csr_array:
         found = [in_text(text) for text in texts]
         rows = np.repeat(np.arange(len(found)), [len(tags) for tags in found])
-        return sparse(rows, np.array([tag for tags in found for tag in tags]), (len(found), width))
+        return sparse_matrix(rows, np.array([tag for tags in found for tag in tags]), (len(found), width))
 
     return in_texts

@@ -13,7 +13,7 @@ from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import Histories, fit, model_settings
-from cinetaxa.recommenders.hybrid.facts import film_facts
+from cinetaxa.recommenders.hybrid.item_features import feature_groups
 from tests.recommenders.corpora import dataset_of, graph_of, random_corpus, text_frame
 
 CORPUS = random_corpus(users=80)
@@ -58,7 +58,7 @@ def share_of_own_kind(model, films):
 
 
 @pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "text", "tags"])
-def test_each_kind_of_fact_places_unrated_films(source):
+def test_each_kind_of_feature_places_unrated_films(source):
     model = fit("hybrid", three_tastes(source), effort=0.1)
     assert share_of_own_kind(model, np.arange(RATED, FILMS)) > 0.95
 
@@ -67,7 +67,7 @@ def test_each_kind_of_fact_places_unrated_films(source):
     ("source", "ablation"),
     [("ancestors", {"hierarchy_influence": 0}), ("attributes", {"taxonomies": "none"})],
 )
-def test_an_ablation_takes_the_facts_away(source, ablation):
+def test_an_ablation_takes_the_features_away(source, ablation):
     model = fit("hybrid", three_tastes(source), effort=0.1, **ablation)
     assert share_of_own_kind(model, np.arange(RATED, FILMS)) < 0.6
 
@@ -99,23 +99,23 @@ def test_an_unrated_film_outranks_rated_films_of_another_taste():
 
 def test_scores_of_unseen_rated_films_are_log_chances():
     model = fit("hybrid", CORPUS)
-    chances = np.exp(model.score(model.histories))
-    chances[model.histories.rows, model.histories.items] = 0
-    assert_allclose(chances[:, model.terms.core].sum(axis=1), 1, 1e-4)
+    probabilities = np.exp(model.score(model.histories))
+    probabilities[model.histories.rows, model.histories.items] = 0
+    assert_allclose(probabilities[:, model.parameters.head_items].sum(axis=1), 1, 1e-4)
 
 
 @pytest.mark.parametrize("row", [0, 7, 79])
 def test_contributions_are_all_that_the_rated_films_add(row):
     model = fitted()
-    history, core = model.histories.take(np.array([row])), model.terms.core
+    history, head_items = model.histories.take(np.array([row])), model.parameters.head_items
     rest = model.score(history)[0] - model.contributions(history, np.arange(60)).sum(axis=1)
-    priors = sum(model.weights[name] * term for name, term in model.terms.priors().items())
+    item_terms = sum(model.weights[name] * term for name, term in model.parameters.item_terms().items())
     # What is left is the films' own terms, and one normalising constant for each formula.
-    assert np.ptp(rest[core] - priors) < 1e-4
-    assert np.ptp(np.delete(rest - model.terms.popularity, core)) < 1e-4
+    assert np.ptp(rest[head_items] - item_terms) < 1e-4
+    assert np.ptp(np.delete(rest - model.parameters.popularity, head_items)) < 1e-4
 
 
-def test_the_order_of_one_moments_ratings_changes_nothing():
+def test_the_order_of_tied_timestamps_changes_nothing():
     items, stars = np.array([3, 9, 20, 59], np.int32), np.array([5, 1, 4, 5], np.float32)
     forward, backward = (
         fitted().score(
@@ -149,11 +149,11 @@ def test_no_array_is_films_by_films():
     assert max(array.shape.count(700) for array in model.arrays.values()) == 1
 
 
-def test_facts_about_films_outside_the_catalogue_are_ignored():
+def test_features_about_films_outside_the_catalogue_are_ignored():
     graph = CORPUS.graphs["dbpedia"]
     strangers = text_frame([("900", "actor", "x"), ("901", "actor", "x")], ["item", "role", "person"])
     corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, people=strangers)})
-    assert "people" not in film_facts(corpus, taxonomies=None, hierarchy_influence=0)
+    assert "people" not in feature_groups(corpus, taxonomies=None, hierarchy_influence=0)
 
 
 def test_taxonomies_are_named_as_text():

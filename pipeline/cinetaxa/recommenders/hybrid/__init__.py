@@ -1,1 +1,1 @@
-"""The default model: what a user rates next, learned from ratings, time and what films are about."""
+"""The default model: a blend of sequential collaborative filtering and content-based regression."""

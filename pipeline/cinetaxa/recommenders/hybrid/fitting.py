@@ -1,4 +1,4 @@
-"""The order of learning: the parts on earlier ratings, their blend on later ones, the parts on all."""
+"""Fitting the hybrid model: its parts on earlier ratings, their blend on later ones, its parts on all."""
 
 from dataclasses import dataclass
 
@@ -11,109 +11,137 @@ from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.holdout import favourites, hold_out_latest, most_rated, restricted
-from cinetaxa.recommenders.hybrid.blend import blend
-from cinetaxa.recommenders.hybrid.content import Content, audience_traits, likes
-from cinetaxa.recommenders.hybrid.facts import film_facts
-from cinetaxa.recommenders.hybrid.sequence import Vectors, train
+from cinetaxa.recommenders.holdout import hold_out_latest, is_favourite, most_rated, restrict_items
+from cinetaxa.recommenders.hybrid.blending import fit_blend
+from cinetaxa.recommenders.hybrid.content import ContentModel, factorise, weighted_likes
+from cinetaxa.recommenders.hybrid.item_features import feature_groups
+from cinetaxa.recommenders.hybrid.sequence import Embeddings, train
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
-from cinetaxa.recommenders.hybrid.terms import TERMS, Reading, Terms
+from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, LinearTerm
 
 _VALIDATION_SCORES = 5_000_000
-_MOST_STEPS = 3000
+_MAX_STEPS = 3000
 _FOLDS = 5
-_UNRATED_PRIOR = np.array([3.0, 0.7])
+_COLD_START_PRIOR = np.array([3.0, 0.7])
 
 
 def learn(corpus: Corpus, settings: HybridSettings) -> Arrays:
-    """The arrays of `Terms`, the weight of each term, and the weight of taste outside the core."""
+    """Learn the arrays of `HybridParameters`, the blend's weights, and the weight of taste for tail items."""
     histories, scale = Histories.of(corpus.dataset), corpus.dataset.scale
     if not len(histories.items):
         raise InputError("hybrid learns from ratings, and the data has none.")
     rng = np.random.default_rng(settings.seed)
-    with progress.task("Relating facts to audiences"):
-        facts = film_facts(
+    with progress.task("Fitting the content-based part"):
+        features = feature_groups(
             corpus, taxonomies=settings.taxonomies, hierarchy_influence=settings.hierarchy_influence
         )
-        content = Content(facts, histories, scale, rng)
-    # Two ratings teach a film's vectors less than its facts do, unless there is hardly any other film.
-    core = most_rated(histories, settings.core_size, least=3)
-    if len(core) < 100:
-        core = most_rated(histories, settings.core_size)
-    taste, renown = _unrated_weights(content, histories, scale, rng)
-    parts = _Parts(scale, core, content, _popularity(content, renown))
-    steps = int(settings.effort * min(np.sqrt(len(histories.items)), _MOST_STEPS) / 2) + 1
+        content = ContentModel(features, histories, scale, rng)
+    # A film with under three ratings is better served by its features, unless nearly all are like it.
+    head_items = most_rated(histories, settings.core_size, minimum=3)
+    if len(head_items) < 100:
+        head_items = most_rated(histories, settings.core_size)
+    taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
+    parts = _FixedParts(scale, head_items, content, _popularity(content, popularity_weight))
+    steps = int(settings.effort * min(np.sqrt(len(histories.items)), _MAX_STEPS) / 2) + 1
 
-    rows, held = hold_out_latest(histories, _VALIDATION_SCORES // len(core), rng)
+    rows, held = hold_out_latest(histories, _VALIDATION_SCORES // len(head_items), rng)
     past = histories.where(~held)
-    vectors = Vectors.initial(restricted(past, core), settings.dimensions, rng)
-    train(vectors, restricted(past, core), scale, steps, rng)
+    embeddings = Embeddings.initial(restrict_items(past, head_items), settings.dimensions, rng)
+    train(embeddings, restrict_items(past, head_items), scale, steps, rng)
     with progress.task("Blending on validation data"):
-        terms = parts.terms(past, vectors, *audience_traits(past, scale))
-        wanted = histories.where(held & favourites(histories, scale))
-        weights = _core_weights(terms, past.take(rows), wanted.take(rows), scale)
+        parameters = parts.parameters(past, embeddings, *factorise(past, scale))
+        wanted = histories.where(held & is_favourite(histories, scale))
+        weights = _head_weights(parameters, past.take(rows), wanted.take(rows), scale)
 
-    train(vectors, restricted(histories, core), scale, steps, rng)
-    terms = parts.terms(histories, vectors, content.traits, content.strengths)
-    return {**vars(terms), "weights": weights, "taste_weight": np.array([taste], np.float32)}
+    train(embeddings, restrict_items(histories, head_items), scale, steps, rng)
+    parameters = parts.parameters(histories, embeddings, content.item_factors, content.singular_values)
+    return {**vars(parameters), "weights": weights, "taste_weight": np.array([taste_weight], np.float32)}
 
 
 @dataclass(frozen=True, eq=False)
-class _Parts:
-    """What stays the same between the fit for validation and the final one."""
+class _FixedParts:
+    """The parts of the model that the fit for validation and the final fit share."""
 
     scale: Scale
-    core: NDArray[np.int64]
-    content: Content
+    head_items: NDArray[np.int64]
+    content: ContentModel
     popularity: NDArray[np.float32]
 
-    def terms(
-        self, histories: Histories, vectors: Vectors, traits: np.ndarray, strengths: np.ndarray
-    ) -> Terms:
-        core, appeal = self.core, self.content.appeal(traits, strengths)
-        # Films outside the core borrow source vectors from the core films with a like appeal.
-        ridge = appeal[core].T @ appeal[core] + np.eye(appeal.shape[1], dtype=np.float32)
-        sources = appeal @ np.linalg.solve(ridge, appeal[core].T @ vectors.sources)
-        sources[:, core] = vectors.sources
+    def parameters(
+        self,
+        histories: Histories,
+        embeddings: Embeddings,
+        item_factors: np.ndarray,
+        singular_values: np.ndarray,
+    ) -> HybridParameters:
+        """The model's parameters, given the embeddings and item factors learned from `histories`."""
+        head_items = self.head_items
+        predicted_factors = self.content.predicted_factors(item_factors, singular_values)
+        # Tail items get input embeddings by ridge regression from their predicted factors.
+        known = predicted_factors[head_items]
+        ridge = known.T @ known + np.eye(known.shape[1], dtype=np.float32)
+        input_embeddings = predicted_factors @ np.linalg.solve(ridge, known.T @ embeddings.input_embeddings)
+        input_embeddings[:, head_items] = embeddings.input_embeddings
         counts = np.bincount(histories.items, minlength=histories.n_items)
-        typical = np.median(np.linalg.norm(traits[counts > 0], axis=1))
-        traits = np.where(counts[:, None] > 0, traits, typical * appeal)
+        typical = np.median(np.linalg.norm(item_factors[counts > 0], axis=1))
+        item_factors = np.where(counts[:, None] > 0, item_factors, typical * predicted_factors)
         popularity = self.popularity.copy()
-        liked = likes(histories, self.scale)
-        popularity[core] = np.log((liked[core] + 0.1) / (liked.sum() + 0.1 * len(core)))
-        return Terms(core, sources, vectors.targets, vectors.biases, traits, appeal, popularity)
+        liked = weighted_likes(histories, self.scale)
+        popularity[head_items] = np.log((liked[head_items] + 0.1) / (liked.sum() + 0.1 * len(head_items)))
+        return HybridParameters(
+            head_items,
+            input_embeddings,
+            embeddings.output_embeddings,
+            embeddings.biases,
+            item_factors,
+            predicted_factors,
+            popularity,
+        )
 
 
-def _popularity(content: Content, weight: float) -> NDArray[np.float32]:
-    """Log shares of all likes. Estimates are scaled so that the rated films' would add up to 1 as well."""
-    rated, estimates = content.likes > 0, np.exp(weight * content.renown)
-    shares = np.where(rated, content.likes / content.likes.sum(), estimates / estimates[rated].sum())
+def _popularity(content: ContentModel, weight: float) -> NDArray[np.float32]:
+    """The logarithm of each film's share of all likes, predicted for an unrated film.
+
+    Predictions are scaled so that the rated films' would add up to 1 as well.
+    """
+    likes, estimates = content.weighted_likes, np.exp(weight * content.predicted_popularity)
+    shares = np.where(likes > 0, likes / likes.sum(), estimates / estimates[likes > 0].sum())
     return np.log(shares).astype(np.float32)
 
 
-def _core_weights(terms: Terms, past: Histories, wanted: Histories, scale: Scale) -> NDArray[np.float32]:
-    values = terms.priors()
-    for name, reading in terms.readings(past, scale).items():
-        values[name] = reading.profiles @ terms.core_targets(name).T
-    seen, liked = (restricted(part, terms.core).matrix().toarray() > 0 for part in (past, wanted))
-    stack = np.stack([np.broadcast_to(values[name], seen.shape) for name in TERMS])
-    return blend(stack, ~seen, liked, np.array(list(TERMS.values())))
-
-
-def _unrated_weights(
-    content: Content, histories: Histories, scale: Scale, rng: np.random.Generator
+def _head_weights(
+    parameters: HybridParameters, past: Histories, wanted: Histories, scale: Scale
 ) -> NDArray[np.float32]:
-    """The weights of taste and of renown. Each user ranks a hidden fifth of the films as if they were new."""
-    films = np.sort(rng.permutation(np.flatnonzero(content.likes))[:10_000])
+    """Fit the blend of the head items' terms on validation data."""
+    values = parameters.item_terms()
+    for name, term in parameters.linear_terms(past, scale).items():
+        values[name] = term.profiles @ parameters.head_vectors(name).T
+    seen, liked = (
+        restrict_items(part, parameters.head_items).matrix().toarray() > 0 for part in (past, wanted)
+    )
+    stack = np.stack([np.broadcast_to(values[name], seen.shape) for name in TERMS])
+    return fit_blend(stack, ~seen, liked, np.array(list(TERMS.values())))
+
+
+def _cold_start_weights(
+    content: ContentModel, histories: Histories, scale: Scale, rng: np.random.Generator
+) -> NDArray[np.float32]:
+    """Fit the weights of taste and of predicted popularity for films without ratings.
+
+    Each sampled user ranks a hidden fifth of the films as if they were new.
+    """
+    films = np.sort(rng.permutation(np.flatnonzero(content.weighted_likes))[:10_000])
     users = histories.take(rng.permutation(len(histories))[: _VALIDATION_SCORES // len(films)])
     film_folds, user_folds = rng.integers(_FOLDS, size=histories.n_items), np.arange(len(users)) % _FOLDS
     hidden = film_folds[users.items] == user_folds[users.rows]
-    shown, liked = users.where(~hidden), users.where(hidden & favourites(users, scale))
-    profiles = Reading.taste(shown, scale, content.traits).profiles
+    shown, liked = users.where(~hidden), users.where(hidden & is_favourite(users, scale))
+    profiles = LinearTerm.taste(shown, scale, content.item_factors).profiles
     # The hidden films keep their tags only if the truly unrated ones mostly have some.
-    tagged = content.tagged[content.likes == 0]
-    appeal = content.appeal(content.traits, content.strengths, tags=2 * tagged.sum() > len(tagged))
-    taste = profiles @ appeal[films].T
-    stack = np.stack([taste, np.broadcast_to(content.renown[films], taste.shape)])
-    wanted = restricted(liked, films).matrix().toarray() > 0
-    return blend(stack, user_folds[:, None] == film_folds[films], wanted, _UNRATED_PRIOR)
+    tagged = content.tagged[content.weighted_likes == 0]
+    predicted_factors = content.predicted_factors(
+        content.item_factors, content.singular_values, tags=2 * tagged.sum() > len(tagged)
+    )
+    taste = profiles @ predicted_factors[films].T
+    stack = np.stack([taste, np.broadcast_to(content.predicted_popularity[films], taste.shape)])
+    wanted = restrict_items(liked, films).matrix().toarray() > 0
+    return fit_blend(stack, user_folds[:, None] == film_folds[films], wanted, _COLD_START_PRIOR)

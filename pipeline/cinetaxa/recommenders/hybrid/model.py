@@ -1,4 +1,4 @@
-"""Scoring: the logarithm of the chance that a film is the user's next favourite."""
+"""The hybrid model, whose score is the log probability that a film is the user's next favourite."""
 
 from dataclasses import fields
 from functools import cached_property
@@ -9,72 +9,78 @@ from numpy.typing import NDArray
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders.base import Arrays, Recommender
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.holdout import restricted
-from cinetaxa.recommenders.hybrid.content import unit
+from cinetaxa.recommenders.holdout import restrict_items
+from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
-from cinetaxa.recommenders.hybrid.terms import TERMS, Terms
-from cinetaxa.recommenders.hybrid.views import VIEWS
+from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, normalise
 
 
 class Hybrid(Recommender[HybridSettings]):
-    """Core films are scored by all the terms; the others, unrated ones too, by taste and popularity."""
+    """The default model: sequential collaborative filtering blended with content-based regression.
+
+    Head items, the most rated films, are scored by all the terms. Tail items, unrated ones included, are
+    scored by taste and popularity.
+    """
 
     name = "hybrid"
     settings_class = HybridSettings
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: HybridSettings) -> Arrays:
+        # Fitting needs scikit-learn and SciPy's optimisers, which are slow to load; scoring does not.
         from cinetaxa.recommenders.hybrid.fitting import learn
 
         return learn(corpus, settings)
 
     @cached_property
-    def terms(self) -> Terms:
-        """The learned parts."""
-        return Terms(**{field.name: self.arrays[field.name] for field in fields(Terms)})
+    def parameters(self) -> HybridParameters:
+        """The learned parameters."""
+        return HybridParameters(**{field.name: self.arrays[field.name] for field in fields(HybridParameters)})
 
     @cached_property
     def weights(self) -> dict[str, float]:
-        """The weight that validation gave to each term of a core film's score."""
+        """The weight that validation gave to each term of a head item's score."""
         return dict(zip(TERMS, self.arrays["weights"].tolist(), strict=True))
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        terms, core = self.terms, self.terms.core
-        readings = terms.readings(histories, self.dataset.scale)
-        profiles = {name: self.weights[name] * reading.profiles for name, reading in readings.items()}
-        logits = sum(profiles[name] for name in VIEWS) @ terms.targets.T
-        logits += profiles["taste"] @ terms.appeal[core].T
-        logits += sum(self.weights[name] * prior for name, prior in terms.priors().items())
+        parameters, head_items = self.parameters, self.parameters.head_items
+        linear_terms = parameters.linear_terms(histories, self.dataset.scale)
+        profiles = {name: self.weights[name] * term.profiles for name, term in linear_terms.items()}
+        logits = sum(profiles[name] for name in DECAYED_PROFILES) @ parameters.output_embeddings.T
+        logits += profiles["taste"] @ parameters.predicted_factors[head_items].T
+        logits += sum(self.weights[name] * term for name, term in parameters.item_terms().items())
 
-        scores = (self.arrays["taste_weight"] * readings["taste"].profiles) @ terms.appeal.T
-        scores += terms.popularity
-        # Both formulas can score the core, and they are on one scale once each gives it the same total.
-        share = np.log(np.exp(terms.popularity[core]).sum())
-        scores -= _log_totals(scores[:, core]) - share
-        unseen, seen = logits.copy(), restricted(histories, core)
+        tastes = self.arrays["taste_weight"] * linear_terms["taste"].profiles
+        scores = tastes @ parameters.predicted_factors.T
+        scores += parameters.popularity
+        # Both formulas can score the head items, and are on one scale once each gives them the same total.
+        share = np.log(np.exp(parameters.popularity[head_items]).sum())
+        scores -= _log_sum_exp(scores[:, head_items]) - share
+        unseen, seen = logits.copy(), restrict_items(histories, head_items)
         unseen[seen.rows, seen.items] = logits.min(initial=0) - 50
-        scores[:, core] = logits - (_log_totals(unseen) - share)
+        scores[:, head_items] = logits - (_log_sum_exp(unseen) - share)
         return scores
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        terms = self.terms
-        readings = terms.readings(history, self.dataset.scale)
-        added = self.arrays["taste_weight"] * readings["taste"].by_entry(history, terms.appeal[items])
-        inside = np.isin(items, terms.core)
-        columns = terms.core.searchsorted(items[inside])
+        parameters = self.parameters
+        linear_terms = parameters.linear_terms(history, self.dataset.scale)
+        taste = linear_terms["taste"].contributions(history, parameters.predicted_factors[items])
+        added = self.arrays["taste_weight"] * taste
+        inside = np.isin(items, parameters.head_items)
+        columns = parameters.head_items.searchsorted(items[inside])
         added[inside] = sum(
-            self.weights[name] * reading.by_entry(history, terms.core_targets(name)[columns])
-            for name, reading in readings.items()
+            self.weights[name] * term.contributions(history, parameters.head_vectors(name)[columns])
+            for name, term in linear_terms.items()
         )
         return added
 
-    def likeness(self, item: int) -> NDArray[np.float32]:
-        """The mean of two cosines: between the films' audiences, and between those their facts suggest."""
-        traits, appeal = unit(self.terms.traits), self.terms.appeal
-        return (traits @ traits[item] + appeal @ appeal[item]) / 2
+    def item_similarities(self, item: int) -> NDArray[np.float32]:
+        """The mean of two cosines between films: of their item factors, and of their predicted factors."""
+        factors, predicted = normalise(self.parameters.item_factors), self.parameters.predicted_factors
+        return (factors @ factors[item] + predicted @ predicted[item]) / 2
 
 
-def _log_totals(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+def _log_sum_exp(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each row's log-sum-exp, as a column. `logits` is overwritten."""
     peaks = logits.max(axis=1, keepdims=True)
     logits -= peaks

@@ -1,4 +1,4 @@
-"""Kernel ridge regression from films' facts, which never estimates a film from its own value."""
+"""Kernel ridge regression on groups of film features, with leave-one-out predictions."""
 
 from collections.abc import Mapping
 
@@ -10,46 +10,50 @@ from cinetaxa.recommenders.ease import ridge_inverse
 
 _EVIDENCE_FILMS = 1200
 _EVIDENCE_ROUNDS = 6
-_LEAST_NOISE = 0.05
+_MIN_NOISE = 0.05
 _CONSTANT = 0.5
 
 
-class FactRegression:
-    """Learns on the `basis` films. Each group of facts is weighted by how well it explains `guide`.
+class FeatureRegression:
+    """Kernel ridge regression on the `training` films, with a learned weight for each feature group.
 
     Attributes:
-        relevance: Each group's share of the variance of `guide`, which is films × columns.
+        relevance: Each group's share of the variance of `responses`, which is films × columns.
     """
 
-    def __init__(self, facts: Mapping[str, csr_array], basis: NDArray[np.int64], guide: np.ndarray) -> None:
-        sample = basis[:: -(-len(basis) // _EVIDENCE_FILMS)]
-        *variances, noise = _variances([_gram(group[sample]) for group in facts.values()], guide[sample])
-        self.relevance = dict(zip(facts, variances, strict=True))
-        groups = [facts[name] * np.sqrt(variance) for name, variance in self.relevance.items()]
-        constant = csr_array(np.full((len(guide), 1), _CONSTANT))
+    def __init__(
+        self, features: Mapping[str, csr_array], training: NDArray[np.int64], responses: np.ndarray
+    ) -> None:
+        sample = training[:: -(-len(training) // _EVIDENCE_FILMS)]
+        *variances, noise = _variances(
+            [_gram(group[sample]) for group in features.values()], responses[sample]
+        )
+        self.relevance = dict(zip(features, variances, strict=True))
+        groups = [features[name] * np.sqrt(variance) for name, variance in self.relevance.items()]
+        constant = csr_array(np.full((len(responses), 1), _CONSTANT))
         self.features = hstack([*groups, constant], format="csr", dtype=np.float32)
-        self.basis = basis
-        self.precision = ridge_inverse(_gram(self.features[basis]), noise)
+        self.training = training
+        self.precision = ridge_inverse(_gram(self.features[training]), noise)
 
     def estimate(self, values: np.ndarray) -> NDArray[np.float32]:
-        """Films × columns: each film's `values` as the other films' values and its facts suggest."""
-        known = values[self.basis].astype(np.float32)
+        """Predict each film's `values` (films × columns) from its features and the other films' values."""
+        known = values[self.training].astype(np.float32)
         duals = self.precision @ known
-        estimates = self.features @ (self.features[self.basis].T @ duals)
+        estimates = self.features @ (self.features[self.training].T @ duals)
         # The leave-one-out identity of ridge regression: no refit is needed to hold a film out.
-        estimates[self.basis] = known - duals / self.precision.diagonal()[:, None]
+        estimates[self.training] = known - duals / self.precision.diagonal()[:, None]
         return estimates
 
 
 def _gram(features: csr_array) -> NDArray[np.float32]:
-    """Frequent features suit a dense product, and rare ones a sparse one."""
+    """The Gram matrix of the rows, by a dense product for frequent features and a sparse one for the rest."""
     frequent = np.bincount(features.indices, minlength=features.shape[1]) > features.shape[0] / 30
     dense, sparse = features[:, frequent].toarray(), features[:, ~frequent]
     return dense @ dense.T + (sparse @ sparse.T).toarray()
 
 
 def _variances(kernels: list[NDArray[np.float32]], values: np.ndarray) -> list[float]:
-    """Each kernel's weight, then the noise, by fixed-point steps up a Gaussian process's likelihood."""
+    """The kernels' weights and, last, the noise, by fixed-point steps up the marginal likelihood."""
     variances = np.append(np.full(len(kernels), 0.1), 0.5)
     values = (values - values.mean(axis=0)).astype(np.float32)
     if not kernels or values.std() < 1e-6:
@@ -61,5 +65,5 @@ def _variances(kernels: list[NDArray[np.float32]], values: np.ndarray) -> list[f
         duals = precision @ values
         explained, expected = stack @ (duals @ duals.T).ravel(), stack @ precision.ravel()
         variances *= np.maximum(explained, 0) / np.maximum(expected, 1e-9)
-        variances[-1] = max(variances[-1], _LEAST_NOISE)
+        variances[-1] = max(variances[-1], _MIN_NOISE)
     return variances.tolist()

@@ -1,4 +1,4 @@
-"""What can be set on the hybrid model."""
+"""Settings of the hybrid model."""
 
 from pydantic import Field
 
@@ -6,13 +6,13 @@ from cinetaxa.settings import Names, Settings
 
 
 class HybridSettings(Settings):
-    """None of these needs tuning to a dataset.
+    """Settings of `hybrid`. None of them needs tuning to a dataset.
 
     Attributes:
         taxonomies: Whose attributes describe the films; all by default, and `none` for no attributes.
         hierarchy_influence: β, the share of an attribute's weight that passes to each next ancestor.
-        dimensions: The length of the collaborative vectors.
-        core_size: At most this many of the most rated films get collaborative vectors of their own.
+        dimensions: The length of the embeddings.
+        core_size: Upper limit on the head items, the most rated films, which get embeddings of their own.
         effort: Multiplies the number of training steps.
     """
 

@@ -1,4 +1,4 @@
-"""The terms of a score, and the learned arrays that they are computed from."""
+"""The terms of the hybrid model's score, and the learned parameters that they are computed from."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,72 +8,85 @@ from numpy.typing import NDArray
 
 from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.hybrid.content import interest
-from cinetaxa.recommenders.hybrid.views import VIEWS, view_matrix, view_weights
+from cinetaxa.recommenders.holdout import is_favourite
+from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES, decay_weights, weight_matrix
 
 Floats = NDArray[np.float32]
 
-TERMS = {**dict.fromkeys(VIEWS, 0.8), "taste": 1.0, "bias": 0.8, "popularity": 0.2}
-"""The terms of a core film's score, each with the weight that it has before any validation data is seen."""
+TERMS = {**dict.fromkeys(DECAYED_PROFILES, 0.8), "taste": 1.0, "bias": 0.8, "popularity": 0.2}
+"""The terms of a head item's score, each with its prior weight in the blend."""
+
+
+def confidence(histories: Histories, scale: Scale) -> Floats:
+    """Each rating's weight as implicit feedback: 1 for a favourite, and a third for any other."""
+    return np.where(is_favourite(histories, scale), np.float32(1), np.float32(1 / 3))
+
+
+def normalise(vectors: np.ndarray) -> np.ndarray:
+    """Dense row vectors at length 1. Zero vectors stay zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """One term that is linear in the history: Σ over the entries of weight × source · the film's target."""
+class LinearTerm:
+    """A score term that is linear in the history: a user's profile times the scored film's vector.
+
+    A profile is the sum of the rated films' `vectors`, each times its entry in `weights`.
+    """
 
     weights: Floats
-    sources: Floats
+    vectors: Floats
     profiles: Floats
 
     @classmethod
-    def of(cls, histories: Histories, weights: Floats, sources: Floats) -> Self:
-        """A row's profile is the weighted sum of its films' sources."""
-        return cls(weights, sources, view_matrix(histories, weights) @ sources)
+    def of(cls, histories: Histories, weights: Floats, vectors: Floats) -> Self:
+        """The term for some histories, given a weight for each entry and a vector for each film."""
+        return cls(weights, vectors, weight_matrix(histories, weights) @ vectors)
 
     @classmethod
-    def taste(cls, histories: Histories, scale: Scale, traits: Floats) -> Self:
-        """The rated films' traits, scaled so that each profile has length 1."""
-        raw = cls.of(histories, interest(histories, scale), traits)
+    def taste(cls, histories: Histories, scale: Scale, item_factors: Floats) -> Self:
+        """The taste term, whose profiles are sums of the rated films' item factors, at length 1."""
+        raw = cls.of(histories, confidence(histories, scale), item_factors)
         lengths = np.maximum(np.linalg.norm(raw.profiles, axis=1), 1e-6)
-        return cls(raw.weights / lengths[histories.rows], traits, raw.profiles / lengths[:, None])
+        return cls(raw.weights / lengths[histories.rows], item_factors, raw.profiles / lengths[:, None])
 
-    def by_entry(self, history: Histories, targets: Floats) -> Floats:
-        """Targets × entries of a one-row history; each row sums to the term."""
-        return targets @ self.sources[history.items].T * self.weights
+    def contributions(self, history: Histories, scored: Floats) -> Floats:
+        """Each entry's part of the term for a one-row history: `scored` vectors × entries."""
+        return scored @ self.vectors[history.items].T * self.weights
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
-    """What the collaborative part and the content part have learned.
+class HybridParameters:
+    """The learned parameters of the collaborative part and of the content-based part.
 
     Attributes:
-        core: The positions of the films that have target vectors of their own.
-        sources: Views × films × dimensions.
-        targets: Core × dimensions.
-        biases: One a core film.
-        traits: Films × traits: what rating a film says of a user's taste.
-        appeal: Films × traits: the taste that a film's facts speak to.
+        head_items: The positions of the most rated films, which have embeddings of their own.
+        input_embeddings: Decayed profiles × films × dimensions.
+        output_embeddings: Head items × dimensions.
+        biases: One for each head item.
+        item_factors: Films × factors, from the SVD of the ratings.
+        predicted_factors: Films × factors of length 1, predicted from the films' features.
         popularity: The logarithm of each film's share of all likes; an estimate for an unrated film.
     """
 
-    core: NDArray[np.int64]
-    sources: Floats
-    targets: Floats
+    head_items: NDArray[np.int64]
+    input_embeddings: Floats
+    output_embeddings: Floats
     biases: Floats
-    traits: Floats
-    appeal: Floats
+    item_factors: Floats
+    predicted_factors: Floats
     popularity: Floats
 
-    def readings(self, histories: Histories, scale: Scale) -> dict[str, Reading]:
-        """The terms that depend on the rated films."""
-        views = zip(VIEWS, view_weights(histories, scale), self.sources, strict=True)
-        found = {name: Reading.of(histories, weights, sources) for name, weights, sources in views}
-        return found | {"taste": Reading.taste(histories, scale, self.traits)}
+    def linear_terms(self, histories: Histories, scale: Scale) -> dict[str, LinearTerm]:
+        """The terms that depend on the user's history, by name."""
+        parts = zip(DECAYED_PROFILES, decay_weights(histories, scale), self.input_embeddings, strict=True)
+        found = {name: LinearTerm.of(histories, weights, embeddings) for name, weights, embeddings in parts}
+        return found | {"taste": LinearTerm.taste(histories, scale, self.item_factors)}
 
-    def core_targets(self, name: str) -> Floats:
-        """What the named reading's profile is multiplied with."""
-        return self.targets if name in VIEWS else self.appeal[self.core]
+    def head_vectors(self, name: str) -> Floats:
+        """The head items' vectors, by which the named term's profiles are multiplied."""
+        return self.output_embeddings if name in DECAYED_PROFILES else self.predicted_factors[self.head_items]
 
-    def priors(self) -> dict[str, Floats]:
-        """The terms that are the same for everyone, for each core film."""
-        return {"bias": self.biases, "popularity": self.popularity[self.core]}
+    def item_terms(self) -> dict[str, Floats]:
+        """The terms that are the same for every user, by name, with a value for each head item."""
+        return {"bias": self.biases, "popularity": self.popularity[self.head_items]}

@@ -1,22 +1,24 @@
-"""What is known of each film without any rating, as groups of features."""
+"""Films' content features, in groups: genres, people, text, attributes, year and tags."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
-from cinetaxa.features import Corpus, attribute_weights
+from cinetaxa.features import Corpus, attribute_weights, scale_rows
+from cinetaxa.tags import item_clouds
 
 TAGS = "tags"
 
 _LANDMARKS = 96
 
 
-def film_facts(
+def feature_groups(
     corpus: Corpus, *, taxonomies: Sequence[str] | None, hierarchy_influence: float
 ) -> dict[str, csr_array]:
-    """Films × features for each kind of fact. Rows with any feature have a mean squared length of 1.
+    """A films × features matrix for each group. Rows with any feature have a mean squared length of 1.
 
     Rows are not scaled to one length: how much is said about a film tells how well known it is.
     """
@@ -25,25 +27,25 @@ def film_facts(
     people = (graph.people for graph in graphs)
     texts = [items.rename(columns={"description": "text"}), *(graph.abstracts for graph in graphs)]
     groups = {
-        "genres": _present(ids, [(items["item"], items["genres"].str.split("|"))]),
-        "people": _present(ids, [(table["item"], table["role"] + " " + table["person"]) for table in people]),
-        "title": _by_rarity(_present(ids, [(items["item"], _words(items["title"]))])),
-        "text": _by_rarity(_present(ids, [(table["item"], _words(table["text"])) for table in texts])),
+        "genres": _multi_hot(ids, [(items["item"], items["genres"].str.split("|"))]),
+        "people": _multi_hot(
+            ids, [(table["item"], table["role"] + " " + table["person"]) for table in people]
+        ),
+        "title": _tf_idf(_multi_hot(ids, [(items["item"], _words(items["title"]))])),
+        "text": _tf_idf(_multi_hot(ids, [(table["item"], _words(table["text"])) for table in texts])),
     }
     for name in sorted(corpus.graphs if taxonomies is None else set(taxonomies)):
         found = attribute_weights(corpus, taxonomies=[name], hierarchy_influence=hierarchy_influence)
         groups[f"{name} attributes"] = found.direct
         # Equation 1 divides by the film's number of attributes, which is undone here.
         ancestors = found.weights.multiply(found.members - found.direct)
-        groups[f"{name} ancestors"] = _scaled(ancestors, found.members.sum(axis=1)).sqrt()
-    amounts = np.log1p(np.column_stack([(group != 0).sum(axis=1) for group in groups.values()]))
-    groups["amounts"] = _closeness(amounts)
-    groups["year"] = _years(items["year"])
+        groups[f"{name} ancestors"] = scale_rows(ancestors, found.members.sum(axis=1)).sqrt()
+    counts = np.log1p(np.column_stack([(group != 0).sum(axis=1) for group in groups.values()]))
+    groups["feature counts"] = _nystroem(counts)
+    groups["year"] = _year_bins(items["year"])
     if len(corpus.dataset.taggings):
-        from cinetaxa.tags import item_clouds
-
-        groups[TAGS] = _by_rarity(item_clouds(corpus.dataset)[0].log1p())
-    shared = {name: _shared(group) for name, group in groups.items()}
+        groups[TAGS] = _tf_idf(item_clouds(corpus.dataset)[0].log1p())
+    shared = {name: _pruned_and_scaled(group) for name, group in groups.items()}
     return {name: group for name, group in shared.items() if group.nnz}
 
 
@@ -51,8 +53,8 @@ def _words(texts: pd.Series) -> pd.Series:
     return texts.str.lower().str.findall(r"[^\W\d]\w+")
 
 
-def _present(ids: pd.Index, tables: Iterable[tuple[pd.Series, pd.Series]]) -> csr_array:
-    """Films × values, 0 or 1, from columns of film ids and of values or lists of values."""
+def _multi_hot(ids: pd.Index, tables: Iterable[tuple[pd.Series, pd.Series]]) -> csr_array:
+    """A multi-hot films × values matrix, from columns of film ids and of values or lists of values."""
     columns = [pd.Series(values.array, ids.get_indexer(films)).explode() for films, values in tables]
     values = pd.concat(columns) if columns else pd.Series()
     values = values[values.notna() & (values != "") & (values.index >= 0)]
@@ -61,17 +63,13 @@ def _present(ids: pd.Index, tables: Iterable[tuple[pd.Series, pd.Series]]) -> cs
     return csr_array((np.ones(len(codes), np.float32), cells), shape=(len(ids), len(names))).sign()
 
 
-def _scaled(matrix: csr_array, factors: np.ndarray) -> csr_array:
-    return csr_array(matrix.multiply(factors[:, None]))
-
-
-def _by_rarity(matrix: csr_array) -> csr_array:
+def _tf_idf(matrix: csr_array) -> csr_array:
     carriers = np.bincount(matrix.indices, minlength=matrix.shape[1])
     return csr_array(matrix.multiply(1 + np.log((1 + matrix.shape[0]) / (1 + carriers))))
 
 
-def _years(years: pd.Series) -> csr_array:
-    """Overlapping spans of years, so that two films share the more of them the closer they are."""
+def _year_bins(years: pd.Series) -> csr_array:
+    """Years as overlapping bins, so that two films share the more of them the closer they are."""
     known = years.notna().to_numpy()
     values = years[known].to_numpy(np.float64)
     # A year matters more between two new films than between two old ones.
@@ -81,10 +79,8 @@ def _years(years: pd.Series) -> csr_array:
     return csr_array(features)
 
 
-def _closeness(points: np.ndarray) -> csr_array:
+def _nystroem(points: np.ndarray) -> csr_array:
     """Nyström features, whose products approach a Gaussian kernel on the standardised points."""
-    from scipy.spatial.distance import cdist
-
     points = points[:, np.ptp(points, axis=0) > 0]
     if not points.size:
         return csr_array((len(points), 0))
@@ -96,8 +92,8 @@ def _closeness(points: np.ndarray) -> csr_array:
     return csr_array(np.exp(-cdist(points, landmarks, "sqeuclidean")) @ whitening)
 
 
-def _shared(group: csr_array) -> csr_array:
-    """Without the features that only one film has, which relate it to no other, and scaled."""
+def _pruned_and_scaled(group: csr_array) -> csr_array:
+    """A group without the features that only one film has, scaled to a mean squared row length of 1."""
     group = csr_array(group, dtype=np.float32, copy=True)
     group.eliminate_zeros()
     group = group[:, np.bincount(group.indices, minlength=group.shape[1]) > 1]

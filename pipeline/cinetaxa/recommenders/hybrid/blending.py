@@ -1,21 +1,20 @@
-"""Weights for a sum of terms, by a listwise loss."""
+"""Fitting the weights of a linear blend of score terms, by a listwise softmax loss."""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 
 _PRIOR_USERS = 3
-"""The pull towards the prior weights is about that of this many users, so that a few cannot mislead."""
+"""The strength of the L2 penalty towards the prior weights, as a number of users."""
 
 
-def blend(
+def fit_blend(
     terms: np.ndarray, allowed: np.ndarray, wanted: np.ndarray, prior: np.ndarray
 ) -> NDArray[np.float32]:
-    """The weights under which a softmax over each row's `allowed` films best predicts its `wanted` ones.
+    """Fit the weights under which a softmax over each row's `allowed` films best predicts its `wanted` ones.
 
     `terms` is terms × rows × films, and the masks are rows × films. Each row has one vote.
     """
-    from scipy.optimize import minimize
-
     counts = wanted.sum(axis=1, keepdims=True, dtype=np.float32)
     votes = counts > 0
     if not votes.any():
@@ -28,17 +27,16 @@ def blend(
 
     def loss(moves: np.ndarray) -> tuple[float, np.ndarray]:
         weights = prior + moves / spreads
-        chances = (weights.astype(np.float32) @ flat).reshape(wanted.shape)
-        chances += barred
-        peaks = chances.max(axis=1, keepdims=True)
-        chances -= peaks
-        totals = np.exp(chances, out=chances).sum(axis=1, keepdims=True)
-        chances *= votes / totals
+        probabilities = (weights.astype(np.float32) @ flat).reshape(wanted.shape)
+        probabilities += barred
+        peaks = probabilities.max(axis=1, keepdims=True)
+        probabilities -= peaks
+        totals = np.exp(probabilities, out=probabilities).sum(axis=1, keepdims=True)
+        probabilities *= votes / totals
         value = (peaks + np.log(totals))[votes].sum(dtype=np.float64) - weights @ observed
-        slope = (flat @ chances.ravel() - observed) / spreads
-        return (value + _PRIOR_USERS * moves @ moves / 2) / votes.sum(), (
-            slope + _PRIOR_USERS * moves
-        ) / votes.sum()
+        gradient = (flat @ probabilities.ravel() - observed) / spreads
+        penalty = _PRIOR_USERS * moves @ moves / 2
+        return (value + penalty) / votes.sum(), (gradient + _PRIOR_USERS * moves) / votes.sum()
 
     found = minimize(
         loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options={"ftol": 1e-6, "maxiter": 40}

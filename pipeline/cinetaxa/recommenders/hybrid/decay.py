@@ -1,4 +1,4 @@
-"""A history seen at several rates of forgetting."""
+"""Weights of ratings in a user's decayed profiles, each of which forgets at its own rate."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,12 +6,12 @@ from scipy.sparse import csr_array
 
 from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.holdout import stars
+from cinetaxa.recommenders.holdout import normalised_ratings
 
-VIEWS = ("latest", "recent", "lasting", "opinion")
+DECAYED_PROFILES = ("latest", "recent", "lasting", "opinion")
 
 _RETENTION = (0.5, 0.87, 0.995, 0.99)
-"""The share of a rating's weight that each view keeps at each later rating."""
+"""The share of a rating's weight that each decayed profile keeps at each later rating."""
 
 _NEUTRAL = 0.625
 """The rating, from 0 to 1, that says nothing for or against a film: 3.5 of 5 stars, about the mean."""
@@ -19,8 +19,8 @@ _NEUTRAL = 0.625
 _NEGLIGIBLE = 1e-3
 
 
-class Moments:
-    """The runs of entries that share a row and a timestamp. Nothing is known of the order inside one."""
+class TimestampTies:
+    """The runs of a user's ratings that share a timestamp, inside which the order is unknown."""
 
     def __init__(self, histories: Histories) -> None:
         first = np.zeros(len(histories.items) + 1, bool)
@@ -33,7 +33,7 @@ class Moments:
         self.later = histories.indptr[rows + 1] - self.bounds[1:]
 
     def decayed(self, retention: float, distance: NDArray[np.int64]) -> NDArray[np.float32]:
-        """`retention ** steps` for each entry, averaged over the steps that its moment spans.
+        """Each entry's decay, `retention ** steps`, averaged over the steps that its tie spans.
 
         `distance` is `later` to look back from a row's end, and `earlier` to look ahead from its start.
         """
@@ -44,18 +44,23 @@ class Moments:
         return means.astype(np.float32).repeat(self.sizes)
 
 
-def view_weights(histories: Histories, scale: Scale) -> NDArray[np.float32]:
-    """Views × entries. A row's weights in one view have a length below 1, however long the row is."""
-    moments, lengths = Moments(histories), np.diff(histories.indptr)
-    weights = np.stack([moments.decayed(retention, moments.later) for retention in _RETENTION])
-    weights[VIEWS.index("opinion")] *= 4 * (stars(histories, scale) - np.float32(_NEUTRAL))
+def decay_weights(histories: Histories, scale: Scale) -> NDArray[np.float32]:
+    """The weight of each entry in each decayed profile: profiles × entries.
+
+    A row's weights in one profile have a length below 1, however long the row is.
+    """
+    ties, lengths = TimestampTies(histories), np.diff(histories.indptr)
+    weights = np.stack([ties.decayed(retention, ties.later) for retention in _RETENTION])
+    weights[DECAYED_PROFILES.index("opinion")] *= 4 * (
+        normalised_ratings(histories, scale) - np.float32(_NEUTRAL)
+    )
     starts, lengths = histories.indptr[:-1][lengths > 0], lengths[lengths > 0]
     weights /= np.sqrt(1 + np.add.reduceat(weights**2, starts, axis=1)).repeat(lengths, axis=1)
     return weights
 
 
-def view_matrix(histories: Histories, weights: NDArray[np.float32]) -> csr_array:
-    """Rows × films for one view's weights, without its zeros."""
+def weight_matrix(histories: Histories, weights: NDArray[np.float32]) -> csr_array:
+    """One profile's weights as a sparse rows × films matrix, without zeros."""
     matrix = histories.matrix(weights)
     matrix.eliminate_zeros()
     return matrix
