@@ -68,7 +68,8 @@ def loopback_cluster(workers, folder):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
         command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--local-directory", str(folder)]
         command += ["--dashboard-address", "127.0.0.1:0"]
-        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+        root = Path(__file__).parents[2]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(root), str(root / "pipeline")])}
         started = [
             subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) for _ in range(workers)
         ]

@@ -9,6 +9,9 @@ from scipy.sparse import csr_array
 
 CsrParts = tuple[np.ndarray, np.ndarray, np.ndarray]
 
+_RUN = 4
+"""The number of dense rows that `_add_dense_run` adds in one pass."""
+
 
 def csr_parts(matrix: csr_array) -> CsrParts:
     """A CSR matrix as the compiled loops take it: row starts, columns and float32 values."""
@@ -35,8 +38,8 @@ def add_pearson_sums(
 ) -> None:
     """Add Σxy, Σx² and Σy², over the terms of `left @ right`, to `out[0]`, `out[1]` and `out[2]`.
 
-    Row `r` of `right` is also given as `dense[slots[r]]`, unless its slot is -1. The loop over a dense row
-    is vectorised, and gives the same bits as the sparse one.
+    Row `r` of `right` is also given as `dense[slots[r]]`, unless its slot is -1. The loops are limited by
+    their writes, so a run of dense rows is added in one vectorised pass. Both ways give the same bits.
     """
     starts, middles, factors = left
     right_starts, columns, values = right
@@ -45,25 +48,44 @@ def add_pearson_sums(
     sums = np.zeros((3, width + 16), np.float32)
     xy, xx, yy = sums[0], sums[1], sums[2]
     for row in range(out.shape[1]):
-        for entry in range(starts[row], starts[row + 1]):
-            middle, x = middles[entry], factors[entry]
-            if slots[middle] >= 0:
-                ys = dense[slots[middle]]
-                for at in range(width):
-                    y = ys[at]
-                    xy[at] += x * y
-                    xx[at] += x * x if y != 0 else np.float32(0)
-                    yy[at] += y * y
+        entry, stop = np.int64(starts[row]), np.int64(starts[row + 1])
+        while entry < stop:
+            run = 0
+            while run < _RUN and entry + run < stop and slots[middles[entry + run]] >= 0:
+                run += 1
+            if run == _RUN:
+                _add_dense_run(factors[entry:], middles[entry:], slots, dense, sums)
+                entry += _RUN
             else:
+                middle, x = middles[entry], factors[entry]
                 for other in range(right_starts[middle], right_starts[middle + 1]):
                     column, y = columns[other], values[other]
                     xy[column] += x * y
                     xx[column] += x * x
                     yy[column] += y * y
+                entry += 1
         for kind in range(3):
             for at in range(width):
                 out[kind, row, at] += sums[kind, at]
                 sums[kind, at] = 0
+
+
+@njit(inline="always")
+def _add_dense_run(
+    xs: np.ndarray, rows: np.ndarray, slots: np.ndarray, dense: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add the terms of the first four `xs`, each with its dense row, in their order."""
+    # Tuples have a fixed length, so the compiler unrolls the inner loop and vectorises the outer one.
+    factors = xs[0], xs[1], xs[2], xs[3]
+    ys = dense[slots[rows[0]]], dense[slots[rows[1]]], dense[slots[rows[2]]], dense[slots[rows[3]]]
+    for at in range(dense.shape[1]):
+        xy, xx, yy = sums[0, at], sums[1, at], sums[2, at]
+        for step in range(_RUN):
+            x, y = factors[step], ys[step][at]
+            xy += x * y
+            xx += x * x if y != 0 else np.float32(0)
+            yy += y * y
+        sums[0, at], sums[1, at], sums[2, at] = xy, xx, yy
 
 
 @njit(cache=True, nogil=True)

@@ -79,7 +79,7 @@ class _FixedParts:
         predicted_factors = self.content.predicted_factors(item_factors, singular_values)
         # Tail items get input embeddings by ridge regression from their predicted factors.
         known = predicted_factors[head_items]
-        ridge = known.T @ known + np.eye(known.shape[1], dtype=np.float32)
+        ridge = known.T @ predicted_factors[head_items] + np.eye(known.shape[1], dtype=np.float32)
         input_embeddings = predicted_factors @ np.linalg.solve(ridge, known.T @ embeddings.input_embeddings)
         input_embeddings[:, head_items] = embeddings.input_embeddings
         counts = np.bincount(histories.items, minlength=histories.n_items)
