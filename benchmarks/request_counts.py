@@ -11,8 +11,7 @@ from pathlib import Path
 from benchmarks.speed.extract import cyclic_edges, write_graph
 from cinetaxa.datasets import load_dataset
 from cinetaxa.linking import film_facts, link
-from cinetaxa.sparql import Access, Source, open_source
-from cinetaxa.sparql.locations import rdf_files
+from cinetaxa.sparql import Access, Source, open_source, rdf_files
 from cinetaxa.taxonomy import extract, film_taxonomy, load_recipe
 from tests.sparql.virtuoso import Virtuoso, running
 

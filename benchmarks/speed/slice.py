@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.speed.harness import CINETAXA, Command, Peer, Row
-from cinetaxa.dumps.plan import plan_for
+from cinetaxa.dumps.plan import plan_slice
 from cinetaxa.files import atomic_file
 from cinetaxa.taxonomy import load_recipe
 
@@ -54,7 +54,7 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     if not dump.exists():
         write_dump(dump, TEXT_BYTES)
     # grep gets the same predicates, and does less: it keeps every name and type, and checks no line.
-    patterns = [word for name in plan_for(load_recipe("freebase")).predicates for word in ("-e", name)]
+    patterns = [word for name in plan_slice(load_recipe("freebase")).predicates for word in ("-e", name)]
     pipe = f"{shlex.join(['zcat', str(dump)])} | LC_ALL=C {shlex.join(['grep', '-F', *patterns])} | wc -c"
     yield Row(
         "`slice` of a 1 GB gzip dump",

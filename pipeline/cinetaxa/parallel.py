@@ -1,4 +1,4 @@
-"""Blocks of work, run on this machine's threads or on a Dask cluster with the same results."""
+"""Ordered parallel maps, on this machine's threads or on a Dask cluster, with the same results."""
 
 import os
 import secrets
@@ -6,10 +6,12 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from itertools import chain, islice
+from queue import Empty, Queue
+from threading import Event, Thread
 from typing import Any, TypeVar
 
 from cinetaxa.errors import InputError, SourceError
@@ -82,12 +84,62 @@ def _run(function: Callable[[Shared, Block], Result], shared: Shared, block: Blo
         _inside_block.reset(token)
 
 
-def _ahead(futures: Iterator[Any], count: int) -> Iterator[Any]:
-    """The futures in order, with `count` more already submitted."""
+def _submitted_ahead(futures: Iterator[Any], count: int) -> Iterator[Any]:
+    """Yield the futures in order, with `count` more already submitted."""
     waiting = deque(islice(futures, count))
     while waiting:
         waiting.extend(islice(futures, 1))
         yield waiting.popleft()
+
+
+def map_on_threads(
+    function: Callable[[Block], Result], blocks: Iterable[Block], *, threads: int, ahead: int
+) -> Iterator[Result]:
+    """Yield `function(block)` for each block, in order, with at most `ahead` more blocks under way."""
+    pool = ThreadPoolExecutor(threads)
+    futures = (pool.submit(copy_context().run, function, block) for block in blocks)
+    try:
+        for future in _submitted_ahead(futures, ahead):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def prefetched(blocks: Iterable[Block], ahead: int) -> Iterator[Iterator[Block]]:
+    """Start iterating at once on a background thread, and yield an iterator over the same blocks.
+
+    The thread is a daemon and not a pool's, because one that waits on a pipe must not keep the process alive.
+    """
+    queue: Queue[tuple[Block] | BaseException | None] = Queue(ahead)
+    stop = Event()
+
+    def produce() -> None:
+        try:
+            for block in blocks:
+                if stop.is_set():
+                    return
+                queue.put((block,))
+            queue.put(None)
+        except BaseException as error:
+            queue.put(error)
+
+    def consume() -> Iterator[Block]:
+        while (item := queue.get()) is not None:
+            if isinstance(item, BaseException):
+                raise item
+            yield item[0]
+
+    thread = Thread(target=produce, daemon=True)
+    thread.start()
+    try:
+        yield consume()
+    finally:
+        stop.set()
+        with suppress(Empty):
+            while True:
+                queue.get_nowait()
+        thread.join(timeout=2)
 
 
 def _thread_count() -> int:
@@ -107,18 +159,12 @@ def _on_threads(
     function: Callable[[Shared, Block], Result], shared: Shared, blocks: Iterator[Block]
 ) -> Iterator[Result]:
     threads = _thread_count()
-    pool = ThreadPoolExecutor(threads)
-    futures = (pool.submit(copy_context().run, _run, function, shared, block) for block in blocks)
-    try:
-        with _one_blas_thread():
-            for future in _ahead(futures, threads + 1):
-                yield future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with _one_blas_thread():
+        yield from map_on_threads(partial(_run, function, shared), blocks, threads=threads, ahead=threads + 1)
 
 
 def _itself(value: Any) -> Any:
-    """Bound to a value, this keeps Dask from searching the value for keys and tasks."""
+    """Return the value. Wrapping a value in this keeps Dask from searching it for keys and tasks."""
     return value
 
 
@@ -147,7 +193,7 @@ def _on_cluster(
             submit((f"block-{token}", number), _run_remotely, function, common, partial(_itself, block))
             for number, block in enumerate(blocks)
         )
-        for future in _ahead(futures, 4 * max(sum(client.nthreads().values()), 2)):
+        for future in _submitted_ahead(futures, 4 * max(sum(client.nthreads().values()), 2)):
             yield _result(client, future)
     except (KilledWorker, CancelledError, ConnectionError) as error:
         raise SourceError(f"The Dask cluster failed before the work was done: {error}") from None

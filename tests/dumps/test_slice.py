@@ -13,7 +13,8 @@ from hypothesis import given, strategies as st
 
 from cinetaxa.dumps import blocks, slice_dumps, slicing
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import open_source, reading
+from cinetaxa.rdf import reading
+from cinetaxa.sparql import open_source
 from cinetaxa.taxonomy import load_recipe
 from tests.sparql import world
 from tests.sparql.graphs import EX, access

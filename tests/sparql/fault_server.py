@@ -17,7 +17,7 @@ from urllib.parse import parse_qs
 import pyoxigraph
 import rdflib
 
-from cinetaxa.sparql.reading import unpacked
+from cinetaxa.rdf import decompressed
 
 JSON = {"Content-Type": "application/sparql-results+json"}
 HTML = {"Content-Type": "text/html"}
@@ -113,7 +113,7 @@ class FaultServer:
             self.store.load(data, pyoxigraph.RdfFormat.TURTLE, lenient=True)
             return
         for file in data:
-            with Path(file).open("rb") as raw, unpacked(raw, file) as stream:
+            with Path(file).open("rb") as raw, decompressed(raw, file) as stream:
                 self.store.bulk_load(stream, pyoxigraph.RdfFormat.TURTLE)
 
     def __enter__(self):

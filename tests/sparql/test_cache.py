@@ -1,12 +1,16 @@
 """Replay, expiry, resuming and refreshing."""
 
+import errno
+import json
+import os
 import time
 
 import pytest
 
 from cinetaxa.errors import InputError, SourceError
-from cinetaxa.sparql import open_source
-from cinetaxa.sparql.access import ANSWER_LIFETIME, HOUR
+from cinetaxa.sparql import NotCachedError, open_source
+from cinetaxa.sparql.access import ANSWER_LIFETIME, HOUR, RETENTION
+from tests.sparql.fault_server import JSON
 from tests.sparql.graphs import CHILDREN, EVERYTHING, EX, PARENTS, ROWS, TRIPLES, access, ask
 
 PAGES = 3
@@ -53,9 +57,19 @@ def test_another_default_graph_is_another_source(server, tmp_path):
 
 
 def test_offline_names_what_is_missing(server, tmp_path):
-    interrupt(server, tmp_path)
-    with pytest.raises(SourceError, match=f"--offline: .* the query test about {EX}.* and 8 more, from {EX}"):
-        ask(server.url, tmp_path, offline=True)
+    ask(server.url, tmp_path)
+    server.requests.clear()
+    messages = set()
+    for page in list(tmp_path.rglob("*.json")):
+        content = page.read_bytes()
+        page.unlink()
+        with pytest.raises(
+            NotCachedError, match=f"--offline: .* the query test about {EX}.* 8 more"
+        ) as error:
+            ask(server.url, tmp_path, offline=True)
+        messages.add(str(error.value))
+        page.write_bytes(content)
+    assert len(messages) == PAGES and sum(f"more, from {EX}" in text for text in messages) == PAGES - 1
     assert not server.requests
     with pytest.raises(InputError, match="choose one"):
         access(tmp_path, offline=True, refresh=True)
@@ -120,3 +134,36 @@ def test_a_damaged_entry_is_asked_for_again(server, tmp_path, damage):
     next(tmp_path.rglob("*.json")).write_bytes(damage)
     assert ask(server.url, tmp_path) == ROWS
     assert len(server.requests) == PAGES + 1
+
+
+def test_a_full_disk_is_reported_and_leaves_no_entry(server, tmp_path, monkeypatch):
+    def fill_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    ask(server.url, tmp_path, EVERYTHING)
+    before = set(tmp_path.rglob("*.json"))
+    server.rule = lambda request: (
+        len(server.requests) > PAGES + 1 and monkeypatch.setattr(os, "fsync", fill_disk)
+    )
+    with pytest.raises(OSError, match="No space left"):
+        ask(server.url, tmp_path)
+    assert len(set(tmp_path.rglob("*.json")) - before) == 1
+
+
+def test_very_old_answers_are_deleted_by_an_online_run(server, tmp_path):
+    ask(server.url, tmp_path, EVERYTHING)
+    for page in tmp_path.rglob("*.json"):
+        os.utime(page, (0, time.time() - RETENTION - HOUR))
+    assert ask(server.url, tmp_path, EVERYTHING, offline=True) == ROWS
+    ask(server.url, tmp_path)
+    with pytest.raises(NotCachedError):
+        ask(server.url, tmp_path, EVERYTHING, offline=True)
+
+
+def test_the_servers_caching_headers_change_nothing(server, tmp_path):
+    headers = JSON | {"Vary": "*", "Cache-Control": "no-store", "ETag": '"1"', "Set-Cookie": "node=s3cr3t"}
+    server.rule = lambda request: lambda answer: (200, headers, json.dumps(answer).encode())
+    assert ask(server.url, tmp_path) == ask(server.url, tmp_path, offline=True) == ROWS
+    assert server.requests[1].headers["Cookie"] == "node=s3cr3t"
+    assert "Cache-Control" not in server.requests[1].headers
+    assert not any("s3cr3t" in page.read_text() for page in tmp_path.rglob("*.json"))

@@ -5,7 +5,7 @@ from base64 import b64decode, b64encode
 import pytest
 
 from cinetaxa.errors import InputError, SourceError
-from cinetaxa.sparql import open_source
+from cinetaxa.sparql import NotCachedError, login_identity, open_source
 from cinetaxa.sparql.credentials import login_for
 from cinetaxa.sparql.locations import without_secrets
 from tests.sparql.fault_server import FaultServer
@@ -91,3 +91,44 @@ def test_a_mistyped_url_is_not_echoed_whole(url, tmp_path):
     with pytest.raises(InputError) as error:
         ask(url, tmp_path, offline=True)
     assert SECRET not in str(error.value)
+
+
+def test_answers_go_only_to_the_login_that_fetched_them(private, server, tmp_path, monkeypatch):
+    url, _ = private
+    assert ask(url, tmp_path) == ask(url, tmp_path, offline=True) == ROWS
+    identities = {login_identity(url)}
+    for name in "USER", "PASSWORD", "TOKEN":
+        monkeypatch.delenv(f"CINETAXA_SPARQL_{name}", raising=False)
+    server.load("")
+    others = [server.url, server.url.replace("//", f"//bob:{SECRET}@"), f"{server.url}?apikey=other"]
+    for other in others:
+        identities.add(login_identity(other))
+        with pytest.raises(NotCachedError):
+            ask(other, tmp_path, offline=True)
+        assert ask(other, tmp_path) == []
+    monkeypatch.setenv("CINETAXA_SPARQL_ENDPOINT", server.url)
+    monkeypatch.setenv("CINETAXA_SPARQL_TOKEN", "another")
+    assert ask(server.url, tmp_path) == []
+    assert len(identities | {login_identity(server.url)}) == 5
+
+
+def test_a_user_is_the_same_login_with_a_new_password(server, tmp_path, monkeypatch):
+    ask(server.url.replace("//", "//ann:first@"), tmp_path)
+    assert ask(server.url.replace("//", "//ann:second@"), tmp_path, offline=True) == ROWS
+    monkeypatch.setenv("CINETAXA_SPARQL_ENDPOINT", server.url)
+    monkeypatch.setenv("CINETAXA_SPARQL_USER", "ann")
+    assert ask(server.url, tmp_path, offline=True) == ROWS
+
+
+def test_an_identity_is_salted_by_its_server():
+    assert login_identity("https://a.example/sparql?default-graph-uri=urn:g") == ""
+    assert login_identity(f"https://a.example/?k={SECRET}") != login_identity(
+        f"https://b.example/?k={SECRET}"
+    )
+
+
+def test_no_login_is_taken_from_netrc(server, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text(f"default login ann password {SECRET}")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    ask(server.url, tmp_path)
+    assert "Authorization" not in server.requests[0].headers

@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 import threading
@@ -5,8 +6,8 @@ import threading
 import pytest
 
 from cinetaxa.errors import SourceError
-from cinetaxa.sparql import open_source, pace, transport
-from cinetaxa.sparql.faults import Term, read_page
+from cinetaxa.sparql import open_source, retry_policy, transport
+from cinetaxa.sparql.faults import ResultTerm, read_page
 from cinetaxa.sparql.templates import END
 from tests.sparql.fault_server import JSON, PASSING, PERMANENT
 from tests.sparql.graphs import BY_PARENT, CHILDREN, EVERYTHING, EX, PARENTS, ROWS, access, ask, query
@@ -131,7 +132,9 @@ def test_a_redirect_keeps_the_post_and_is_remembered(server, tmp_path):
 def test_a_silent_server_times_out(server, tmp_path):
     release = threading.Event()
     server.rule = lambda request: release.wait() and "503"
-    with pytest.raises(SourceError, match=rf"no whole answer within 0.05 s. Tries: {pace.SILENT_TRIES}"):
+    with pytest.raises(
+        SourceError, match=rf"no whole answer within 0.05 s. Tries: {retry_policy.TIMEOUT_TRIES}"
+    ):
         ask(server.url, tmp_path, timeout=0.05)
     release.set()
 
@@ -152,4 +155,15 @@ def test_both_recorded_spellings_of_a_literal(real_data):
         answer = json.loads(json.loads((real_data / "sparql" / file).read_text())["content"])
         answer["head"]["vars"].append(END)
         page = read_page(json.dumps(answer).encode(), query("?birthPlace", "?date ?birthPlace", ""))
-        assert page.rows[0][0] == Term("literal", "1921-02-01", "http://www.w3.org/2001/XMLSchema#date", "")
+        assert page.rows[0][0] == ResultTerm(
+            "literal", "1921-02-01", "http://www.w3.org/2001/XMLSchema#date", ""
+        )
+
+
+def test_a_compressed_reply_is_read_and_limited_by_its_full_size(server, tmp_path, monkeypatch):
+    packed = JSON | {"Content-Encoding": "gzip"}
+    server.rule = lambda request: lambda answer: (200, packed, gzip.compress(json.dumps(answer).encode()))
+    assert ask(server.url, tmp_path) == ask(server.url, tmp_path, offline=True) == ROWS
+    monkeypatch.setattr(transport, "MAX_ANSWER_BYTES", 1000)
+    with pytest.raises(SourceError, match="the answer is longer than"):
+        ask(server.url, tmp_path, refresh=True)

@@ -4,12 +4,13 @@ import hashlib
 import os
 import subprocess
 import sys
+import time
 
 import pyoxigraph
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import embedded, open_source, stores
+from cinetaxa.sparql import check_source, disk_stores, embedded, open_source
 from tests.sparql.graphs import CHILDREN, EX, PARENTS, ROWS, TRIPLES, access, ask, query
 
 PACK = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".bzip2": bz2.compress}
@@ -119,7 +120,7 @@ def kept(cache):
 def test_a_large_source_is_loaded_once_for_each_content(large, tmp_path, monkeypatch):
     assert ask(large, tmp_path) == ROWS
     with monkeypatch.context() as patch:
-        patch.setattr(stores, "_build", None)
+        patch.setattr(embedded, "load_rdf", pytest.fail)
         assert ask(large.rename(tmp_path / "renamed.nt"), tmp_path) == ROWS
     large.write_text(f"<{EX}only> <{EX}broader> <{PARENTS[0]}> .")
     assert ask(large, tmp_path) == [(PARENTS[0], EX + "only", None)]
@@ -133,14 +134,14 @@ def test_a_damaged_store_is_made_again(large, tmp_path):
 
 
 def test_old_stores_go(large, tmp_path):
-    for version in range(stores.KEPT_STORES + 1):
+    for version in range(disk_stores.KEPT_STORES + 1):
         large.write_text(f"{TRIPLES}# {version}")
         ask(large, tmp_path)
-    assert len(kept(tmp_path)) == stores.KEPT_STORES + 1  # any of them may still be in use
+    assert len(kept(tmp_path)) == disk_stores.KEPT_STORES + 1  # any of them may still be in use
     for store in kept(tmp_path):
         os.utime(store, (0, 0))
     assert ask(large, tmp_path) == ROWS
-    assert len(kept(tmp_path)) == stores.KEPT_STORES
+    assert len(kept(tmp_path)) == disk_stores.KEPT_STORES
 
 
 ASK = """
@@ -149,8 +150,8 @@ from cinetaxa.sparql import embedded
 from tests.sparql.graphs import ROWS, ask
 embedded.IN_MEMORY_BYTES = 0
 if sys.argv[3:]:
-    load = embedded.Embedded._load
-    embedded.Embedded._load = lambda *arguments: (load(*arguments), os.kill(os.getpid(), 9))
+    load = embedded.load_rdf
+    embedded.load_rdf = lambda *arguments: (load(*arguments), os.kill(os.getpid(), 9))
 assert ask(sys.argv[1], pathlib.Path(sys.argv[2])) == ROWS
 """
 
@@ -161,3 +162,36 @@ def test_a_killed_load_then_overlapping_processes(large, tmp_path, request):
     assert [path.name[0] for path in kept(tmp_path)] == ["."]
     assert [process.wait() for process in [subprocess.Popen(command, cwd=root) for _ in range(3)]] == [0] * 3
     assert [path.name[0] != "." for path in kept(tmp_path)] == [True]
+
+
+def test_a_source_is_checked_without_hashing(tmp_path, monkeypatch):
+    monkeypatch.setattr(hashlib, "file_digest", pytest.fail)
+    (tmp_path / "small.nt").write_bytes(GOOD)
+    check_source([tmp_path, "http://127.0.0.1/sparql"])
+    with pytest.raises(InputError, match="no such file"):
+        check_source([tmp_path / "absent.nt"])
+    with (tmp_path / "dump.nt").open("wb") as dump:
+        dump.write(GOOD * 1000)
+        dump.truncate(1 << 30)
+    with pytest.raises(InputError, match="too much to load"):
+        check_source([tmp_path])
+
+
+def test_a_file_is_hashed_once_for_each_version(large, tmp_path, monkeypatch):
+    hashed, file_digest, now = [], hashlib.file_digest, time.time_ns
+    monkeypatch.setattr(hashlib, "file_digest", lambda *given: hashed.append(1) or file_digest(*given))
+    monkeypatch.setattr(time, "time_ns", lambda: now() + 10**9)  # the file was not written just now
+    for text in TRIPLES, TRIPLES + "# more":
+        large.write_text(text)
+        for _ in range(2):
+            with open_source([large], access(tmp_path)) as source:
+                assert source.file_hashes == {large: hashlib.sha256(text.encode()).hexdigest()}
+                assert source.select(CHILDREN, PARENTS) == ROWS and source.describe()["files"]
+    assert len(hashed) == 2
+
+
+def test_a_file_may_not_change_between_hashing_and_loading(large, tmp_path):
+    with pytest.raises(InputError, match="changed while"), open_source([large], access(tmp_path)) as source:
+        assert source.file_hashes
+        large.write_bytes(GOOD)
+        source.select(CHILDREN, PARENTS)

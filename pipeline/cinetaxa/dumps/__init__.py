@@ -1,4 +1,4 @@
-"""Cutting a dump down to what a recipe needs."""
+"""Cutting a dump down to what a recipe branch_plans."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""Terms as 64-bit hashes. A collision can only keep a needless line."""
+"""Vectorised 64-bit hashes of RDF terms. A collision can only keep a needless line."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
-Places = NDArray[np.intp]
+Positions = NDArray[np.intp]
 
 LITERAL = 0
 """The hash of every literal, so that a join on literals keeps all that it might match."""
@@ -16,12 +16,12 @@ _HASHED_BYTES = 512
 _LEADING_BITS = 16
 
 
-def words_of(text: bytes) -> Hashes:
-    """A view of the eight bytes that start at each place."""
+def word_view(text: bytes) -> Hashes:
+    """A view of the text as overlapping 64-bit words, one starting at each byte."""
     return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
-def hash_spans(words: Hashes, starts: Places, ends: Places) -> Hashes:
+def hash_spans(words: Hashes, starts: Positions, ends: Positions) -> Hashes:
     """One hash for each span of text, which must be followed by at least seven bytes."""
     hashes = (ends - starts).astype(np.uint64)
     places = np.maximum(starts, ends - _HASHED_BYTES)
@@ -46,17 +46,17 @@ def hash_terms(terms: Iterable[str | bytes]) -> Hashes:
     spelled = [term.encode() if isinstance(term, str) else term for term in terms]
     lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
     ends = lengths.cumsum()
-    return hash_spans(words_of(b"".join(spelled) + bytes(8)), ends - lengths, ends)
+    return hash_spans(word_view(b"".join(spelled) + bytes(8)), ends - lengths, ends)
 
 
 def distinct(values: Hashes) -> Hashes:
-    """Sorted, without repeats. Sorting is several times as quick here as the hash table of `np.unique`."""
+    """The sorted, distinct values. Sorting is several times as quick here as `np.unique`'s hash table."""
     values = np.sort(values)
     return values[np.concatenate([[True], values[1:] != values[:-1]])] if len(values) else values
 
 
-def among(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
-    """Which values are in a sorted array."""
+def is_member(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
+    """A mask of the values that are in the sorted array `members`."""
     # A table of the members' leading bits rules out most values for a fraction of a binary search's cost.
     leading = np.zeros(1 << _LEADING_BITS, bool)
     leading[_leading(members)] = True
@@ -66,5 +66,5 @@ def among(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
     return found
 
 
-def _leading(hashes: Hashes) -> Places:
+def _leading(hashes: Hashes) -> Positions:
     return (hashes >> np.uint64(64 - _LEADING_BITS)).view(np.intp)

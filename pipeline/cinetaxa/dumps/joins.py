@@ -1,51 +1,53 @@
-"""Which spooled lines take part in an answer: semi-joins on hashes, repeated until the pools stop growing."""
+"""Selecting the spooled lines to keep, by semi-joins on hashes that repeat until the pools stop growing."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cinetaxa.dumps.hashes import LITERAL, Hashes, among, distinct, hash_terms
-from cinetaxa.dumps.patterns import Pattern
-from cinetaxa.dumps.plan import Need, Plan
-from cinetaxa.dumps.spool import EDGE, Spool
+from cinetaxa.dumps.hashes import LITERAL, Hashes, distinct, hash_terms, is_member
+from cinetaxa.dumps.patterns import TriplePattern
+from cinetaxa.dumps.plan import BranchPlan, SlicePlan
+from cinetaxa.dumps.spool import EDGE, LineSpool
 
 Edges = NDArray[np.void]
-Values = dict[str, Hashes]
+Bindings = dict[str, Hashes]
 """What each term of a branch may still stand for. A variable that is absent may be anything."""
 
 
-def kept_lines(plan: Plan, spool: Spool) -> dict[str, Hashes]:
+def kept_lines(plan: SlicePlan, spool: LineSpool) -> dict[str, Hashes]:
     """For each predicate, the sorted numbers of the lines to keep."""
     pools = {name: distinct(hash_terms(iris)) for name, iris in plan.pools.items()}
     kept = {predicate: np.empty(0, np.uint64) for predicate in plan.predicates}
-    # The size of its pool when each need was last met. Those that draw on no pool go first, and only once.
-    met = dict.fromkeys(sorted(plan.needs, key=lambda need: need.asked is not None), -1)
+    # The size of its pool when each branch was last joined. Those with no pool go first, and only once.
+    pool_sizes = dict.fromkeys(
+        sorted(plan.branch_plans, key=lambda branch_plan: branch_plan.reads is not None), -1
+    )
     growing = True
     while growing:
         growing = False
-        for need, earlier in met.items():
-            values = {need.asked[0]: pools[need.asked[1]]} if need.asked else {}
-            met[need] = sum(map(len, values.values()))
-            if met[need] == earlier:
+        for branch_plan, earlier in pool_sizes.items():
+            values = {branch_plan.reads[0]: pools[branch_plan.reads[1]]} if branch_plan.reads else {}
+            pool_sizes[branch_plan] = sum(map(len, values.values()))
+            if pool_sizes[branch_plan] == earlier:
                 continue
             growing = True
-            for pattern, edges in _match(need, values, spool):
+            for pattern, edges in _match(branch_plan, values, spool):
                 kept[pattern.predicate] = distinct(np.concatenate([kept[pattern.predicate], edges["line"]]))
-            for variable, pool in need.gives:
+            for variable, pool in branch_plan.adds_to:
                 if variable in values:
                     iris = values[variable][values[variable] != LITERAL]
                     pools[pool] = distinct(np.concatenate([pools[pool], iris]))
     return kept
 
 
-def _match(need: Need, values: Values, spool: Spool) -> list[tuple[Pattern, Edges]]:
-    """Go out from what is known, then back, dropping the edges that led nowhere. Narrows `values`."""
-    for pattern in need.branch:
+def _match(branch_plan: BranchPlan, values: Bindings, spool: LineSpool) -> list[tuple[TriplePattern, Edges]]:
+    """The edges that match each pattern of a branch, by a forward and a backward pass. Narrows `values`."""
+    for pattern in branch_plan.branch:
         values |= {end: hash_terms([end]) for end in (pattern.subject, pattern.object) if end.startswith("<")}
-    waiting, outward = list(need.branch), []
+    waiting, outward = list(branch_plan.branch), []
     while waiting:
-        pattern = min(waiting, key=lambda pattern: _breadth(pattern, values))
+        pattern = min(waiting, key=lambda pattern: _candidate_count(pattern, values))
         waiting.remove(pattern)
-        parts = [_fitting(edges, pattern, values) for edges in spool.edges(pattern.predicate)]
+        parts = [_matching_edges(edges, pattern, values) for edges in spool.edges(pattern.predicate)]
         edges = np.concatenate([np.empty(0, EDGE), *parts])
         if not len(edges):
             values.clear()
@@ -54,22 +56,22 @@ def _match(need: Need, values: Values, spool: Spool) -> list[tuple[Pattern, Edge
         outward.append((pattern, edges))
     matched = [outward.pop()]
     for pattern, edges in reversed(outward):
-        matched.append((pattern, _fitting(edges, pattern, values)))
+        matched.append((pattern, _matching_edges(edges, pattern, values)))
         _narrow(matched[-1][1], pattern, values)
     return matched
 
 
-def _breadth(pattern: Pattern, values: Values) -> float:
+def _candidate_count(pattern: TriplePattern, values: Bindings) -> float:
     return min(len(values[end]) if end in values else np.inf for end in (pattern.subject, pattern.object))
 
 
-def _fitting(edges: Edges, pattern: Pattern, values: Values) -> Edges:
+def _matching_edges(edges: Edges, pattern: TriplePattern, values: Bindings) -> Edges:
     for column, term in ("subject", pattern.subject), ("object", pattern.object):
         if term in values:
-            edges = edges[among(edges[column], values[term])]
+            edges = edges[is_member(edges[column], values[term])]
     return edges
 
 
-def _narrow(edges: Edges, pattern: Pattern, values: Values) -> None:
+def _narrow(edges: Edges, pattern: TriplePattern, values: Bindings) -> None:
     values[pattern.subject] = distinct(edges["subject"])
     values[pattern.object] = distinct(edges["object"])

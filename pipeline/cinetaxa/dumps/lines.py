@@ -1,12 +1,11 @@
-"""Single lines of a dump: taking odd ones apart, checking them, and mending what can be mended."""
+"""Splitting, checking and mending single lines of a dump."""
 
 import re
 from collections.abc import Sequence
-from urllib.parse import quote
 
 from pyoxigraph import RdfFormat, parse, serialize
 
-from cinetaxa.sparql import cause_of
+from cinetaxa.rdf import escape_iri, syntax_error_cause, urn
 
 _TRIPLE = re.compile(
     rb"(?>\s*(?P<subject><.*?>|_:[^\s<]++)\s*+(?P<predicate><[^<>\s]*+>)\s*)"
@@ -14,12 +13,9 @@ _TRIPLE = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(rb"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
-_ILLEGAL = re.compile(
-    r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ue000-\uf8ff\ufff0-\uffff]|%(?![0-9A-Fa-f]{2})|#(?=.*#)'
-)
 
 
-def terms(line: bytes) -> tuple[bytes, bytes, bytes] | None:
+def split_triple(line: bytes) -> tuple[bytes, bytes, bytes] | None:
     """Subject, predicate and object as spelled, if the line has the outline of a triple."""
     found = _TRIPLE.fullmatch(line)
     return (found["subject"], found["predicate"], found["object"]) if found else None
@@ -30,38 +26,44 @@ def unescaped(term: bytes) -> bytes:
     return _ESCAPE.sub(lambda code: chr(int(code[1] or code[2], 16)).encode(errors="replace"), term)
 
 
-def with_own_blanks(line: bytes, dump: int) -> bytes:
-    """Blank nodes of different dumps are different nodes, whatever their labels."""
-    if b"_:" not in line or not (parts := terms(line)) or not any(part.startswith(b"_:") for part in parts):
+def with_scoped_blank_nodes(line: bytes, dump: int) -> bytes:
+    """Prefix a line's blank node labels with its dump's number, since labels are local to a file."""
+    if (
+        b"_:" not in line
+        or not (parts := split_triple(line))
+        or not any(part.startswith(b"_:") for part in parts)
+    ):
         return line
     return b" ".join([b"_:d%d_%s" % (dump, p[2:]) if p.startswith(b"_:") else p for p in parts] + [b".\n"])
 
 
-def fault(lines: Sequence[bytes]) -> str | None:
-    """Why these lines are not one N-Triples statement each; None if they are."""
+def syntax_fault(lines: Sequence[bytes]) -> str | None:
+    """The syntax error in these lines; None if each is one N-Triples statement."""
     try:
         triples = len(list(parse(b"".join(lines), RdfFormat.N_TRIPLES)))
     except SyntaxError as error:
-        return cause_of(error)
+        return syntax_error_cause(error)
     return None if triples == len(lines) else "not one triple"
 
 
-def _legal(term: bytes) -> bytes:
+def _escaped_term(term: bytes) -> bytes:
     if not term.startswith(b"<"):
         return term
     iri = unescaped(term[1:-1]).decode()
-    return f"<{_ILLEGAL.sub(lambda character: quote(character[0]), iri)}>".encode()
+    escaped = escape_iri(iri)
+    # Text that escaping cannot turn into an IRI gets no invented one. Its line is skipped.
+    return term if escaped == urn("iri", iri) else f"<{escaped}>".encode()
 
 
-def mended(line: bytes) -> tuple[bytes, bool] | None:
-    """A legal line, and whether an IRI had to change; None if there is no safe way to mend it.
+def mend_line(line: bytes) -> tuple[bytes, bool] | None:
+    """Repair a line. Returns it and whether an IRI had to change, or None if there is no safe repair.
 
     Bare numbers get datatypes, as in Turtle. What is illegal in an IRI is percent-encoded, as DBpedia does.
     """
-    if not (parts := terms(line)) or re.search(rb">\s*<", parts[0] + b"." + parts[2]):
+    if not (parts := split_triple(line)) or re.search(rb">\s*<", parts[0] + b"." + parts[2]):
         return None
     try:
-        legal = [_legal(part) for part in parts]
+        legal = [_escaped_term(part) for part in parts]
         triples = list(parse(b" ".join([*legal, b"."]), RdfFormat.TURTLE))
     except (SyntaxError, UnicodeDecodeError):
         return None

@@ -1,4 +1,4 @@
-"""Which triples a query can touch, read from its algebra.
+"""The triple patterns that a query can match, read from rdflib's algebra of it.
 
 The result errs only towards keeping too much: filters are ignored, apart from plain tests of a language.
 """
@@ -16,12 +16,12 @@ from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import Query, whole
+from cinetaxa.sparql import Query, unpaged_query
 
 MAX_BRANCHES = 1000
 
 
-class Pattern(NamedTuple):
+class TriplePattern(NamedTuple):
     """A triple pattern. Variables are spelled `?name`, and constants `<iri>`."""
 
     subject: str
@@ -31,12 +31,12 @@ class Pattern(NamedTuple):
     """The only languages in which the object is of use."""
 
 
-Branch = tuple[Pattern, ...]
+Branch = tuple[TriplePattern, ...]
 """Patterns that must all match."""
 
 
 @dataclass
-class Shape:
+class QueryShape:
     """A query as alternative branches. An OPTIONAL, MINUS or EXISTS adds one, with what it depends on."""
 
     branches: list[Branch] = field(default_factory=list)
@@ -44,26 +44,26 @@ class Shape:
     """For a variable that BIND or VALUES sets: the variables and constants that it may come from."""
 
     def origins(self, variable: str) -> set[str]:
-        """The variable, and all that it may come from."""
+        """The variable, and every variable or constant from which it may get its value."""
         found = {variable}
         while new := {source for name in found for source in self.sources.get(name, ())} - found:
             found |= new
         return found
 
 
-def shape_of(query: Query) -> Shape:
+def query_shape(query: Query) -> QueryShape:
     """The branches of a query. Raises InputError if any triple at all could match."""
-    reader = _Reader(query.name)
+    reader = _AlgebraReader(query.name)
     # The empty block leaves its variable free; the caller knows what fills it.
-    text = whole(query, ())
+    text = unpaged_query(query, ())
     reader.shape.branches += reader.read(translateQuery(parseQuery(text)).algebra["p"])
     branches = [branch for branch in dict.fromkeys(reader.shape.branches) if branch]
     reader.shape.branches = [fixed for branch in branches for fixed in reader.with_constants(branch)]
     return reader.shape
 
 
-def _inside(node: Any) -> Iterator[Any]:
-    """An expression's parts, but not those of a pattern within it."""
+def _subexpressions(node: Any) -> Iterator[Any]:
+    """Yield all parts of an expression, without entering the pattern of an EXISTS."""
     stack = [node]
     while stack:
         yield (part := stack.pop())
@@ -95,9 +95,11 @@ def _language_tests(test: Any) -> dict[str, frozenset[str]]:
     return {f"?{call.arg}": frozenset(tag.lower().partition("-")[0] for tag in tags)}
 
 
-class _Reader:
+class _AlgebraReader:
+    """Walks a query's algebra and collects its `QueryShape`."""
+
     def __init__(self, name: str):
-        self.shape = Shape()
+        self.shape = QueryShape()
         self._name = name
         self._fresh = (f"?.{number}" for number in count())
         self._constants: defaultdict[str, set[str]] = defaultdict(set)
@@ -115,8 +117,8 @@ class _Reader:
             return self._join(self.read(node.p1), self.read(node.p2))
         if node.name in ("LeftJoin", "Minus"):
             required = self.read(node.p1)
-            extra = self._confine(self.read(node.p2), node.expr)
-            self._consult(self._join(required, extra), node.expr)
+            extra = self._restrict_languages(self.read(node.p2), node.expr)
+            self._add_exists_branches(self._join(required, extra), node.expr)
             self.shape.branches += self._join(required, extra)
             return required
         if node.name == "values":
@@ -128,22 +130,19 @@ class _Reader:
         if node.name == "ToMultiSet" and not isinstance(node.p, CompValue):
             return [()]
         branches = self.read(node.p)
-        if node.name in (
-            "Slice",
-            "Group",
-        ):  # its result depends on rows that the rest of the query never sees
+        if node.name in ("Slice", "Group"):  # it depends on rows that the rest of the query never sees
             self.shape.branches += branches
         if node.name == "Filter":
-            branches = self._confine(branches, node.expr)
+            branches = self._restrict_languages(branches, node.expr)
         made = (
             [(node.var, node.expr)]
             if node.name == "Extend"
             else [(part.res, part.vars) for part in node.A or ()]
         )
         for variable, expression in made:
-            terms = [part for part in _inside(expression) if isinstance(part, Variable | URIRef)]
+            terms = [part for part in _subexpressions(expression) if isinstance(part, Variable | URIRef)]
             self.shape.sources[f"?{variable}"].update(map(self._term, terms))
-        self._consult(branches, node.expr)
+        self._add_exists_branches(branches, node.expr)
         return branches
 
     def with_constants(self, branch: Branch) -> list[Branch]:
@@ -156,13 +155,13 @@ class _Reader:
             choices.append([pattern._replace(predicate=predicate) for predicate in sorted(predicates)])
         return list(product(*choices))
 
-    def _consult(self, context: list[Branch], expression: Any) -> None:
-        for part in _inside(expression):
+    def _add_exists_branches(self, context: list[Branch], expression: Any) -> None:
+        for part in _subexpressions(expression):
             if isinstance(part, CompValue) and part.name.endswith("EXISTS"):
                 inner = self.read(translateGroupGraphPattern(part.graph))
                 self.shape.branches += self._join(context, inner)
 
-    def _confine(self, branches: list[Branch], test: Any) -> list[Branch]:
+    def _restrict_languages(self, branches: list[Branch], test: Any) -> list[Branch]:
         tags = _language_tests(test)
         return [
             tuple(
@@ -185,7 +184,7 @@ class _Reader:
 
     def _path(self, start: str, path: Any, end: str) -> list[Branch]:
         if isinstance(path, URIRef | Variable):
-            return [(Pattern(start, self._term(path), end),)]
+            return [(TriplePattern(start, self._term(path), end),)]
         if isinstance(path, InvPath):
             return self._path(end, path.arg, start)
         if isinstance(path, AlternativePath):

@@ -1,8 +1,11 @@
-"""What a recipe needs from a dump: its queries' branches, and which IRIs each will be asked about."""
+"""The plan of a slice: the branches of a recipe's queries, and the IRIs that each will be asked about.
+
+A pool is a set of IRIs, either concepts or films, that some queries find and others are asked about.
+"""
 
 from dataclasses import dataclass
 
-from cinetaxa.dumps.patterns import Branch, Pattern, shape_of
+from cinetaxa.dumps.patterns import Branch, TriplePattern, query_shape
 from cinetaxa.sparql import Query
 from cinetaxa.taxonomy import Recipe
 
@@ -14,44 +17,44 @@ _LINK_COLUMNS = {"film": FILMS, "redirect": FILMS, "alias": FILMS}
 
 
 @dataclass(frozen=True)
-class Need:
-    """One branch of a query."""
+class BranchPlan:
+    """One branch of a query, with the pool that it reads and the pools that it adds to."""
 
     branch: Branch
-    asked: tuple[str, str] | None
+    reads: tuple[str, str] | None
     """A variable, and the pool of IRIs that fills it."""
-    gives: tuple[tuple[str, str], ...]
+    adds_to: tuple[tuple[str, str], ...]
     """Variables, and the pools that their values join."""
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What a line with some predicate must hold to be of any use. None allows everything."""
+class LineFilter:
+    """The objects and languages that are of use with one predicate. None allows all."""
 
     objects: frozenset[str] | None
     languages: frozenset[str] | None
 
 
 @dataclass(frozen=True)
-class Plan:
-    """IRIs are spelled with their angle brackets."""
+class SlicePlan:
+    """The branches, the starting pools and the predicates of a slice. IRIs keep their angle brackets."""
 
-    needs: list[Need]
+    branch_plans: list[BranchPlan]
     pools: dict[str, set[str]]
-    predicates: dict[str, Wanted]
+    predicates: dict[str, LineFilter]
 
 
-def plan_for(recipe: Recipe) -> Plan:
-    """The whole hierarchy is kept, so that a slice serves any root, depth and exclusions."""
+def plan_slice(recipe: Recipe) -> SlicePlan:
+    """Plan a recipe's slice. It keeps the whole hierarchy, so as to serve any root, depth and exclusions."""
     files = recipe.query_files
     queries = recipe.read_queries() | {
         role: Query.read(files[role]) for role in files if role.startswith("link/")
     }
     pools = {CONCEPTS: {f"<{root}>" for root in recipe.roots}, FILMS: set()}
-    needs = []
+    branch_plans = []
     for role, query in queries.items():
-        shape = shape_of(query)
-        asked = (f"?{query.slot}", pool) if query.slot and (pool := _asked_about(role, queries)) else None
+        shape = query_shape(query)
+        asked = (f"?{query.slot}", pool) if query.slot and (pool := _input_pool(role, queries)) else None
         gives = []
         for column, joined in (_LINK_COLUMNS if role.startswith("link/") else _WALK_COLUMNS).items():
             for origin in shape.origins(f"?{column}") if column in query.columns else ():
@@ -59,15 +62,17 @@ def plan_for(recipe: Recipe) -> Plan:
                     pools[joined].add(origin)
                 else:
                     gives.append((origin, joined))
-        needs += [Need(branch, asked, tuple(sorted(gives))) for branch in shape.branches]
-    patterns = [pattern for need in needs for pattern in need.branch]
+        branch_plans += [BranchPlan(branch, asked, tuple(sorted(gives))) for branch in shape.branches]
+    patterns = [pattern for branch_plan in branch_plans for pattern in branch_plan.branch]
     predicates = sorted({pattern.predicate for pattern in patterns})
-    return Plan(
-        needs, pools, {name: _wanted([p for p in patterns if p.predicate == name]) for name in predicates}
+    return SlicePlan(
+        branch_plans,
+        pools,
+        {name: _line_filter([p for p in patterns if p.predicate == name]) for name in predicates},
     )
 
 
-def _asked_about(role: str, queries: dict[str, Query]) -> str | None:
+def _input_pool(role: str, queries: dict[str, Query]) -> str | None:
     """The pool that fills a query's VALUES block, or None if it may be asked about anything."""
     if role == "labels":
         return CONCEPTS
@@ -76,10 +81,10 @@ def _asked_about(role: str, queries: dict[str, Query]) -> str | None:
     return None if role in ("children", "parents", "link/imdb", "link/tmdb") else FILMS
 
 
-def _wanted(uses: list[Pattern]) -> Wanted:
+def _line_filter(uses: list[TriplePattern]) -> LineFilter:
     objects = frozenset(use.object for use in uses)
     languages = [use.languages for use in uses if use.languages is not None]
-    return Wanted(
+    return LineFilter(
         objects if all(name.startswith("<") for name in objects) else None,
         frozenset().union(*languages) if len(languages) == len(uses) else None,
     )

@@ -1,17 +1,25 @@
 """Finding the lines that might be kept, with array operations on whole blocks and no parsing."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cinetaxa.dumps.blocks import Block
-from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, Places, among, hash_spans, hash_terms, words_of
-from cinetaxa.dumps.lines import terms, unescaped
-from cinetaxa.dumps.plan import Wanted
+from cinetaxa.dumps.blocks import LineBlock
+from cinetaxa.dumps.hashes import (
+    LITERAL,
+    MIX,
+    Hashes,
+    Positions,
+    hash_spans,
+    hash_terms,
+    is_member,
+    word_view,
+)
+from cinetaxa.dumps.lines import split_triple, unescaped
+from cinetaxa.dumps.plan import LineFilter
+from cinetaxa.parallel import map_on_threads
 
 _NEWLINE, _OPEN, _CLOSE, _DOT, _QUOTE = b'\n<>."'
 _THREADS = 2
@@ -20,79 +28,71 @@ _SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
 
 
 @dataclass
-class Candidates:
+class CandidateLines:
     """The lines of a block that hold a wanted predicate, in order."""
 
     total: int
     """All lines of the block."""
-    lines: Places
+    lines: Positions
     """Numbers within the block, from 0."""
     text: bytes
-    predicates: Places
+    predicates: Positions
     subjects: Hashes
     objects: Hashes
     broken: list[tuple[int, bytes]]
     """Lines that hold a wanted predicate but not the outline of a triple."""
 
 
-def _slots(tails: Hashes) -> Places:
+def _slots(tails: Hashes) -> Positions:
     return ((tails * MIX) >> _SLOT_SHIFT).view(np.intp)
 
 
-def _table(iris: Iterable[str]) -> NDArray[np.bool_]:
-    """Spots IRIs by the eight bytes before their closing bracket. It spots some others too."""
+def _suffix_table(iris: Iterable[str]) -> NDArray[np.bool_]:
+    """A hash table of the IRIs' last eight bytes. Like a Bloom filter, it has only false positives."""
     tails = [iri.encode()[-9:-1] for iri in iris]
     table = np.full(1 << _SLOT_BITS, any(len(tail) < 8 for tail in tails))
     table[_slots(np.array([int.from_bytes(tail, "little") for tail in tails], np.uint64))] = True
     return table
 
 
-class Scanner:
-    """Predicates are numbered in the order given."""
+class LineScanner:
+    """Finds the lines with a wanted predicate. Predicates are numbered in the order given."""
 
-    def __init__(self, predicates: dict[str, Wanted]):
+    def __init__(self, predicates: dict[str, LineFilter]):
         self._numbers = {name.encode(): number for number, name in enumerate(predicates)}
-        self._wanted = list(predicates.values())
+        self._filters = list(predicates.values())
         hashes = hash_terms(predicates)
         self._order = hashes.argsort()
         self._hashes = hashes[self._order]
-        self._spots = _table(predicates)
-        self._free_spots = _table(name for name, wanted in predicates.items() if wanted.objects is None)
-        self._object_spots = _table(name for wanted in self._wanted for name in wanted.objects or ())
-        self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._wanted]
-        self._fixed = np.array([wanted.objects is not None for wanted in self._wanted])
+        self._predicate_table = _suffix_table(predicates)
+        self._any_object_table = _suffix_table(
+            name for name, wanted in predicates.items() if wanted.objects is None
+        )
+        self._object_table = _suffix_table(name for wanted in self._filters for name in wanted.objects or ())
+        self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._filters]
+        self._fixed = np.array([wanted.objects is not None for wanted in self._filters])
         self._languages = np.ones((len(predicates), 1 << 16), bool)
-        for row, wanted in zip(self._languages, self._wanted, strict=True):
+        for row, wanted in zip(self._languages, self._filters, strict=True):
             if wanted.languages is not None:
                 row[:] = False
-                row[
-                    [
-                        int.from_bytes(tag.encode(), "little")
-                        for tag in wanted.languages
-                        if len(tag.encode()) == 2
-                    ]
-                ] = True
+                tags = [tag.encode() for tag in wanted.languages]
+                row[[int.from_bytes(tag, "little") for tag in tags if len(tag) == 2]] = True
 
-    def scan(self, blocks: Iterable[Block]) -> Iterator[tuple[int, Candidates]]:
-        """Each block's dump and candidates, in order. Two threads keep up with the one that unpacks."""
-        running: deque[tuple[int, Future[Candidates]]] = deque()
-        with ThreadPoolExecutor(_THREADS) as pool:
-            for block in blocks:
-                running.append((block.dump, pool.submit(self._scan, block.text)))
-                if len(running) > 2 * _THREADS:
-                    dump, found = running.popleft()
-                    yield dump, found.result()
-            yield from ((dump, found.result()) for dump, found in running)
+    def scan(self, blocks: Iterable[LineBlock]) -> Iterator[tuple[int, CandidateLines]]:
+        """Yield each block's dump number and candidates, in order. Two threads keep up with decompression."""
+        return map_on_threads(
+            lambda block: (block.dump, self._scan(block.text)), blocks, threads=_THREADS, ahead=2 * _THREADS
+        )
 
-    def _scan(self, text: bytes) -> Candidates:
-        data, words = np.frombuffer(text, np.uint8), words_of(text)
+    def _scan(self, text: bytes) -> CandidateLines:
+        data, words = np.frombuffer(text, np.uint8), word_view(text)
         breaks = np.flatnonzero(data == _NEWLINE)
         closes = np.flatnonzero(data == _CLOSE)
         slots = _slots(words[closes - 8])
-        hits = np.flatnonzero(self._spots.take(slots))
+        hits = np.flatnonzero(self._predicate_table.take(slots))
         # A quarter of a dump's lines state types, and nearly all end at once in a type that nobody asks for.
         following = np.minimum(hits + 1, len(closes) - 1)
-        other_type = ~self._free_spots.take(slots[hits]) & ~self._object_spots.take(slots[following])
+        other_type = ~self._any_object_table.take(slots[hits]) & ~self._object_table.take(slots[following])
         other_type &= (data[closes[following] + 2] == _DOT) & (following > hits)
         hits = hits[~other_type]
         lines = breaks.searchsorted(closes[hits]) - 1
@@ -118,7 +118,7 @@ class Scanner:
         rows = np.flatnonzero(plain)
         hashes = hash_spans(words, subject_end[rows] + 2, predicate_end[rows] + 1)
         predicates = self._order.take(self._hashes.searchsorted(hashes), mode="clip")
-        useful = among(hashes, self._hashes) & self._language_fits(words[dot[rows] - 5], predicates)
+        useful = is_member(hashes, self._hashes) & self._language_fits(words[dot[rows] - 5], predicates)
         rows, predicates = rows[useful], predicates[useful]
         objects = np.full(len(rows), LITERAL, np.uint64)
         iris = rows[is_iri[rows]]
@@ -131,35 +131,37 @@ class Scanner:
         broken: list[tuple[int, bytes]] = []
         if not plain.all():
             odd = sorted(set(lines[~plain].tolist()) - set(lines[plain].tolist()))
-            more = self._take_apart(
+            more = self._split_irregular(
                 [(line, text[breaks[line] + 1 : breaks[line + 1]]) for line in odd], broken
             )
             order = np.concatenate([columns[0], more[0]]).argsort()
             columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
         lines, predicates, subjects, objects = columns
-        return Candidates(
+        return CandidateLines(
             len(breaks) - 1, lines, _gather(text, breaks, lines), predicates, subjects, objects, broken
         )
 
-    def _language_fits(self, endings: Hashes, predicates: Places) -> NDArray[np.bool_]:
-        """`endings` start like `"@en .`. A tag of any other length is kept, to be safe."""
+    def _language_fits(self, endings: Hashes, predicates: Positions) -> NDArray[np.bool_]:
+        """Which lines have a wanted language. `endings` look like `"@en .`; tags of other lengths pass."""
         tagged = endings.astype(np.uint16) == int.from_bytes(b'"@', "little")
         tagged &= (endings >> np.uint64(32)).astype(np.uint8) <= ord(" ")
         tags = (endings >> np.uint64(16)).astype(np.uint16) | 0x2020  # in lower case
         return ~tagged | self._languages[predicates, tags]
 
-    def _object_fits(self, predicates: Places, objects: Hashes) -> NDArray[np.bool_]:
+    def _object_fits(self, predicates: Positions, objects: Hashes) -> NDArray[np.bool_]:
         fits = ~self._fixed[predicates]
         for number, allowed in enumerate(self._objects):
             if allowed is not None:
                 rows = np.flatnonzero(predicates == number)
-                fits[rows] = among(objects[rows], allowed)
+                fits[rows] = is_member(objects[rows], allowed)
         return fits
 
-    def _take_apart(self, odd: list[tuple[int, bytes]], broken: list[tuple[int, bytes]]) -> list[NDArray]:
+    def _split_irregular(
+        self, odd: list[tuple[int, bytes]], broken: list[tuple[int, bytes]]
+    ) -> list[NDArray]:
         lines, predicates, subjects, objects = [], [], [], []
         for line, text in odd:
-            if parts := terms(text):
+            if parts := split_triple(text):
                 if parts[1] in self._numbers:
                     lines.append(line)
                     predicates.append(self._numbers[parts[1]])
@@ -171,7 +173,7 @@ class Scanner:
         return [np.array(lines, np.intp), np.array(predicates, np.intp), hash_terms(subjects), hashed]
 
 
-def _hash_iris(text: bytes, words: Hashes, starts: Places, ends: Places) -> Hashes:
+def _hash_iris(text: bytes, words: Hashes, starts: Positions, ends: Positions) -> Hashes:
     hashes = hash_spans(words, starts, ends)
     if len(starts) and b"\\" in text:
         slashes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\\"))
@@ -180,8 +182,8 @@ def _hash_iris(text: bytes, words: Hashes, starts: Places, ends: Places) -> Hash
     return hashes
 
 
-def _gather(text: bytes, breaks: Places, lines: Places) -> bytes:
-    """These lines' text, copied a run of neighbours at a time."""
+def _gather(text: bytes, breaks: Positions, lines: Positions) -> bytes:
+    """The text of these lines. Consecutive lines are copied in one piece."""
     firsts = lines[np.diff(lines, prepend=-2) > 1]
     lasts = lines[np.diff(lines, append=len(breaks) + 2) > 1]
     runs = map(slice, (breaks[firsts] + 1).tolist(), (breaks[lasts + 1] + 1).tolist())

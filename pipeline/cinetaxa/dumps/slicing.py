@@ -1,4 +1,4 @@
-"""`slice`: one pass over the dumps, then the needed lines, checked, into one N-Triples file."""
+"""Slicing: one pass over the dumps, which writes the lines that a recipe needs to an N-Triples file."""
 
 import bz2
 from bisect import bisect_right
@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 from isal import igzip
 
 from cinetaxa import progress
-from cinetaxa.dumps.blocks import STDIN, Block, name_of, read_ahead
-from cinetaxa.dumps.lines import fault, mended, with_own_blanks
+from cinetaxa.dumps.blocks import BLOCKS_AHEAD, STDIN, LineBlock, dump_name, read_blocks
+from cinetaxa.dumps.lines import mend_line, syntax_fault, with_scoped_blank_nodes
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
-from cinetaxa.sparql import DUMP_BYTES, SLICE_MARK, is_endpoint, rdf_files, syntax, without_secrets
+from cinetaxa.parallel import prefetched
+from cinetaxa.rdf import DUMP_BYTES, SLICE_MARK, input_syntax
+from cinetaxa.sparql import is_endpoint, rdf_files, without_secrets
 
 if TYPE_CHECKING:
     from cinetaxa.taxonomy import Recipe
@@ -25,7 +27,7 @@ _CHECKED_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Problem:
-    """A line that might have been kept, and was not legal."""
+    """A malformed line that was skipped or mended."""
 
     file: str
     line: int
@@ -38,12 +40,12 @@ class Problem:
 
 @dataclass
 class SliceReport:
-    """Counts of lines."""
+    """The numbers of lines that a slice read, kept, skipped and mended."""
 
     read: int = 0
     kept: int = 0
     skipped: int = 0
-    """Bad lines among those that would have been kept."""
+    """Bad lines is_member those that would have been kept."""
     mended: int = 0
     """Kept lines in which an illegal IRI was percent-encoded."""
     predicates: dict[str, int] = field(default_factory=dict)
@@ -60,21 +62,22 @@ def slice_dumps(
     """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder or `-`."""
     output = Path(output)
     files = _dump_files(dumps, output)
-    with read_ahead(files) as blocks, _written(output) as stream:
+    # Decompression is the slowest step, so it starts before anything else.
+    with prefetched(read_blocks(files), BLOCKS_AHEAD) as blocks, _open_output(output) as stream:
         slicer = _Slicer(files, on_problem)
         for text in slicer.run(blocks, recipe, output.resolve().parent):
             stream.write(text)
         if not slicer.report.kept:
             skipped = f" ({slicer.report.skipped:,} bad lines were skipped)" if slicer.report.skipped else ""
             raise InputError(
-                f"None of the {slicer.report.read:,} lines of {', '.join(map(name_of, files))} is of use "
+                f"None of the {slicer.report.read:,} lines of {', '.join(map(dump_name, files))} is of use "
                 f"to the recipe{skipped}. Check --for, and give all of a dump's files in one command."
             )
     return slicer.report
 
 
 def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
-    if syntax(output) not in ("nt", "ttl"):
+    if input_syntax(output) not in ("nt", "ttl"):
         raise InputError(f"{output}: a slice is N-Triples, so end its name in .nt, .nt.gz or .nt.bz2.")
     files = []
     for dump in dumps:
@@ -92,7 +95,7 @@ def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
 
 
 @contextmanager
-def _written(output: Path) -> Iterator[Any]:
+def _open_output(output: Path) -> Iterator[Any]:
     suffix = output.suffix.lower()
     with atomic_file(output) as partial, partial.open("wb") as raw:
         if suffix == ".gz":  # no name and no time, so that equal slices are equal files
@@ -106,32 +109,38 @@ def _written(output: Path) -> Iterator[Any]:
 
 
 class _Slicer:
+    """Scans, spools, joins and checks the lines of one slice, and counts them."""
+
     def __init__(self, files: list[Path], on_problem: Callable[[Problem], None]):
         self.report = SliceReport()
         self._files = files
         self._on_problem = on_problem
         self._first_lines: list[int] = []
 
-    def run(self, blocks: Iterator[Block], recipe: "Recipe | str | Path", scratch: Path) -> Iterator[bytes]:
+    def run(
+        self, blocks: Iterator[LineBlock], recipe: "Recipe | str | Path", scratch: Path
+    ) -> Iterator[bytes]:
         # These imports take as long as unpacking some hundred megabytes, which is under way meanwhile.
         import numpy as np
 
         from cinetaxa.dumps.joins import kept_lines
-        from cinetaxa.dumps.plan import plan_for
-        from cinetaxa.dumps.scan import Scanner
-        from cinetaxa.dumps.spool import Spool
+        from cinetaxa.dumps.plan import plan_slice
+        from cinetaxa.dumps.scan import LineScanner
+        from cinetaxa.dumps.spool import LineSpool
         from cinetaxa.taxonomy import load_recipe
 
-        plan = plan_for(load_recipe(recipe) if isinstance(recipe, str | Path) else recipe)
-        scanner = Scanner(plan.predicates)
-        with closing(Spool(list(plan.predicates), scratch)) as spool:
+        plan = plan_slice(load_recipe(recipe) if isinstance(recipe, str | Path) else recipe)
+        scanner = LineScanner(plan.predicates)
+        with closing(LineSpool(list(plan.predicates), scratch)) as spool:
             with progress.task("Reading lines") as advance:
                 for dump, found in scanner.scan(blocks):
                     self._first_lines += [self.report.read] * (dump + 1 - len(self._first_lines))
                     spool.add(self.report.read, found)
                     for line, text in found.broken:
-                        self._note(
-                            self.report.read + line, fault([text + b"\n"]) or "not a triple", mended=False
+                        self._report_problem(
+                            self.report.read + line,
+                            syntax_fault([text + b"\n"]) or "not a triple",
+                            mended=False,
                         )
                     self.report.read += found.total
                     advance(found.total)
@@ -142,39 +151,39 @@ class _Slicer:
                 yield SLICE_MARK
             with progress.task("Writing the slice", len(wanted)) as advance:
                 for numbers, lines in spool.lines(wanted):
-                    yield b"".join(self._legal(numbers, lines))
+                    yield b"".join(self._valid_lines(numbers, lines))
                     advance(len(lines))
 
     def _dump_of(self, number: int) -> int:
         return bisect_right(self._first_lines, number) - 1
 
-    def _legal(self, numbers: list[int], lines: list[bytes]) -> list[bytes]:
+    def _valid_lines(self, numbers: list[int], lines: list[bytes]) -> list[bytes]:
         if len(self._files) > 1:
             dump = self._dump_of(numbers[0])
-            lines = [with_own_blanks(line, dump) for line in lines]
+            lines = [with_scoped_blank_nodes(line, dump) for line in lines]
         legal: list[bytes] = []
         for start in range(0, len(lines), _CHECKED_AT_ONCE):
             part = slice(start, start + _CHECKED_AT_ONCE)
             legal += (
                 filter(None, map(self._checked, numbers[part], lines[part]))
-                if fault(lines[part])
+                if syntax_fault(lines[part])
                 else lines[part]
             )
         self.report.kept += len(legal)
         return legal
 
     def _checked(self, number: int, line: bytes) -> bytes | None:
-        if not (cause := fault([line])):
+        if not (cause := syntax_fault([line])):
             return line
-        text, changed = mended(line) or (None, True)
+        text, changed = mend_line(line) or (None, True)
         if changed:
-            self._note(number, cause, mended=text is not None)
+            self._report_problem(number, cause, mended=text is not None)
         return text
 
-    def _note(self, number: int, cause: str, *, mended: bool) -> None:
+    def _report_problem(self, number: int, cause: str, *, mended: bool) -> None:
         self.report.mended += mended
         self.report.skipped += not mended
         dump = self._dump_of(number)
         self._on_problem(
-            Problem(name_of(self._files[dump]), number - self._first_lines[dump] + 1, cause, mended)
+            Problem(dump_name(self._files[dump]), number - self._first_lines[dump] + 1, cause, mended)
         )

@@ -1,4 +1,4 @@
-"""The lines that might be kept, set aside on disk until the whole dump has shown which of them are."""
+"""Temporary storage for candidate lines, until the whole dump has shown which of them to keep."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -11,7 +11,7 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from cinetaxa.dumps.hashes import Hashes
-from cinetaxa.dumps.scan import Candidates
+from cinetaxa.dumps.scan import CandidateLines
 
 EDGE = np.dtype([("subject", np.uint64), ("object", np.uint64), ("line", np.uint64)])
 """`line` counts through all the dumps, from 0."""
@@ -19,27 +19,28 @@ EDGE = np.dtype([("subject", np.uint64), ("object", np.uint64), ("line", np.uint
 _EDGES_AT_ONCE = 1 << 19
 
 
-class _Stored(NamedTuple):
+class _SpooledBlock(NamedTuple):
     first_line: int
     lines: int
     candidates: int
     size: int
 
 
-class Spool:
-    """Its files have no names, so they vanish with the process, however that ends."""
+class LineSpool:
+    """Candidate lines and their hashed edges in nameless files, which vanish however the process ends."""
 
     def __init__(self, predicates: Sequence[str], folder: Path):
         self._files = ExitStack()
         self._text = self._files.enter_context(TemporaryFile(dir=folder))  # noqa: SIM115
         self._edges = {name: self._files.enter_context(TemporaryFile(dir=folder)) for name in predicates}  # noqa: SIM115
-        self._blocks: list[_Stored] = []
+        self._blocks: list[_SpooledBlock] = []
         self.text_bytes = 0
 
     def close(self) -> None:
         self._files.close()
 
-    def add(self, first_line: int, found: Candidates) -> None:
+    def add(self, first_line: int, found: CandidateLines) -> None:
+        """Store the candidates of the block that starts at this line number."""
         if not len(found.lines):
             return
         edges = np.empty(len(found.lines), EDGE)
@@ -53,7 +54,7 @@ class Spool:
         self.text_bytes += len(found.text)
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
         size += self._text.write(isal_zlib.compress(found.text, 0))
-        self._blocks.append(_Stored(first_line, found.total, len(found.lines), size))
+        self._blocks.append(_SpooledBlock(first_line, found.total, len(found.lines), size))
 
     def edges(self, predicate: str) -> Iterator[NDArray[np.void]]:
         """One predicate's edges, a bounded number at a time."""

@@ -7,6 +7,7 @@ from .iris import (
     split_iri as split_iri,
     urn as urn,
 )
+from .loading import load_rdf as load_rdf
 from .namespaces import (
     CINETAXA as CINETAXA,
     DCTERMS as DCTERMS,
@@ -21,6 +22,15 @@ from .namespaces import (
     XSD as XSD,
     prefixes as prefixes,
 )
+from .reading import (
+    DUMP_BYTES as DUMP_BYTES,
+    SLICE_MARK as SLICE_MARK,
+    decompressed as decompressed,
+    estimate_size as estimate_size,
+    is_line_based as is_line_based,
+    syntax_error_cause as syntax_error_cause,
+)
+from .syntaxes import READABLE_EXTENSIONS as READABLE_EXTENSIONS, input_syntax as input_syntax
 from .writing import (
     iri_term as iri_term,
     literal_term as literal_term,

@@ -1,4 +1,4 @@
-"""One way to ask a graph, be it behind an endpoint or in files."""
+"""SPARQL queries on endpoints and RDF files, through one interface that gives complete results or fails."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""How sources may be reached, and where what they gave is kept."""
+"""The settings for reaching sources, and the lifetimes of cached answers."""
 
 import secrets
 import time
@@ -16,23 +16,33 @@ ANSWER_LIFETIME = 6 * 24 * HOUR
 REFRESH_LIFETIME = 6 * HOUR
 """Seconds for which an interrupted refresh can be resumed."""
 
+RETENTION = 400 * 24 * HOUR
+"""Seconds after which an online run deletes an expired answer, which until then `--offline` replays."""
+
 
 @dataclass(frozen=True)
 class Access:
-    """`offline` sends nothing and replays the cache; `refresh` asks again whatever is cached.
+    """One command's settings for the network and the cache.
 
-    `timeout` is the longest wait for one answer, in seconds; the public endpoints give up after 120.
-    `sleep` and `clock` let tests skip the waits between retries, and the months between refreshes.
+    Attributes:
+        cache: The folder for cached answers and for stores on disk.
+        offline: Send nothing, and replay accepted answers of any age.
+        refresh: Ask again, whatever is cached.
+        reuse_rejected: Use the answers whose result a gate rejected, unless `refresh` is set.
+        timeout: The longest wait for one answer, in seconds. The public endpoints give up after 120.
+        sleep: Waits between retries. Tests replace it.
+        clock: Gives the Unix time by which answers expire. Tests replace it.
     """
 
     cache: Path
     offline: bool = False
     refresh: bool = False
+    reuse_rejected: bool = field(default=False, kw_only=True)
     timeout: float = 150
     sleep: Callable[[float], None] = field(default=lambda seconds: time.sleep(seconds), repr=False)
     clock: Callable[[], float] = field(default=lambda: time.time(), repr=False)
-    generation: str = field(default_factory=lambda: secrets.token_hex(8), init=False, repr=False)
-    """Names the state in which this command leaves a cache, if it replaces or withdraws answers."""
+    command_id: str = field(default_factory=lambda: secrets.token_hex(8), init=False, repr=False)
+    """Names the provisional answers of the sources that are opened with these settings."""
 
     def __post_init__(self) -> None:
         if self.offline and self.refresh:

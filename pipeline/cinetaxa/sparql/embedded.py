@@ -1,65 +1,58 @@
-"""RDF files, asked through an embedded Oxigraph store."""
+"""SPARQL queries on RDF files, through an embedded Oxigraph store."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 
-from pyoxigraph import Literal, NamedNode, QuerySolutions, RdfFormat, Store
+from pyoxigraph import Literal, NamedNode, QuerySolutions, Store
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
+from cinetaxa.rdf import input_syntax, is_iri, load_rdf
 from cinetaxa.sparql import templates
-from cinetaxa.sparql.documents import check_json, check_xml
-from cinetaxa.sparql.locations import syntax
+from cinetaxa.sparql.disk_stores import open_disk_store
 from cinetaxa.sparql.query import Query
-from cinetaxa.sparql.reading import cause_of, survey, unpacked
-from cinetaxa.sparql.terms import Found, lexical
-from cinetaxa.storage import digest_file
+from cinetaxa.sparql.rows import ResultRows, canonical_form
+from cinetaxa.sparql.source_files import SourceFiles, loadable_size
 
 log = logging.getLogger(__name__)
 
 IN_MEMORY_BYTES = 512 << 20
 """Up to this much text, a store is held in memory. Rows come from there six times as fast as from disk."""
-MAX_BYTES = 8 << 30
-
-# Turtle includes N-Triples, and also reads Freebase's bare numbers.
-_FORMATS = {
-    "nt": RdfFormat.TURTLE,
-    "ttl": RdfFormat.TURTLE,
-    "rdf": RdfFormat.RDF_XML,
-    "jsonld": RdfFormat.JSON_LD,
-}
 
 
-class Embedded:
-    """Several files as one graph, loaded at the first query."""
+class EmbeddedStore:
+    """Several RDF files loaded as one graph: in memory, or if they are large, in a store under `stores`."""
 
-    def __init__(self, files: Sequence[Path], stores: Path):
+    def __init__(self, files: SourceFiles, stores: Path):
         self._files = files
-        self._stores = stores
-        self._store: Store | None = None
+        size = loadable_size(files.paths)
+        # Hashed before they are read, so that a manifest cannot name a later version than was loaded.
+        contents = sorted((sha, input_syntax(path)) for path, sha in files.hashes.items())
 
-    def close(self) -> None:
-        self._store = None
+        def load_once(store: Store) -> None:
+            log.info(f"Loading about {size >> 20:,} MiB of RDF into a store that later runs reuse.")
+            self._load(store)
 
-    @cached_property
-    def _hashes(self) -> list[str]:
-        return [digest_file(file) for file in self._files]
+        if size <= IN_MEMORY_BYTES:
+            self._store = Store()
+            self._load(self._store)
+        else:
+            self._store = open_disk_store(stores, contents, load_once)
 
-    def describe(self) -> list[dict[str, str]]:
-        return [
-            {"name": file.name, "sha256": sha} for file, sha in zip(self._files, self._hashes, strict=True)
-        ]
+    def _load(self, store: Store) -> None:
+        with progress.task("Loading RDF", len(self._files.paths)) as advance:
+            for file in self._files.paths:
+                load_rdf(store, file)
+                advance(1)
+        self._files.check_unchanged()
 
-    def select(self, query: Query, iris: Sequence[str] | None, found: Found) -> None:
-        """Add all of a query's rows to `found`."""
-        if self._store is None:
-            self._store = self._open()
+    def select(self, query: Query, iris: Sequence[str] | None, result: ResultRows) -> None:
+        """Add all of a query's rows to `result`."""
         # Files with an illegal IRI are refused, so such an IRI matches nothing.
-        legal = list(filter(templates.is_legal, iris or ()))
+        legal = list(filter(is_iri, iris or ()))
         try:
-            solutions = self._store.query(templates.whole(query, legal))
+            solutions = self._store.query(templates.unpaged_query(query, legal))
         except RuntimeError as error:
             raise InputError(f"The query {query.name} cannot run on files: {error}") from None
         assert isinstance(solutions, QuerySolutions)
@@ -70,68 +63,14 @@ class Embedded:
                 if type(term) is NamedNode:
                     cells.append(term.value)
                 elif is_key:
-                    found.keyless = True
+                    result.skipped_keyless = True
                     break
                 elif type(term) is Literal:
-                    cells.append(term.value if term.language else lexical(term.value, term.datatype.value))
+                    cells.append(
+                        term.value if term.language else canonical_form(term.value, term.datatype.value)
+                    )
                 else:
-                    found.blanks |= term is not None
+                    result.had_blank_nodes |= term is not None
                     cells.append(None)
             else:
-                found.rows.add(tuple(cells))
-
-    def _open(self) -> Store:
-        total = 0
-        for file in self._files:
-            size, is_dump = survey(file)
-            total += size
-            if is_dump or total > MAX_BYTES:
-                raise InputError(
-                    f"{file} brings this source to about {total >> 20:,} MiB of text, too much to load. "
-                    f"Cut it down first: cinetaxa slice {file} --for RECIPE --output slice.nt.gz"
-                )
-        # Hashed before they are read, so that a manifest cannot name a later version than was loaded.
-        contents = sorted(zip(self._hashes, map(syntax, self._files), strict=True))
-        if total <= IN_MEMORY_BYTES:
-            store = Store()
-            self._load(store.bulk_load)
-            return store
-
-        def fill(store: Store) -> None:
-            log.info(f"Loading about {total >> 20:,} MiB of RDF into a store that later runs reuse.")
-            self._load(store.bulk_load)
-            if self._hashes != [digest_file(file) for file in self._files]:
-                raise InputError("A source file changed while it was being loaded. Run the command again.")
-
-        from cinetaxa.sparql.stores import kept_store
-
-        return kept_store(self._stores, contents, fill)
-
-    def _load(self, load: Callable[..., None]) -> None:
-        with progress.task("Loading RDF", len(self._files)) as advance:
-            for file in self._files:
-                if syntax(file) == "rdf":
-                    check_xml(file)
-                elif syntax(file) == "jsonld":
-                    check_json(file)
-                with file.open("rb") as raw, unpacked(raw, file) as stream:
-                    try:
-                        load(stream, _FORMATS[syntax(file) or ""])
-                    except SyntaxError as error:
-                        raise _malformed(file, error) from None
-                    except MemoryError:  # how the parser says that its buffer is full
-                        raise InputError(
-                            f"{file}: a term is over 16 MiB long; is a quote left open?"
-                        ) from None
-                advance(1)
-
-
-def _malformed(file: Path, error: SyntaxError) -> InputError:
-    cause = cause_of(error) + "."
-    if syntax(file) in ("nt", "ttl"):
-        cause += " Correct it, or if this is a dump, use `cinetaxa slice`, which mends or skips bad lines."
-    if not error.lineno:
-        return InputError(f"{file}: {cause}")
-    # A missing dot is noticed only when the next statement starts.
-    late = error.offset == 1 and "dot is expected" in cause
-    return InputError.at(file, error.lineno - late, cause)
+                result.rows.add(tuple(cells))

@@ -1,23 +1,29 @@
-"""A SPARQL endpoint, asked page by page through the cache, with retries."""
+"""The client for a SPARQL endpoint: it asks page by page through the cache, with retries."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
+from functools import partial
 from typing import Any
+
+from requests import Response
 
 from cinetaxa import progress
 from cinetaxa.errors import SourceError
+from cinetaxa.rdf import is_iri
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.access import Access, NotCachedError
-from cinetaxa.sparql.answers import Answer, Answers
-from cinetaxa.sparql.faults import Fault, Kind, Page, read_page
-from cinetaxa.sparql.locations import without_secrets
-from cinetaxa.sparql.pace import MAX_PAGE, Sizes, Tries
-from cinetaxa.sparql.paging import Pager, Step
+from cinetaxa.sparql.answer_store import AnswerStore
+from cinetaxa.sparql.credentials import endpoint_identity
+from cinetaxa.sparql.faults import Fault, FaultKind, ResultPage, read_page
+from cinetaxa.sparql.locations import default_graphs, without_secrets
+from cinetaxa.sparql.page_cache import FetchedPage, PageCache
+from cinetaxa.sparql.paging import Pager, PageRequest
 from cinetaxa.sparql.query import Query
-from cinetaxa.sparql.terms import Found
+from cinetaxa.sparql.retry_policy import MAX_PAGE, RequestSize, RetryState
+from cinetaxa.sparql.rows import ResultRows
 from cinetaxa.sparql.transport import Transport
 from cinetaxa.storage import digest
 from cinetaxa.text import counted, one_line, utc
@@ -26,124 +32,144 @@ log = logging.getLogger(__name__)
 
 
 class Endpoint:
-    """Complete answers from one URL, or a SourceError."""
+    """A client for one SPARQL endpoint. It gives all of a query's rows, or raises SourceError."""
 
     def __init__(self, url: str, access: Access, default_graph: str | None):
         self.name = without_secrets(url)
-        self.transport = Transport(url, access, default_graph)
-        identity = digest([self.transport.url, self.transport.graphs])
-        self.answers = Answers(access.cache / "http" / identity[:16], access)
+        self.answers = AnswerStore(endpoint_identity(url, default_graph), access)
         self.oldest: float | None = None
         """Unix time of the oldest answer used."""
+        self._cache = PageCache(self.name, self.answers, access.clock)
+        self._transport = Transport(url, access, default_graph, self._cache.session)
+        self._graphs = default_graphs(url, default_graph)
         self._access = access
-        self._sizes: defaultdict[str, Sizes] = defaultdict(Sizes)
+        self._sizes: defaultdict[str, RequestSize] = defaultdict(RequestSize)
         self._sort_limit = MAX_PAGE
         self._opened = access.clock()
         self._replayed = 0
 
+    @property
+    def requests(self) -> int:
+        """The number of HTTP requests sent so far."""
+        return self._transport.adapter.requests
+
     def close(self) -> None:
-        self.transport.close()
+        """Close the connections, and log the age of any cached answers that were used."""
+        self._cache.session.close()
         if self._replayed and self.oldest is not None:
             why = "they are an interrupted refresh's own" if self._access.refresh else "--refresh asks again"
             answers = counted(self._replayed, "answer")
             log.info(f"{self.name}: used {answers} cached since {utc(self.oldest)}; {why}.")
 
     def describe(self) -> dict[str, Any]:
+        """The endpoint's entry in a manifest."""
         return {
             "url": self.name,
-            "default_graphs": self.transport.graphs,
-            "requests": self.transport.requests,
+            "default_graphs": self._graphs,
+            "requests": self.requests,
             "cached_answers": self._replayed,
             "oldest_answer": None if self.oldest is None else utc(self.oldest),
             "age_seconds": None if self.oldest is None else max(0, round(self._access.clock() - self.oldest)),
         }
 
-    def select(self, query: Query, iris: Sequence[str] | None, found: Found) -> None:
-        """Add all of a query's rows to `found`."""
+    def select(self, query: Query, iris: Sequence[str] | None, result: ResultRows) -> None:
+        """Add all of a query's rows to `result`."""
         asked: list[str] = []
-        runs = []
+        ranges = []
         for legal in True, False:  # the two kinds are written differently, so no batch mixes them
-            if group := [iri for iri in iris or () if templates.is_legal(iri) is legal]:
-                runs.append((len(asked), len(asked) + len(group)))
+            if group := [iri for iri in iris or () if is_iri(iri) is legal]:
+                ranges.append((len(asked), len(asked) + len(group)))
                 asked += group
         try:
-            pages = self._pages(query, asked, runs or [(0, 0)], anew=False)
+            pages = self._pages(query, asked, ranges or [(0, 0)], restart=False)
         except Fault:  # the data has changed since the first pages came, perhaps in an earlier run
-            pages = self._pages(query, asked, runs or [(0, 0)], anew=True)
-        found.update(pages)
+            pages = self._pages(query, asked, ranges or [(0, 0)], restart=True)
+        result.update(pages)
 
-    def _pages(self, query: Query, asked: list[str], runs: list[tuple[int, int]], *, anew: bool) -> Found:
+    def _pages(
+        self, query: Query, asked: list[str], ranges: list[tuple[int, int]], *, restart: bool
+    ) -> ResultRows:
         scope = digest([query.digest, asked])
-        found = Found()
-        pager = Pager(query, found)
+        result = ResultRows()
+        pager = Pager(query, result)
 
-        def fetch(step: Step) -> tuple[int, Page]:
-            key = digest([scope, astuple(step)])
-            recalled = None if anew else self._recall(key, query, step, pager)
-            answer, page = recalled or self._ask(query, asked, step, pager, anew=anew)
-            if not recalled:
-                self.answers.put(key, answer)
-            self.answers.note_use(key, proven=bool(recalled and page.rows))
-            self.oldest = min(answer.time, self.oldest or answer.time)
-            return answer.batch, page
+        def fetch(request: PageRequest) -> tuple[int, ResultPage]:
+            key = digest([scope, astuple(request)])
+            fetched = None if restart else self._replay(key, query, request, pager)
+            fetched = fetched or self._ask(key, query, asked, request, pager, restart=restart)
+            if not fetched.page.rows:
+                self.answers.mark_empty(key)
+            self.oldest = min(fetched.time, self.oldest or fetched.time)
+            return fetched.batch, fetched.page
 
         with progress.task(f"Asking {query.name}", len(asked) or None) as advance:
-            pager.run(runs, fetch, advance)
-        return found
+            pager.run(ranges, fetch, advance)
+        return result
 
-    def _recall(self, key: str, query: Query, step: Step, pager: Pager) -> tuple[Answer, Page] | None:
-        answer = self.answers.get(key)
-        if answer and min(1, step.stop) <= answer.batch <= step.stop - step.start:
-            with suppress(Fault):  # damaged, or at odds with a page that has been fetched anew
-                page = read_page(answer.body, query)
-                pager.check(step.first(answer.batch), page)
-                self._replayed += answer.time < self._opened
-                return answer, page
+    def _replay(self, key: str, query: Query, request: PageRequest, pager: Pager) -> FetchedPage | None:
+        """The cached page for a request, if there is one that fits the pages before it."""
+        if cached := self._cache.replay(key):
+            body, batch, time = cached
+            if min(1, request.stop) <= batch <= request.stop - request.start:
+                with suppress(Fault):  # damaged, or at odds with a page that has been fetched anew
+                    page = read_page(body, query)
+                    pager.check(request.first(batch), page)
+                    self._replayed += time < self._opened
+                    return FetchedPage(page, batch, time)
         return None
 
     def _ask(
-        self, query: Query, iris: list[str], step: Step, pager: Pager, *, anew: bool
-    ) -> tuple[Answer, Page]:
+        self, key: str, query: Query, iris: list[str], request: PageRequest, pager: Pager, *, restart: bool
+    ) -> FetchedPage:
+        """Fetch a page from the server, waiting and shrinking the request as its faults call for."""
         if self._access.offline:
             raise NotCachedError(
-                f"--offline: the cache holds no answer from {self.name} to {_subject(query, iris, step)}. "
-                "Run the same command once without --offline."
+                f"--offline: the cache holds no answer from {self.name} "
+                f"to {_describe_request(query, iris, request)}. "
+                "Run the same command once without --offline, with the same login if it needs one."
             )
-        sizes, tries = self._sizes[query.digest], Tries(self.transport.public)
+
+        def check(part: PageRequest, reply: Response) -> ResultPage:
+            self._transport.check(reply)
+            page = read_page(reply.content, query)
+            pager.check(part, page)
+            return page
+
+        sizes, tries = self._sizes[query.digest], RetryState(self._transport.public)
         while True:
-            batch, limit = min(sizes.batch, step.stop - step.start), min(sizes.page, self._sort_limit)
-            part = step.first(batch)
-            text = templates.page(query, iris[part.start : part.stop], part.cursor, limit)
-            if fresh := anew or self._access.refresh or tries.count > 0:
+            batch, limit = min(sizes.batch, request.stop - request.start), min(sizes.page, self._sort_limit)
+            part = request.first(batch)
+            text = templates.page_query(query, iris[part.start : part.stop], part.cursor, limit)
+            if fresh := restart or self._access.refresh or tries.count > 0:
                 # A proxy that caches by request would repeat its old or faulty answer.
                 text += f"\n# {self._access.clock():.3f}/{tries.count}\n"
             try:
-                body = self.transport.ask(text, fresh=fresh)
-                page = read_page(body, query)
-                pager.check(part, page)
+                send = partial(self._transport.send, text)
+                fetched = self._cache.fetch(key, batch, send=send, check=partial(check, part), fresh=fresh)
             except Fault as fault:
-                if fault.kind is Kind.SHIFTED and not anew:
+                if fault.kind is FaultKind.DATA_CHANGED and not restart:
                     raise
                 shrunk = self._shrink(fault, sizes, batch, limit, tries.divisor(fault))
-                wait = tries.wait(fault, shrunk=shrunk, reached=self.transport.reached)
+                wait = tries.wait(fault, shrunk=shrunk, reached=self._transport.adapter.reached)
                 if wait is None:
-                    raise self._failure(fault, _subject(query, iris, step), tries.count) from None
+                    raise self._failure(fault, _describe_request(query, iris, request), tries.count) from None
                 if wait >= 2:
                     log.info(f"{self.name}: {fault.cause}; asking again in {wait:.0f} s.")
                 self._access.sleep(wait)
             else:
                 sizes.succeed()
-                # To the microsecond, as it is stored, so that a replay states the same time.
-                return Answer(body, batch, round(self._access.clock(), 6)), page
+                return fetched
 
-    def _shrink(self, fault: Fault, sizes: Sizes, batch: int, limit: int, divisor: int) -> bool:
-        if fault.kind is Kind.SORT_LIMIT:
+    def _shrink(self, fault: Fault, sizes: RequestSize, batch: int, limit: int, divisor: int) -> bool:
+        if fault.kind is FaultKind.SORT_LIMIT:
             self._sort_limit = fault.rows if fault.rows and fault.rows < limit else max(1, limit // 2)
             return self._sort_limit < limit
-        return fault.kind in (Kind.HEAVY, Kind.SILENT, Kind.UNCLEAR) and sizes.shrink(batch, limit, divisor)
+        return fault.kind in (FaultKind.TOO_HEAVY, FaultKind.TIMED_OUT, FaultKind.UNCLEAR) and sizes.shrink(
+            batch, limit, divisor
+        )
 
     def _failure(self, fault: Fault, subject: str, tries: int) -> SourceError:
-        if fault.kind is Kind.UNREACHABLE and not self.transport.reached:
+        if fault.kind is FaultKind.UNREACHABLE and not self._transport.adapter.reached:
             return SourceError(
                 f"{self.name} is unreachable: {fault.cause}. Check the URL and the network, "
                 "name RDF files as the source, or replay an earlier run with --offline."
@@ -151,16 +177,16 @@ class Endpoint:
         message = f"{self.name} gave no complete answer to {subject}: {fault.cause.rstrip('.')}."
         if fault.wait:
             message += f" It asks for a pause of {fault.wait:.0f} s."
-        if fault.kind is not Kind.PERMANENT:
+        if fault.kind is not FaultKind.PERMANENT:
             message += f" Tries: {tries}. The same command, run again, resumes from the answers so far."
         return SourceError(message)
 
 
-def _subject(query: Query, iris: list[str], step: Step) -> str:
+def _describe_request(query: Query, iris: list[str], request: PageRequest) -> str:
     text = f"the query {query.name}"
     if iris:
-        more = step.stop - step.start - 1
-        text += f" about {iris[step.start]}" + (f" and {more:,} more" if more else "")
-    if step.cursor.key:
-        text += f", from {step.cursor.key[0]} on"
+        more = request.stop - request.start - 1
+        text += f" about {iris[request.start]}" + (f" and {more:,} more" if more else "")
+    if request.cursor.key:
+        text += f", from {request.cursor.key[0]} on"
     return one_line(text)

@@ -1,4 +1,4 @@
-"""What an endpoint's reply means: a page of rows, or a fault and the remedy for it."""
+"""Checking an endpoint's reply: it is parsed into a page of rows, or classified as a fault."""
 
 import json
 import re
@@ -24,19 +24,22 @@ _SORT_LIMIT = re.compile(r"Only (\d{1,9}) are allowed")
 _TYPES = {"uri": "uri", "bnode": "bnode", "literal": "literal", "typed-literal": "literal"}
 
 
-class Kind(Enum):
+class FaultKind(Enum):
+    """The classes of failed request, each with its own remedy."""
+
     PERMANENT = auto()
     """The same request would fail again."""
     UNREACHABLE = auto()
+    """No connection could be made."""
     BUSY = auto()
     """Wait, then ask the same."""
-    SHIFTED = auto()
+    DATA_CHANGED = auto()
     """The page does not fit those before it. Start the query again."""
-    HEAVY = auto()
+    TOO_HEAVY = auto()
     """Ask for less."""
     SORT_LIMIT = auto()
     """Ask for shorter pages."""
-    SILENT = auto()
+    TIMED_OUT = auto()
     """No answer in time. Ask for much less, and not often."""
     UNCLEAR = auto()
     """Either heavy or busy: wait, then ask for less."""
@@ -46,7 +49,7 @@ class Kind(Enum):
 class Fault(Exception):
     """A request that gave no usable page."""
 
-    kind: Kind
+    kind: FaultKind
     cause: str
     wait: float | None = None
     """Seconds that the server asked for."""
@@ -54,45 +57,51 @@ class Fault(Exception):
     """The most rows that the server says it sorts."""
 
 
-class Term(NamedTuple):
+class ResultTerm(NamedTuple):
+    """An RDF term in SPARQL JSON results. `type` is `uri`, `bnode` or `literal`."""
+
     type: str
     value: str
     datatype: str
     language: str
 
 
-Solution = tuple[Term | None, ...]
+Solution = tuple[ResultTerm | None, ...]
 
 
-class Page(NamedTuple):
+class ResultPage(NamedTuple):
+    """The rows of one reply, and whether it held the closing row that ends an answer."""
+
     rows: list[Solution]
     last: bool
 
 
-def check_reply(status: int, headers: Mapping[str, str], text: str, *, public: bool) -> None:
+def check_status(status: int, headers: Mapping[str, str], text: str, *, public: bool) -> None:
     """Raise the Fault that a status and headers show. `text` is the start of the body, fit to print."""
     if status == 206 or "X-SPARQL-Anytime" in headers or headers.get("X-SQL-State", "00000") != "00000":
-        raise Fault(Kind.HEAVY, "the server ran out of time and sent part of the answer")
+        raise Fault(FaultKind.TOO_HEAVY, "the server ran out of time and sent part of the answer")
     if status == 200:
         if "html" in headers.get("Content-Type", "").lower() and not text.startswith("{"):
-            raise Fault(Kind.BUSY, "a web page came in place of SPARQL results; is this the endpoint's URL?")
+            raise Fault(
+                FaultKind.BUSY, "a web page came in place of SPARQL results; is this the endpoint's URL?"
+            )
         return
     cause = f"HTTP {status}: {text[:300]}" if text else f"HTTP {status}"
     said = text.partition("SPARQL query:")[0]  # Virtuoso repeats the query, whose IRIs could match anything
     wait = _retry_after(headers)
     if status in (429, 503) and (wait is not None or status == 503 or not _TIMED_OUT.search(said)):
-        raise Fault(Kind.BUSY, cause, 60 if wait is None and status == 429 and public else wait)
+        raise Fault(FaultKind.BUSY, cause, 60 if wait is None and status == 429 and public else wait)
     if status in (401, 403):
         advice = "A private endpoint needs credentials (CINETAXA_SPARQL_*), a public one CINETAXA_CONTACT"
-        raise Fault(Kind.PERMANENT, f"{cause.rstrip('.')}. {advice}")
+        raise Fault(FaultKind.PERMANENT, f"{cause.rstrip('.')}. {advice}")
     if "SR353" in said:
         allowed = _SORT_LIMIT.search(said)
-        raise Fault(Kind.SORT_LIMIT, cause, rows=int(allowed[1]) if allowed else None)
+        raise Fault(FaultKind.SORT_LIMIT, cause, rows=int(allowed[1]) if allowed else None)
     if status in (408, 413, 414) or _TIMED_OUT.search(said) or _TOO_BIG.search(said):
-        raise Fault(Kind.HEAVY, cause, wait)
+        raise Fault(FaultKind.TOO_HEAVY, cause, wait)
     if status >= 500 and status not in (501, 505) and not _BAD_QUERY.search(said):
-        raise Fault(Kind.UNCLEAR, cause, wait)
-    raise Fault(Kind.PERMANENT, cause)
+        raise Fault(FaultKind.UNCLEAR, cause, wait)
+    raise Fault(FaultKind.PERMANENT, cause)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -102,20 +111,24 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return None
 
 
-def _term(cell: dict[str, str] | None) -> Term | None:
+def _term(cell: dict[str, str] | None) -> ResultTerm | None:
     if cell is None:
         return None
     cell["value"].encode()  # it must be text, with no lone surrogate
     datatype, language = str(cell.get("datatype", "")), str(cell.get("xml:lang", ""))
-    return Term(_TYPES[cell["type"]], cell["value"], datatype, language)
+    return ResultTerm(_TYPES[cell["type"]], cell["value"], datatype, language)
 
 
-def read_page(body: bytes, query: Query) -> Page:
+def read_page(body: bytes, query: Query) -> ResultPage:
     """Parse SPARQL JSON results, or raise the Fault that they show."""
     try:
         document = json.loads(body)
     except (ValueError, RecursionError):
-        kind = Kind.HEAVY if _TIMED_OUT.search(body[-20_000:].decode(errors="replace")) else Kind.UNCLEAR
+        kind = (
+            FaultKind.TOO_HEAVY
+            if _TIMED_OUT.search(body[-20_000:].decode(errors="replace"))
+            else FaultKind.UNCLEAR
+        )
         raise Fault(kind, "the answer is not JSON, or breaks off") from None
     try:
         if "exception" in document or not {*query.columns, END} <= set(document["head"]["vars"]):
@@ -126,9 +139,9 @@ def read_page(body: bytes, query: Query) -> Page:
             bindings.pop()
         rows = [tuple([_term(row.get(name)) for name in query.columns]) for row in bindings]
     except (KeyError, TypeError, AttributeError, UnicodeError):
-        raise Fault(Kind.UNCLEAR, "the answer does not hold SPARQL results for this query") from None
+        raise Fault(FaultKind.UNCLEAR, "the answer does not hold SPARQL results for this query") from None
     if any(END in row for row in bindings):
-        raise Fault(Kind.UNCLEAR, "the rows are not in the order that was asked for")
+        raise Fault(FaultKind.UNCLEAR, "the rows are not in the order that was asked for")
     if not rows and not last:
-        raise Fault(Kind.UNCLEAR, "the answer is empty, without even its closing row")
-    return Page(rows, last)
+        raise Fault(FaultKind.UNCLEAR, "the answer is empty, without even its closing row")
+    return ResultPage(rows, last)

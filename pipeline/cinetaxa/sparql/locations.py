@@ -1,14 +1,11 @@
-"""What a location names: an endpoint, an RDF file or a folder of them."""
+"""Source locations: endpoint URLs, RDF files and folders of them."""
 
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from cinetaxa.errors import InputError
-
-SYNTAXES = {".nt": "nt", ".ttl": "ttl", ".rdf": "rdf", ".owl": "rdf", ".xml": "rdf", ".jsonld": "jsonld"}
-COMPRESSIONS = (".gz", ".bz2", ".bzip2")
-_ACCEPTED = f"{', '.join(SYNTAXES)}, plain, .gz or .bz2"
+from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax
 
 
 def is_endpoint(location: str | Path) -> bool:
@@ -17,13 +14,20 @@ def is_endpoint(location: str | Path) -> bool:
 
 
 def without_login(url: str) -> str:
-    """A URL as it is asked: with its parameters, but no user and password."""
+    """The URL without its user and password. It keeps its parameters, which may be secret."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
 
 
+def default_graphs(url: str, default_graph: str | None) -> list[str]:
+    """The default graphs of an endpoint's queries: those that its URL names, or else `default_graph`."""
+    return parse_qs(urlsplit(url).query).get("default-graph-uri") or (
+        [default_graph] if default_graph else []
+    )
+
+
 def without_secrets(location: str | Path) -> str:
-    """A location as it may be printed and recorded: a URL loses its login and its parameters."""
+    """The location in a form that is safe to print and store: a URL loses its login and parameters."""
     text = str(location)
     if "://" not in text:
         return text
@@ -33,19 +37,13 @@ def without_secrets(location: str | Path) -> str:
     return f"{scheme}://{place[1] if place else re.split('[?#]', rest.rpartition('@')[2])[0]}"
 
 
-def syntax(path: Path) -> str | None:
-    """The usual extension of a file's RDF syntax, judged by its name."""
-    name = Path(path.name.lower())
-    return SYNTAXES.get(name.with_suffix("").suffix if name.suffix in COMPRESSIONS else name.suffix)
-
-
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, sorted, without hidden files."""
+def visible_entries(folder: Path) -> list[Path]:
+    """The sorted files and subfolders of a folder, without hidden ones."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
 def rdf_files(location: str | Path) -> list[Path]:
-    """The file itself, or the RDF files directly in a folder. An endpoint has none."""
+    """The RDF files at a location: the file itself, those directly in a folder, or none for a URL."""
     if is_endpoint(location):
         return []
     path = Path(location).expanduser()
@@ -55,13 +53,13 @@ def rdf_files(location: str | Path) -> list[Path]:
             "A source is an RDF file, a folder of them, or a URL that starts with http:// or https://."
         )
     if path.is_dir():
-        files = [file for file in entries(path) if syntax(file) and not file.is_dir()]
+        files = [file for file in visible_entries(path) if input_syntax(file) and not file.is_dir()]
         if not files:
-            raise InputError(f"{path} holds no RDF file ({_ACCEPTED}).")
+            raise InputError(f"{path} holds no RDF file ({READABLE_EXTENSIONS}).")
         return files
-    if not syntax(path) or not path.is_file():
+    if not input_syntax(path) or not path.is_file():
         raise InputError(
-            f"{path} is not an RDF file by its name ({_ACCEPTED}). "
+            f"{path} is not an RDF file by its name ({READABLE_EXTENSIONS}). "
             "If it is a dump, cut it down with `cinetaxa slice` first."
         )
     return [path]

@@ -1,4 +1,4 @@
-"""A `.rq` file, checked and taken apart so that it can be batched and paged."""
+"""Reading and checking `.rq` files, and splitting them into the parts that batching and paging need."""
 
 import hashlib
 import re
@@ -15,7 +15,7 @@ MAX_BYTES = 1 << 20
 MAX_NESTING = 50
 
 # Strings, IRIs, prefixed names and comments, in which keywords and braces mean nothing.
-OPAQUE = re.compile(
+_OPAQUE_TOKEN = re.compile(
     r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|'''
     r"""<[^<>"{}|^`\\\x00-\x20]*>|"""
     r"(?<![\w?$])(?P<prefix>[^\W\d_][\w.-]*+)?:(?P<local>(?:\.*+(?:[\w:%-]|\\.))++)|#[^\n]*",
@@ -37,7 +37,7 @@ def _keyword(word: str) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class Query:
-    """One `SELECT DISTINCT` of plain variables, with a comment `# key: ?a ?b`.
+    """A pageable SPARQL query: one `SELECT DISTINCT` of plain variables, with a comment `# key: ?a ?b`.
 
     The key's variables are always bound to IRIs, and endpoints are paged by them.
     One empty `VALUES ?x { }` may stand for the IRIs that the query is asked about.
@@ -58,7 +58,7 @@ class Query:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
     def pattern(self, values: str = "") -> str:
-        """What stands between the outer braces, with `values` in place of the empty VALUES block."""
+        """The graph pattern between the outer braces, with `values` in place of the empty VALUES block."""
         return values.join(self._around_slot)
 
     @classmethod
@@ -81,8 +81,8 @@ class Query:
     def parse(cls, text: str, name: str, *, origin: str | None = None) -> Self:
         """Check a query's text. Errors name `origin`."""
         origin = origin or name
-        code = _spelled_out(text, origin)
-        bare = OPAQUE.sub(lambda part: "~" * len(part[0]), code)
+        code = _expand_prefixes(text, origin)
+        bare = _OPAQUE_TOKEN.sub(lambda part: "~" * len(part[0]), code)
         _check_syntax(code, bare, origin)
         shape = _SHAPE.search(bare)
         if not shape or "{" in bare[: shape.start()] or _closes_early(shape["pattern"]):
@@ -110,12 +110,12 @@ class Query:
         return cls(name, text, columns, key, slot, code[: shape.start()].strip(), tuple(parts))
 
 
-def _spelled_out(text: str, origin: str) -> str:
+def _expand_prefixes(text: str, origin: str) -> str:
     """The query without comments, and with full IRIs.
 
     Engines disagree on prefixed names: Oxigraph refuses `fb:film.film.genre`, Virtuoso any escape.
     """
-    text = OPAQUE.sub(lambda part: "" if part[0][0] == "#" else part[0], text)
+    text = _OPAQUE_TOKEN.sub(lambda part: "" if part[0][0] == "#" else part[0], text)
     namespaces = dict(_PREFIX.findall(text))
 
     def expand(part: re.Match[str]) -> str:
@@ -127,7 +127,7 @@ def _spelled_out(text: str, origin: str) -> str:
             raise InputError.at(origin, line, f"the prefix {prefix}: is not declared.")
         return "<" + namespaces[prefix] + part["local"].replace("\\", "") + ">"
 
-    return OPAQUE.sub(expand, text)
+    return _OPAQUE_TOKEN.sub(expand, text)
 
 
 def _closes_early(pattern: str) -> bool:
@@ -140,7 +140,7 @@ def _closes_early(pattern: str) -> bool:
 
 
 def _check_syntax(text: str, bare: str, origin: str) -> None:
-    import pyoxigraph
+    import pyoxigraph  # here, so that a command that reads no query starts quickly
 
     if _keyword("SERVICE").search(bare):
         raise InputError(f"{origin}: SERVICE is not portable, and would bypass the cache and --offline.")

@@ -1,4 +1,4 @@
-"""One interface over endpoints and files."""
+"""`Source`, the one interface for querying endpoints and RDF files."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,47 +6,44 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa.errors import CheckError, CinetaxaError, InputError
+from cinetaxa.errors import CheckError, InputError
 from cinetaxa.sparql.access import ANSWER_LIFETIME, Access
-from cinetaxa.sparql.locations import entries, is_endpoint, rdf_files, without_secrets
+from cinetaxa.sparql.locations import is_endpoint, rdf_files, visible_entries, without_secrets
 from cinetaxa.sparql.query import Query, Row
-from cinetaxa.sparql.terms import Found, in_order
+from cinetaxa.sparql.rows import ResultRows, sorted_rows
+from cinetaxa.sparql.source_files import SourceFiles
 
 if TYPE_CHECKING:
-    from cinetaxa.sparql.embedded import Embedded
+    from cinetaxa.sparql.embedded import EmbeddedStore
     from cinetaxa.sparql.endpoint import Endpoint
 
 log = logging.getLogger(__name__)
 
 
 class Source:
-    """A graph that answers queries in full or not at all. `open_source` makes one."""
+    """A graph on endpoints or in files, which answers a query in full or fails. See `open_source`."""
 
     def __init__(self, locations: list[str], files: list[Path], stores: Path, endpoints: "list[Endpoint]"):
         self.locations = locations
-        """As they may be printed: without credentials."""
+        """The URLs and paths, without credentials."""
         self.queries: dict[str, str] = {}
         """The digest of each query that was run, by name."""
-        self._files, self._stores = files, stores
-        self._loaded: Embedded | None = None
+        self._files, self._stores = SourceFiles(files), stores
+        self._embedded: EmbeddedStore | None = None
         self._endpoints = endpoints
-        self._interrupted = self._set_aside = False
+        self._unfinished: set[tuple[str, ...]] = set()
+        self._set_aside = False
 
-    @property
-    def _embedded(self) -> "Embedded | None":
-        """Made on first use, so that a run with nothing to do does not import Oxigraph."""
-        if self._files and self._loaded is None:
-            from cinetaxa.sparql.embedded import Embedded
+    def _engines(self) -> "list[EmbeddedStore | Endpoint]":
+        if self._files.paths and self._embedded is None:
+            # Here, so that a run with nothing to do does not import Oxigraph.
+            from cinetaxa.sparql.embedded import EmbeddedStore
 
-            self._loaded = Embedded(self._files, self._stores)
-        return self._loaded
-
-    def _unload(self) -> None:
-        if self._loaded:
-            self._loaded.close()
+            self._embedded = EmbeddedStore(self._files, self._stores)
+        return [self._embedded, *self._endpoints] if self._embedded else [*self._endpoints]
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
-        """All rows, distinct and sorted, as text in the order of the SELECT; unbound cells are None.
+        """Run a query. Returns its distinct, sorted rows, as text, with None for unbound cells.
 
         `iris` fill the query's empty VALUES block. Raises SourceError rather than return part of the answer.
         """
@@ -60,25 +57,26 @@ class Source:
         asked = None if iris is None else sorted(set(map(str, iris)))
         if asked == []:
             return []
-        found = Found()
-        earlier, self._interrupted = self._interrupted, True
-        for engine in filter(None, [self._embedded, *self._endpoints]):
-            engine.select(query, asked, found)
-        self._interrupted = earlier
-        if found.keyless:
+        result = ResultRows()
+        call = query.digest, *(asked or ())
+        self._unfinished.add(call)
+        for engine in self._engines():
+            engine.select(query, asked, result)
+        self._unfinished.remove(call)
+        if result.skipped_keyless:
             key = " ".join(f"?{name}" for name in query.key)
             log.warning(
                 f"{query.name}: left out the rows whose key ({key}) "
                 "is a blank node, a literal or unbound. Only IRIs can be followed."
             )
-        if found.blanks:
+        if result.had_blank_nodes:
             log.warning(f"{query.name}: blank nodes were read as missing values.")
-        return in_order(found.rows)
+        return sorted_rows(result.rows)
 
     @property
     def requests(self) -> int:
         """HTTP requests sent so far, with retries and redirects."""
-        return sum(endpoint.transport.requests for endpoint in self._endpoints)
+        return sum(endpoint.requests for endpoint in self._endpoints)
 
     @property
     def expires(self) -> float | None:
@@ -88,31 +86,50 @@ class Source:
 
     @property
     def generations(self) -> list[str]:
-        """For each endpoint, a text that changes when its cached answers are replaced or withdrawn."""
+        """A version stamp for each endpoint's answers. A result that was made under other stamps is stale."""
         return sorted(endpoint.answers.generation for endpoint in self._endpoints)
 
+    @property
+    def provisional(self) -> list[str]:
+        """Names for `accept_answers` of the answers that are accepted if the block now ends normally."""
+        if self._unfinished:
+            return []
+        return sorted({name for endpoint in self._endpoints for name in endpoint.answers.provisional})
+
+    @property
+    def file_hashes(self) -> dict[Path, str]:
+        """The SHA-256 of each RDF file. A process hashes each version of a file once."""
+        return self._files.hashes
+
+    def discard_answers(self) -> None:
+        """Delete the provisional answers, so that the next command asks for them again."""
+        for endpoint in self._endpoints:
+            endpoint.answers.discard()
+
     def set_aside(self) -> None:
-        """Free the files' memory, since all is answered. Whatever fails later is not this source's fault."""
+        """Declare that all queries are done: free the files' memory, and take no blame for a later error."""
         self._set_aside = True
-        self._unload()
+        self._embedded = None
 
     def describe(self) -> dict[str, Any]:
-        """For a manifest: the locations, each file's hash, and the age of each endpoint's oldest answer."""
+        """The source's entry in a manifest: its locations, its files' hashes and its answers' age."""
         return {
             "locations": self.locations,
-            "files": self._embedded.describe() if self._embedded else [],
+            "files": [{"name": file.name, "sha256": sha} for file, sha in self.file_hashes.items()],
             "endpoints": [endpoint.describe() for endpoint in self._endpoints],
         }
 
-    def _finish(self, error: CinetaxaError | None) -> None:
-        """Unless the work was interrupted, there is nothing to resume: the next refresh starts anew."""
-        if self._interrupted or (error and self._set_aside):
-            return
-        for endpoint in self._endpoints:
-            if error is None or isinstance(error, CheckError):
-                endpoint.answers.accept()
-            else:
-                endpoint.answers.reject()
+    def _close(self, error: BaseException | None) -> None:
+        """Settle the provisional answers by how the block ended. In any other case they just stay."""
+        self._embedded = None
+        for answers in (endpoint.answers for endpoint in self._endpoints):
+            if isinstance(error, CheckError):
+                answers.reject()
+            elif error is None and not self._unfinished:
+                answers.accept()
+            elif isinstance(error, InputError) and not (self._unfinished or self._set_aside):
+                answers.discard()
+                answers.discard_empty()
 
 
 @contextmanager
@@ -121,8 +138,14 @@ def open_source(
 ) -> Iterator[Source]:
     """Open URLs, RDF files and folders as one source. Nothing is loaded or sent before the first query.
 
-    A refresh counts as finished when the block ends. `default_graph` is sent only to endpoints:
-    to all of them, or to each by its URL.
+    Newly fetched answers are provisional, and the way the block ends decides what becomes of them:
+
+    - Normally, with every query answered: they are accepted.
+    - With a CheckError: they are held apart, for a command with `Access(reuse_rejected=True)`.
+    - With an InputError between queries, before `set_aside`: the source is to blame, and they are deleted.
+    - In any other way: they stay for the same command to resume from, but not for `--offline`.
+
+    `default_graph` is sent only to endpoints: to all of them, or to each by its URL.
     """
     names = list(dict.fromkeys(map(str, [locations] if isinstance(locations, str | Path) else locations)))
     if not names:
@@ -131,6 +154,7 @@ def open_source(
     with ExitStack() as stack:
         endpoints = []
         for url in filter(is_endpoint, names):
+            # Here, so that a source of files does not import the HTTP libraries.
             from cinetaxa.sparql.endpoint import Endpoint
 
             graph = default_graph.get(url) if isinstance(default_graph, Mapping) else default_graph
@@ -140,19 +164,22 @@ def open_source(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
             )
         source = Source([without_secrets(name) for name in names], files, access.cache / "stores", endpoints)
-        stack.callback(source._unload)
         try:
             yield source
-        except CinetaxaError as error:
-            source._finish(error)
+        except BaseException as error:
+            source._close(error)
             raise
-        source._finish(None)
+        source._close(None)
 
 
 def _files(location: str) -> list[Path]:
     files = rdf_files(location)
     folder = Path(location).expanduser()
-    if files and folder.is_dir() and (others := [path.name for path in entries(folder) if path not in files]):
+    if (
+        files
+        and folder.is_dir()
+        and (others := [path.name for path in visible_entries(folder) if path not in files])
+    ):
         more = f" and {len(others) - 5} more" if len(others) > 5 else ""
         log.info(f"{folder}: not RDF files by their names, so not read: {', '.join(others[:5])}{more}")
     return files

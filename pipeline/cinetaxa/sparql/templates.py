@@ -1,14 +1,13 @@
-"""The text that is sent to an engine: a query's pattern inside a template from `queries/paging`."""
+"""Building the SPARQL text for an engine, from a query's pattern and a template in `queries/paging`."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from string import Template
 
-from pyoxigraph import NamedNode
-
 from cinetaxa.bundled import QUERIES
+from cinetaxa.rdf import is_iri
+from cinetaxa.settings import read_toml
 from cinetaxa.sparql.query import Query
 
 END = "cinetaxa_end"
@@ -19,7 +18,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\
 
 @dataclass(frozen=True)
 class Cursor:
-    """Where a page starts: at `key`, just past it, or `offset` rows into that key's own rows."""
+    """The start of a page: at `key`, just past it, or `offset` rows into that key's own rows."""
 
     key: tuple[str, ...] = ()
     passed: bool = False
@@ -31,7 +30,7 @@ class Cursor:
 @cache
 def _templates() -> dict[str, Template]:
     folder = QUERIES / "paging"
-    texts = tomllib.loads((folder / "fragments.toml").read_text(encoding="utf-8"))
+    texts = read_toml(folder / "fragments.toml")
     for file in folder.glob("*.rq"):
         lines = file.read_text(encoding="utf-8").splitlines()
         texts[file.stem] = "\n".join(line for line in lines if not line.startswith("#"))
@@ -42,22 +41,13 @@ def _fill(template: str, **values: object) -> str:
     return _templates()[template].substitute(values)
 
 
-def is_legal(iri: str) -> bool:
-    """Whether every engine accepts this text between angle brackets."""
-    try:
-        NamedNode(iri)
-    except ValueError:
-        return False
-    return True
-
-
 def _string(text: str) -> str:
     return f'"{text.translate(_ESCAPES)}"'
 
 
 def _pattern(query: Query, iris: Sequence[str]) -> str:
     variable = f"?{query.slot}"
-    if iris and not is_legal(iris[0]):
+    if iris and not is_iri(iris[0]):
         return query.pattern(_fill("odd_values", variable=variable, texts=" ".join(map(_string, iris))))
     return query.pattern(_fill("values", variable=variable, iris=" ".join([f"<{iri}>" for iri in iris])))
 
@@ -66,7 +56,7 @@ def _columns(query: Query) -> str:
     return " ".join(f"?{name}" for name in query.columns)
 
 
-def _all(conditions: Sequence[str]) -> str:
+def _conjunction(conditions: Sequence[str]) -> str:
     return reduce(lambda first, second: _fill("both", first=first, second=second), conditions)
 
 
@@ -78,7 +68,7 @@ def _filter(query: Query, cursor: Cursor) -> str:
         pairs = [
             {
                 "variable": f"?{name}",
-                "iri": f"<{iri}>" if is_legal(iri) else _fill("odd_iri", text=_string(iri)),
+                "iri": f"<{iri}>" if is_iri(iri) else _fill("odd_iri", text=_string(iri)),
             }
             for name, iri in zip(query.key, cursor.key, strict=True)
         ]
@@ -87,19 +77,19 @@ def _filter(query: Query, cursor: Cursor) -> str:
         else:
             later = _fill("after" if cursor.passed else "from", **pairs[-1])
             for pair in reversed(pairs[:-1]):
-                tie = _all([_fill("from", **pair), later])
+                tie = _conjunction([_fill("from", **pair), later])
                 later = _fill("either", first=_fill("after", **pair), second=tie)
             conditions.append(later)
-    return _fill("filter", condition=_all(conditions))
+    return _fill("filter", condition=_conjunction(conditions))
 
 
-def whole(query: Query, iris: Sequence[str]) -> str:
-    """The query about these legal IRIs, unpaged."""
+def unpaged_query(query: Query, iris: Sequence[str]) -> str:
+    """The SPARQL text that asks for all of a query's rows about these valid IRIs at once."""
     return query.prologue + "\n" + _fill("whole", columns=_columns(query), pattern=_pattern(query, iris))
 
 
-def page(query: Query, iris: Sequence[str], cursor: Cursor, limit: int) -> str:
-    """One page of the query about these IRIs, which are either all legal or all illegal."""
+def page_query(query: Query, iris: Sequence[str], cursor: Cursor, limit: int) -> str:
+    """The SPARQL text for one page of a query about these IRIs, which are all valid or all invalid."""
     if cursor.offset is None:
         template, order = "page", [_fill("by_key", variable=f"?{name}") for name in query.key]
     else:

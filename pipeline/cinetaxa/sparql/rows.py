@@ -1,4 +1,4 @@
-"""From RDF terms to the plain text of a row, alike for every engine."""
+"""Result rows as plain text, with one spelling of each literal whatever the engine."""
 
 import re
 from collections.abc import Callable, Collection
@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from cinetaxa.sparql.query import Row
 
-_XSD = "http://www.w3.org/2001/XMLSchema#"
+_XSD = "http://www.w3.org/2001/XMLSchema#"  # not from cinetaxa.rdf, whose namespaces import rdflib
 _NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?", re.ASCII)
-_MOMENT = re.compile(
+_DATE_TIME = re.compile(
     r"(?P<sign>-?)(?P<year>\d{3,})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?"
     r"(?:T(?P<minute>\d\d:\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?)?(?P<zone>Z|[+-]\d\d:\d\d)?"
 )
@@ -18,23 +18,23 @@ _FIRST: dict[str | None, str | None] = {None: "", "": "\0"}
 
 
 @dataclass
-class Found:
+class ResultRows:
     """The rows of one query. A blank node has no name that lasts, so it is reported and not returned."""
 
     rows: set[Row] = field(default_factory=set)
-    keyless: bool = False
+    skipped_keyless: bool = False
     """Whether rows were left out because their key is not made of IRIs."""
-    blanks: bool = False
+    had_blank_nodes: bool = False
     """Whether other columns held blank nodes, which read as unbound."""
 
-    def update(self, other: "Found") -> None:
+    def update(self, other: "ResultRows") -> None:
         self.rows |= other.rows
-        self.keyless |= other.keyless
-        self.blanks |= other.blanks
+        self.skipped_keyless |= other.skipped_keyless
+        self.had_blank_nodes |= other.had_blank_nodes
 
 
-def in_order(rows: Collection[Row]) -> list[Row]:
-    """Rows by code point, with unbound cells first."""
+def sorted_rows(rows: Collection[Row]) -> list[Row]:
+    """The rows sorted by code point, with unbound cells first."""
     with suppress(TypeError):  # most answers never set None against text, and sort faster without a key
         return sorted(rows)
     return sorted(rows, key=lambda row: tuple(map(_FIRST.get, row, row)))
@@ -47,8 +47,8 @@ def _number(value: str) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def _moment(value: str, *, date: bool = False, time: bool = False) -> str:
-    parts = _MOMENT.fullmatch(value)
+def _date_time(value: str, *, date: bool = False, time: bool = False) -> str:
+    parts = _DATE_TIME.fullmatch(value)
     if not parts:
         return value
     text = parts["sign"] + parts["year"].zfill(4)
@@ -68,14 +68,14 @@ _NUMERIC = (
 _SPELLINGS: dict[str, Callable[[str], str]] = {
     **{_XSD + name: _number for name in _NUMERIC.split()},
     _XSD + "boolean": lambda value: {"1": "true", "0": "false"}.get(value, value),
-    _XSD + "gYear": _moment,
-    _XSD + "gYearMonth": _moment,
-    _XSD + "date": lambda value: _moment(value, date=True),
-    _XSD + "dateTime": lambda value: _moment(value, date=True, time=True),
+    _XSD + "gYear": _date_time,
+    _XSD + "gYearMonth": _date_time,
+    _XSD + "date": lambda value: _date_time(value, date=True),
+    _XSD + "dateTime": lambda value: _date_time(value, date=True, time=True),
 }
 
 
-def lexical(value: str, datatype: str) -> str:
-    """One spelling of a typed literal. Engines store values, and each prints them in its own way."""
+def canonical_form(value: str, datatype: str) -> str:
+    """The canonical text of a typed literal. Engines store values, and each prints them in its own way."""
     spell = _SPELLINGS.get(datatype)
     return spell(value) if spell else value

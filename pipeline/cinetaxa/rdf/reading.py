@@ -1,4 +1,4 @@
-"""The bytes of RDF files and dumps, whatever their compression."""
+"""Reading the text of RDF files and dumps, plain or compressed, and estimating its size."""
 
 import bz2
 import codecs
@@ -23,8 +23,8 @@ _NOT_LINES = re.compile(rb"\A\s*(<(\?xml|!DOCTYPE|html|rdf:RDF)|[\[{])|^@prefix\
 
 
 @contextmanager
-def unpacked(raw: io.BufferedReader, name: str | Path, *, parallel: bool = False) -> Iterator[Any]:
-    """The text in `raw`, without a byte order mark. Damage is an InputError that names the file."""
+def decompressed(raw: io.BufferedReader, name: str | Path, *, parallel: bool = False) -> Iterator[Any]:
+    """Yield the decompressed bytes of `raw`, less any byte order mark. Damage raises an InputError."""
     damage: tuple[Any, ...] = (EOFError, OSError, isal_zlib.error)
     magic = raw.peek(3)[:3]
     with ExitStack() as stack:
@@ -52,24 +52,28 @@ def unpacked(raw: io.BufferedReader, name: str | Path, *, parallel: bool = False
 
 
 def is_line_based(start: bytes) -> bool:
-    """Whether text that starts so may be one triple a line, with full IRIs."""
+    """Whether a file with these first bytes could be N-Triples: one triple a line, with full IRIs."""
     return not _NOT_LINES.search(start[:4096])
 
 
-def cause_of(error: SyntaxError) -> str:
-    """What Oxigraph's parser objects to, without the position, fit to print."""
+def syntax_error_cause(error: SyntaxError) -> str:
+    """The printable message of an Oxigraph syntax error, without the position."""
     return one_line(re.sub(r"^Parser error (at|between) line .*?: ", "", error.msg))[:300].rstrip(".")
 
 
-class Survey(NamedTuple):
+class SizeEstimate(NamedTuple):
+    """How much text an RDF file holds, and whether it is a dump that must be sliced first."""
+
     size: int
     """Bytes of text: exact for a small file, else estimated from how well its start is packed."""
     is_dump: bool
 
 
-def survey(path: Path) -> Survey:
-    """What the start of a file tells."""
-    with path.open("rb") as raw, unpacked(raw, path) as stream:
+def estimate_size(path: Path) -> SizeEstimate:
+    """Estimate the size of a file's text from its first 4 MiB."""
+    with path.open("rb") as raw, decompressed(raw, path) as stream:
         sample = stream.read(_SAMPLE)
         size = len(sample) if len(sample) < _SAMPLE else path.stat().st_size * len(sample) // raw.tell()
-    return Survey(size, size > DUMP_BYTES and is_line_based(sample) and not sample.startswith(SLICE_MARK))
+    return SizeEstimate(
+        size, size > DUMP_BYTES and is_line_based(sample) and not sample.startswith(SLICE_MARK)
+    )
