@@ -13,6 +13,7 @@ from cinetaxa.datasets import Scale
 from cinetaxa.evaluation import metrics
 from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.statistics import bootstrap, holm, paired_p
+from cinetaxa.features import unit_rows
 
 
 def trec(lists, relevant, n):
@@ -55,7 +56,7 @@ def test_diversity_is_the_mean_cosine_distance_of_the_described_films():
     weights = np.random.default_rng(0).random((6, 4)).round(1)
     weights[2] = 0
     lists = np.array([[0, 1, 2, 3, 5], [4, 2, -1, -1, -1]])
-    found = metrics.diversity(lists, metrics.unit_rows(csr_array(weights)))
+    found = metrics.diversity(lists, unit_rows(csr_array(weights)))
     expected = np.mean([cosine(*pair) for pair in itertools.combinations(weights[[0, 1, 3, 5]], 2)])
     assert found == pytest.approx([expected, np.nan], nan_ok=True)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cinetaxa.errors import InputError
-from cinetaxa.recommenders import Histories
+from cinetaxa.recommenders import Histories, ndcg
 
 Values = NDArray[np.float64]
 
@@ -42,13 +42,11 @@ def accuracy(lists: np.ndarray, relevant: csr_array, n: int) -> dict[str, Values
     found, wanted = hits.sum(axis=1), relevant.sum(axis=1)
     total = np.where(wanted > 0, wanted, np.nan)
     ranks = np.arange(1, lists.shape[1] + 1)
-    discounts = 1 / np.log2(ranks + 1)
-    ideal = np.append(np.nan, discounts.cumsum())[np.minimum(wanted, len(ranks))]
     return {
         "precision": np.where(wanted > 0, found / n, np.nan),
         "recall": found / total,
         "f1": 2 * found / (n + total),
-        "ndcg": (hits * discounts).sum(axis=1) / ideal,
+        "ndcg": ndcg(hits, wanted),
         "map": (hits * hits.cumsum(axis=1) / ranks).sum(axis=1) / total,
     }
 
@@ -64,19 +62,10 @@ def novelty(lists: np.ndarray, information: Values) -> Values:
     return _ratio((information[lists] * recommended).sum(axis=1), recommended.sum(axis=1))
 
 
-def unit_rows(weights: csr_array) -> csr_array:
-    """Scale each row to unit length. An empty row stays empty."""
-    weights = weights.astype(np.float64)
-    lengths = np.sqrt(weights.power(2).sum(axis=1))
-    vectors = csr_array(weights.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]))
-    vectors.eliminate_zeros()
-    return vectors
-
-
 def diversity(lists: np.ndarray, vectors: csr_array) -> Values:
     """The mean cosine distance between a list's films, over those that have attributes.
 
-    `vectors` come from `unit_rows`. The pairs' cosines are read off the length of the vectors' sum.
+    `vectors` have unit length, so the sum of all pairs' cosines follows from the length of their sum.
     """
     described = (lists >= 0) & (np.diff(vectors.indptr) > 0)[lists]
     counts = described.sum(axis=1)

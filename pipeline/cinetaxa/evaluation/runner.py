@@ -12,12 +12,11 @@ from scipy.sparse import csr_array
 from cinetaxa import progress
 from cinetaxa.evaluation.cache import MetricsCache
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.metrics import unit_rows
 from cinetaxa.evaluation.model_specs import ModelSpec
 from cinetaxa.evaluation.scoring import SplitScorer, UserMetrics
 from cinetaxa.evaluation.splits import split
 from cinetaxa.evaluation.variants import GraphVariant
-from cinetaxa.features import Corpus, FilmGraph, attribute_weights
+from cinetaxa.features import Corpus, FilmGraph, attribute_weights, unit_rows
 from cinetaxa.parallel import cluster, map_blocks
 from cinetaxa.recommenders import model_class
 from cinetaxa.settings import Settings
@@ -43,7 +42,8 @@ class _JobRunner:
     @cached_property
     def _vectors(self) -> csr_array:
         """The films' unit attribute vectors, by which diversity is measured."""
-        return unit_rows(attribute_weights(self._corpus, hierarchy_influence=DIVERSITY_INFLUENCE).weights)
+        attributes = attribute_weights(self._corpus, hierarchy_influence=DIVERSITY_INFLUENCE)
+        return unit_rows(attributes.weights.astype("float64"))
 
     def _scorer(self, fold: int) -> SplitScorer:
         scorer = self._scorers.get(fold)
