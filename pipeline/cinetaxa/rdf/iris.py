@@ -10,8 +10,11 @@ from urllib.parse import quote, unquote
 from cinetaxa.text import one_line
 
 _ABSOLUTE = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\x7f]+')
+_PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(1, 15) for end in (0xFFFE, 0xFFFF))
 _ILLEGAL = re.compile(
     r'[\x00-\x20\x7f-\x9f"<>\\^`{|}\[\]\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\uffff]'
+    r"|[\U000e0000-\U000e0fff\U000f0000-\U0010ffff]"
+    rf"|[{_PLANE_ENDS}]"
     r"|%(?![0-9A-Fa-f]{2})|#(?=[^#]*#)"
 )
 # Wikipedia's names may hold a slash (Face/Off), so their namespaces are tried first.

@@ -5,8 +5,9 @@ serialises them in no fixed order.
 """
 
 import gzip
+import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -21,6 +22,10 @@ from cinetaxa.rdf.iris import escape_iri
 _EXTENSIONS = (".nt", ".ttl", ".rdf", ".xml", ".jsonld")
 _SPACE = re.compile(r"\s")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Literals and full IRIs are matched too, so that nothing inside them is taken for a name.
+_NAME_WITH_FINAL_DOT = re.compile(
+    rb'"(?:[^"\\]|\\.)*+"|<[^>]*>|(?<!\S)(?P<prefix>[\w.-]*):(?P<local>\S*\\\.)(?= )'
+)
 
 
 def iri_term(iri: str) -> str:
@@ -69,4 +74,37 @@ def write_rdf(lines: Iterable[str], path: str | Path, prefixes: Mapping[str, str
             return
 
         quads = (quad for block in blocks for quad in parse(block, RdfFormat.N_TRIPLES, lenient=True))
-        serialize(quads, stream, RdfFormat.from_extension(extension[1:]), prefixes=dict(prefixes))
+        syntax = RdfFormat.from_extension(extension[1:])
+        if syntax == RdfFormat.RDF_XML:  # an XML parser reads a raw carriage return as a line feed
+            stream = stack.enter_context(_LineEditor(stream, lambda text: text.replace(b"\r", b"&#13;")))
+        elif syntax == RdfFormat.TURTLE:
+            stream = stack.enter_context(_LineEditor(stream, lambda text: _expand_names(text, prefixes)))
+        serialize(quads, stream, syntax, prefixes=dict(prefixes))
+
+
+def _expand_names(turtle: bytes, prefixes: Mapping[str, str]) -> bytes:
+    """Write the prefixed names that end in a dot, as in `Monsters,_Inc.`, in full. rdflib refuses them."""
+
+    def expand(token: re.Match[bytes]) -> bytes:
+        if not token["local"]:
+            return token[0]
+        return b"<%s%s>" % (prefixes[token["prefix"].decode()].encode(), token["local"].replace(b"\\", b""))
+
+    return _NAME_WITH_FINAL_DOT.sub(expand, turtle) if b"\\. " in turtle else turtle
+
+
+class _LineEditor(io.RawIOBase):
+    """A stream that passes whole lines through a function on their way to another stream."""
+
+    def __init__(self, target: IO[bytes], edit: Callable[[bytes], bytes]):
+        self._target, self._edit, self._rest = target, edit, b""
+
+    def write(self, data: Any) -> int:
+        lines, end, self._rest = (self._rest + data).rpartition(b"\n")
+        self._target.write(self._edit(lines + end))
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._target.write(self._edit(self._rest))
