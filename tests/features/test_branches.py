@@ -1,7 +1,7 @@
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.features import ConceptPaths, Corpus, films_under
+from cinetaxa.features import Corpus, SharedConceptPaths, films_under
 from tests.recommenders.corpora import dataset_of, graph_of
 
 GENRES = graph_of(
@@ -34,7 +34,7 @@ def test_an_unknown_branch_names_the_nearest():
 
 
 def test_a_rare_ancestor_tells_more_than_a_common_attribute():
-    paths = ConceptPaths(CORPUS)
+    paths = SharedConceptPaths(CORPUS)
     assert paths.between(0, 1) == "Film 1 (1950) → Cyberpunk → Science Fiction ← Film 2 (1951)"
     assert paths.between(1, 0) == "Film 2 (1951) → Science Fiction ← Cyberpunk ← Film 1 (1950)"
     assert paths.between(0, 3) == "Film 1 (1950) → Drama ← Film 4 (1953)"
@@ -42,13 +42,13 @@ def test_a_rare_ancestor_tells_more_than_a_common_attribute():
 
 @pytest.mark.parametrize("other", [2, 9, 10], ids=["only the root", "other taxonomy", "unlinked"])
 def test_films_that_share_nothing_have_no_path(other):
-    assert ConceptPaths(CORPUS).between(0, other) == ""
+    assert SharedConceptPaths(CORPUS).between(0, other) == ""
 
 
 def test_a_concept_that_most_films_share_is_the_last_resort():
     parents = {"Film": [], "By year": ["Film"], "Noir": ["Film"]} | {f"198{n}": ["By year"] for n in range(4)}
     carried = {1: ["1980", "Noir"], 2: ["1981"], 3: ["1982", "Noir"], 4: ["1983"]}
-    paths = ConceptPaths(Corpus(dataset_of([], 4), {"dbpedia": graph_of("dbpedia", parents, carried)}))
+    paths = SharedConceptPaths(Corpus(dataset_of([], 4), {"dbpedia": graph_of("dbpedia", parents, carried)}))
     assert paths.between(0, 1, 2) == "Film 1 (1950) → Noir ← Film 3 (1952)"
     assert paths.between(0, 1, 3) == "Film 1 (1950) → 1980 → By year ← 1981 ← Film 2 (1951)"
 
@@ -56,6 +56,6 @@ def test_a_concept_that_most_films_share_is_the_last_resort():
 def test_a_path_is_a_shortest_one_with_ties_by_iri():
     parents = {"Film": [], "Top": ["Film"], "A": ["B"], "B": ["C", "D"], "C": ["Top"], "D": ["Top"]}
     carried = {1: ["A", "B"], 2: ["Top"]}
-    paths = ConceptPaths(Corpus(dataset_of([], 9), {"dbpedia": graph_of("dbpedia", parents, carried)}))
+    paths = SharedConceptPaths(Corpus(dataset_of([], 9), {"dbpedia": graph_of("dbpedia", parents, carried)}))
     assert paths.between(0, 1) == "Film 1 (1950) → B → C → Top ← Film 2 (1951)"
     assert paths.between(1, 0) == "Film 2 (1951) → Top ← C ← B ← Film 1 (1950)"

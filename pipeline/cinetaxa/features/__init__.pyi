@@ -7,4 +7,4 @@ from .matrices import (
     unit_rows as unit_rows,
     with_values as with_values,
 )
-from .paths import ConceptPaths as ConceptPaths
+from .paths import SharedConceptPaths as SharedConceptPaths

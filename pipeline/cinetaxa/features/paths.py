@@ -13,7 +13,7 @@ _STEP_DISCOUNT = 0.8
 """The factor on a shared concept's score for each step between it and a film's direct attribute."""
 
 
-class ConceptPaths:
+class SharedConceptPaths:
     """Finds the path between two films through the most informative concept that they share.
 
     A concept scores `log(films / films under it)`, discounted for each step between it and the two films.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import progress
-from cinetaxa.features import ConceptPaths, Corpus
+from cinetaxa.features import Corpus, SharedConceptPaths
 from cinetaxa.recommenders.base import Recommender
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_positions
@@ -23,7 +23,7 @@ def explain(
     film to the first of them with which it shares a concept. Either is empty where there is nothing to
     say. The tag models add the `tags` that they share. Similar films get only the `path`.
     """
-    dataset, paths = model.dataset, ConceptPaths(corpus)
+    dataset, paths = model.dataset, SharedConceptPaths(corpus)
     items = item_positions(dataset, table["item"])
     if "film" in table:
         return table.assign(path=list(map(paths.between, items, item_positions(dataset, table["film"]))))
