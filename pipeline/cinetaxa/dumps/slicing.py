@@ -45,7 +45,7 @@ class SliceReport:
     read: int = 0
     kept: int = 0
     skipped: int = 0
-    """Bad lines is_member those that would have been kept."""
+    """Bad lines among those that would have been kept."""
     mended: int = 0
     """Kept lines in which an illegal IRI was percent-encoded."""
     predicates: dict[str, int] = field(default_factory=dict)
