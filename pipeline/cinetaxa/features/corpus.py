@@ -3,29 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from cinetaxa.datasets import Dataset
-from cinetaxa.taxonomy import Taxonomy
-
-
-@dataclass(frozen=True, eq=False)
-class FilmGraph:
-    """One source's facts about a catalogue. Every column is text, but for `confidence`.
-
-    Attributes:
-        taxonomy: Pruned to what the films use.
-        links: The linked films: `item`, `iri`, `confidence`, then the evidence.
-        attributes: `item`, `concept`: the direct attributes, each a concept of `taxonomy`.
-        people: `item`, `role` (such as `director`), `person` (an IRI).
-        abstracts: `item`, `text`.
-    """
-
-    taxonomy: Taxonomy
-    links: pd.DataFrame
-    attributes: pd.DataFrame
-    people: pd.DataFrame
-    abstracts: pd.DataFrame
+from cinetaxa.linking import FilmGraph
 
 
 @dataclass(frozen=True, eq=False)

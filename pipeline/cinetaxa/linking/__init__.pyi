@@ -1,4 +1,5 @@
 from .linker import link as link
+from .output.film_graph import FilmGraph as FilmGraph
 from .output.formats import item_iri as item_iri, write_links as write_links
 from .output.result import Linking as Linking
 from .overrides.constraints import NEVER_LINK as NEVER_LINK, overridden_items as overridden_items
