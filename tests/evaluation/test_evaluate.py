@@ -59,7 +59,7 @@ def with_another_future(corpus, parts):
     dataset, held = corpus.dataset, parts.held_out.astype({"user": "str", "item": "str"})
     ratings = dataset.ratings.copy()
     ratings.loc[parts.held, "rating"] = ratings["rating"][parts.held] % 5 + 1
-    later = [held.assign(tag="ghost", timestamp=1)]
+    later = [held.assign(tag="ghost", timestamp=held["timestamp"] if parts.protocol == "global-time" else 1)]
     if parts.protocol != "cold-items":
         later.append(held.assign(item="1", tag="horse"))
         later[-1]["timestamp"] += 1
@@ -153,7 +153,7 @@ def test_a_ranking_that_cannot_go_wrong_says_so(relevant, ranked, noted):
         ("popular", {"settings": {"neighbours": 3}}, "None of the models has"),
         ("popular", {"protocol": "random"}, "temporal"),
         ("popular", {"n": 0}, "n: "),
-        ("popular", {"folds": 3}, "only user-folds has folds"),
+        ("popular", {"folds": 3}, "is one split"),
         ("popular", {"relevant": 6}, "No held-out rating is 6"),
     ],
 )

@@ -10,6 +10,7 @@ from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation import PROTOCOLS, departures, split
 from cinetaxa.features import Corpus
+from cinetaxa.recommenders import Histories
 from tests.recommenders.corpora import dataset_of, random_corpus
 
 
@@ -40,6 +41,49 @@ def test_temporal_trains_on_the_first_four_fifths_by_time_and_then_id(times):
     assert pairs(found.train.dataset.ratings) == pairs(corpus.dataset.ratings) - expected
 
 
+@given(st.dictionaries(st.tuples(st.integers(1, 4), st.integers(1, 30)), st.integers(1, 4), min_size=9))
+def test_leave_last_out_tests_the_last_rating_and_validates_on_the_one_before(times):
+    corpus = Corpus(dataset_of([(*pair, 4, time) for pair, time in times.items()], 30))
+    expected = {}
+    for user in 1, 2, 3, 4:
+        own = sorted((time, item) for (rater, item), time in times.items() if rater == user)
+        for (_, item), part in zip(own[:0:-1], ["test", "validation"], strict=False):
+            expected[str(user), str(item)] = part
+    ratings = corpus.dataset.ratings.assign(part=split(corpus, "leave-last-out").parts())
+    assert {(r.user, r.item): r.part for r in ratings.itertuples() if r.part != "train"} == expected
+
+
+def test_global_time_trains_on_nothing_from_anyones_future():
+    times = [1, 2, 3, 4, 5, 6, 7, 8, 8, 9]
+    ratings = [(1 + at // 3, at + 1, 5, time) for at, time in enumerate(times)]
+    taggings = [(9, 1, "kept", 8), (9, 1, "late", 9), (1, 1, "kept, undated", 0), (4, 10, "undated", 0)]
+    found = split(Corpus(dataset_of(ratings, 10, taggings=taggings)), "global-time")
+    assert pairs(found.held_out) == {("4", "10")}  # the two ratings at time 8 stay together
+    assert sorted(found.train.dataset.taggings["tag"]) == ["kept", "kept, undated"]
+    assert found.histories(pd.Index(["4"])).users.tolist() == [-1]
+    with pytest.raises(InputError, match="needs timestamps"):
+        split(random_corpus(timestamps=False), "global-time")
+
+
+def test_newcomers_name_three_liked_films_and_are_unknown_to_training():
+    corpus = random_corpus(users=100)
+    found, ratings = split(corpus, "newcomers"), corpus.dataset.ratings
+    users = pd.Index(found.held_out["user"].unique().astype(str))
+    named, train = ratings[found.named], found.train.dataset
+    assert 10 <= len(users) <= 20
+    assert not {*train.ratings["user"], *train.taggings["user"]} & set(users)
+    assert named["user"].astype(str).value_counts().to_dict() == dict.fromkeys(users, 3)
+    assert named["rating"].min() >= 4
+    assert pairs(named) | pairs(found.held_out) == pairs(ratings[ratings["user"].isin(users)])
+    assert set(found.held_out.query("rating >= 4")["user"]) == set(users)
+    for row, user in enumerate(users):
+        typed = Histories.newcomer(train, named["item"][named["user"] == user].cat.codes.to_numpy())
+        given = found.histories(users).take(slice(row, row + 1))
+        assert all(map(np.array_equal, vars(given).values(), vars(typed).values()))
+    assert not set(found.validation().held_out["user"]) & set(users)
+    assert not np.array_equal(found.named, split(corpus, "newcomers", seed=1).named)
+
+
 def test_cold_films_lose_their_ratings_and_tags_but_keep_their_attributes():
     corpus = random_corpus()
     dataset, found = corpus.dataset, split(corpus, "cold-items")
@@ -66,12 +110,13 @@ def test_the_five_folds_together_are_the_temporal_split():
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("timestamps", [True, False])
 def test_parts_names_every_rating_once(protocol, timestamps):
-    corpus = random_corpus(timestamps=timestamps)
+    corpus = random_corpus(timestamps=timestamps or protocol == "global-time")
     found, ratings = split(corpus, protocol), corpus.dataset.ratings
     parts, inner = found.parts(), found.validation()
     assert pairs(ratings[parts == "test"]) == pairs(found.held_out)
     assert pairs(ratings[parts == "validation"]) == pairs(inner.held_out)
-    assert pairs(ratings[parts == "train"]) == pairs(inner.train.dataset.ratings)
+    named = [pairs(s.whole.ratings[s.named]) for s in (found, inner) if protocol == "newcomers"]
+    assert pairs(ratings[parts == "train"]) == pairs(inner.train.dataset.ratings).union(*named)
     assert parts.value_counts().min() > 0
 
 

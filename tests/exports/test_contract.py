@@ -24,10 +24,8 @@ def pairs(ratings):
 def expected(corpus, protocol, fold=0):
     if protocol is None:
         return {"all": pairs(corpus.dataset.ratings)}
-    test = evaluation.split(corpus, protocol, fold=fold)
-    inner = test.validation()
-    parts = {"train": inner.train.dataset.ratings, "validation": inner.held_out, "test": test.held_out}
-    return {part: pairs(ratings) for part, ratings in parts.items()}
+    parts = evaluation.split(corpus, protocol, fold=fold).parts()
+    return {part: pairs(corpus.dataset.ratings[parts == part]) for part in parts.categories}
 
 
 def loaded(name, folder):

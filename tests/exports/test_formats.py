@@ -169,8 +169,11 @@ def test_clouds_hold_the_training_tags_and_nothing_held_out(workspace, exported,
     held = {(users[u], items[i]) for part in ("validation", "test") for u, i in parts.get(part, ())}
     taggings = workspace.dataset.taggings[["user", "item", "tag"]].to_numpy()
     cold = {item for _, item in held} if split == "cold-items" else ()
+    new = {user for user, _ in held} if split == "newcomers" else ()
     wanted = {
-        (user, item, tag) for user, item, tag in taggings if (user, item) not in held and item not in cold
+        (user, item, tag)
+        for user, item, tag in taggings
+        if (user, item) not in held and item not in cold and user not in new
     }
     assert (len(wanted) < len(taggings)) == bool(split) == ("leave out" in str(export))
 

@@ -56,7 +56,7 @@ class SplitScorer:
         self._users = held_out["user"].cat.categories
         self._held_out = Histories.of(replace(dataset, ratings=held_out))
         self._training = Histories.of(dataset)
-        self._positions = dataset.ratings["user"].cat.categories.get_indexer(self._users)
+        self._known = split.histories(self._users)
         relevant = config.relevant_from(dataset.scale)
         if not (self._held_out.ratings >= relevant).any():
             raise InputError(f"No held-out rating is {relevant:g} or more, so no film counts as relevant.")
@@ -68,9 +68,7 @@ class SplitScorer:
     def measure(self, model: Recommender[Any]) -> UserMetrics:
         """Score a model that was fitted on `train`."""
         rankings, candidates = self._context.config.rankings, self._context.candidates
-        blocks = (
-            (self._training_histories(held_out.users), held_out) for held_out in model.blocks(self._held_out)
-        )
+        blocks = ((self._known.take(held_out.users), held_out) for held_out in model.blocks(self._held_out))
         recommended = np.zeros((len(rankings), self._held_out.n_items), bool)
         values = []
         for found, shown in map_blocks(_measure_block, (model, self._context), blocks):
@@ -82,12 +80,6 @@ class SplitScorer:
                 np.bincount(self._held_out.items, minlength=recommended.shape[1]) > 0
             )
         return UserMetrics(self._users.to_numpy(str), np.concatenate(values, axis=1), recommended, rankable)
-
-    def _training_histories(self, rows: NDArray[np.int64]) -> Histories:
-        """These users' training ratings. Someone who rated only cold films comes as a new user."""
-        positions = self._positions[rows]
-        history = self._training.take(positions.clip(min=0))
-        return replace(history.where((positions >= 0)[history.rows]), users=positions)
 
 
 def _measure_block(

@@ -8,6 +8,7 @@ import pandas as pd
 from cinetaxa.evaluation.metrics import metric_name
 from cinetaxa.evaluation.paper import METRIC, PaperStudy
 from cinetaxa.evaluation.results import Evaluation
+from cinetaxa.evaluation.splits import USER_FOLDED
 from cinetaxa.text import counted, one_line
 
 RANKING_NAMES = {
@@ -21,7 +22,7 @@ SYMBOLS = {"neighbours": "k", "time_decay": "α", "hierarchy_influence": "β"}
 
 def heading(about: Mapping[str, Any]) -> str:
     """The heading of a result, which names its data, such as `ml-1m, temporal, test ratings`."""
-    folds = f" ({about['folds']} of 5)" if about["protocol"] == "user-folds" else ""
+    folds = f" ({about['folds']} of 5)" if about["protocol"] in USER_FOLDED else ""
     part = "validation" if about["validation"] else "test"
     subject = f"{about['subject']}: " if "subject" in about else ""
     return f"{subject}{about['edition']}, {about['protocol']}{folds}, {part} ratings"
