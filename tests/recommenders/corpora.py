@@ -1,5 +1,7 @@
 """Small seeded corpora in which users have tastes that the graph and the tags reflect."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -106,3 +108,25 @@ def random_corpus(
                 taggings += [(user, film + 1, tag, time) for tag in rng.choice(WORDS[kinds[film]], 2, False)]
     graphs = {name: random_graph(rng, name, items, concepts) for name in taxonomies}
     return Corpus(dataset_of(ratings, items, taggings=taggings), graphs)
+
+
+def without(corpus, *, films=(), users=()):
+    """The corpus as if these films and users had never existed."""
+    films, users, dataset = list(map(str, films)), list(map(str, users)), corpus.dataset
+
+    def rest(table):
+        gone = table["item"].isin(films) | ("user" in table and table["user"].isin(users))
+        return table[~gone].reset_index(drop=True)
+
+    ratings = rest(dataset.ratings)
+    ratings["user"] = ratings["user"].cat.remove_unused_categories()
+    ratings["item"] = ratings["item"].cat.set_categories(pd.Index(rest(dataset.items)["item"].array))
+    graphs = {
+        name: replace(
+            graph, **{key: rest(table) for key, table in vars(graph).items() if hasattr(table, "columns")}
+        )
+        for name, graph in corpus.graphs.items()
+    }
+    return Corpus(
+        replace(dataset, items=rest(dataset.items), ratings=ratings, taggings=rest(dataset.taggings)), graphs
+    )

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cinetaxa.errors import InputError
 from cinetaxa.recommenders import MODELS, Histories, base, explain, fit, model_class, model_settings
-from tests.recommenders.corpora import dataset_of, random_corpus
+from tests.recommenders.corpora import dataset_of, random_corpus, without
 
 CORPUS = random_corpus()
 
@@ -64,6 +64,37 @@ def test_a_second_fit_and_a_stored_model_give_the_same_table(name, tmp_path):
     pd.testing.assert_frame_equal(opened.recommend(), fitted(name).recommend(), check_exact=True)
     with pytest.raises(InputError, match="other data"):
         model_class(name).open(tmp_path, random_corpus(1).dataset)
+
+
+def test_folding_in_the_same_corpus_changes_nothing(name):
+    pd.testing.assert_frame_equal(fitted(name).fold_in(CORPUS).recommend(), fitted(name).recommend())
+
+
+def test_a_newer_corpus_is_folded_into_a_stored_model(name, tmp_path):
+    # Films 2, 7 (unlinked), 33 and 60 (unrated) are new, and so are three users. Others have gone.
+    earlier = without(CORPUS, films=[2, 7, 33, 60], users=[1, 17, 39])
+    later = without(CORPUS, films=[1, 30], users=[5])
+    fit(name, earlier).save(tmp_path / "fitted")
+    model = model_class(name).open(tmp_path / "fitted", earlier.dataset)
+    before = model.recommend()
+    model.fold_in(later).save(tmp_path / "folded")
+    pd.testing.assert_frame_equal(model.recommend(), before, check_exact=True)
+
+    folded = model_class(name).open(tmp_path / "folded", later.dataset)
+    table = folded.recommend()
+    assert_full_lists(table, later.dataset, 10)
+    assert set(folded.recommend(candidates=[2, 7, 33, 60])["item"]) == {"2", "7", "33", "60"}
+    assert len(explain(folded, later, folded.recommend_liked([2, 60]), liked=[2, 60])) == 10
+    # Scores follow their films to the new positions.
+    assert len(table.merge(before, on=["user", "item"])) > 0.6 * len(table)
+    if name != "popular":
+        best = table[table["rank"] <= 3]
+        assert (best["user"].astype(int) % 4 == (best["item"].astype(int) - 1) % 4).mean() > 0.4
+
+
+def test_a_wholly_other_catalogue_can_be_folded_in(name):
+    earlier, later = without(CORPUS, films=range(1, 31)), without(CORPUS, films=range(31, 61))
+    assert_full_lists(fit(name, earlier).fold_in(later).recommend(n=3), later.dataset, 3)
 
 
 def test_only_candidates_are_listed_even_if_unlinked_or_unrated(name):

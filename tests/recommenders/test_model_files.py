@@ -26,11 +26,12 @@ def test_a_model_in_format_1_gives_the_same_lists(name, tmp_path):
     model.save(tmp_path)
     index = json.loads((tmp_path / "model.json").read_text())
     assert index["format"] == 2
-    arrays = dict(zip(FORMAT_1[name].split(), index["arrays"].values(), strict=True))
+    arrays = dict(zip(FORMAT_1[name].split(), index["arrays"].values(), strict=False))
     (tmp_path / "model.json").write_text(json.dumps(index | {"format": 1, "arrays": arrays}))
     opened = model_class(name).open(tmp_path, CORPUS.dataset)
     pd.testing.assert_frame_equal(opened.recommend(), model.recommend(), check_exact=True)
     pd.testing.assert_frame_equal(opened.recommend_liked([1]), model.recommend_liked([1]), check_exact=True)
+    pd.testing.assert_frame_equal(opened.fold_in(CORPUS).recommend(), model.recommend())
 
 
 def test_another_models_folder_is_refused(tmp_path):

@@ -60,6 +60,14 @@ class Recommender(ABC, Generic[S]):
         """Fit the model on a corpus."""
         return cls(corpus.dataset, settings, cls.learn(corpus, settings))
 
+    def fold_in(self, corpus: Corpus) -> Self:
+        """A model of a newer corpus, in which ratings, users and films may have come, changed or gone.
+
+        This model stays as it is. By default the new one is fitted afresh. A model that is slow to fit
+        keeps its fitted weights instead.
+        """
+        return self.fit(corpus, self.settings)
+
     @cached_property
     def histories(self) -> Histories:
         """The ratings that the model was fitted on."""

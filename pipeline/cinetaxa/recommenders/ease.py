@@ -2,7 +2,7 @@
 
 import logging
 from functools import cache
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from cinetaxa.recommenders.holdout import (
     normalised_ratings,
     restrict_items,
 )
+from cinetaxa.recommenders.ids import CatalogueChange
 from cinetaxa.recommenders.popular import tie_break
 from cinetaxa.recommenders.ranking import ndcg, top_k
 from cinetaxa.settings import Settings
@@ -77,6 +78,16 @@ class Ease(Recommender[EaseSettings]):
             "regularisation": np.array([penalty]),
             "tie_break": tie_break(corpus.dataset),
         }
+
+    def fold_in(self, corpus: Corpus) -> Self:
+        """Keep the weights. A new film has none, so it ranks by its popularity among the unweighted."""
+        change = CatalogueChange.between(self.dataset, corpus.dataset)
+        kept, head_items = change.survivors(self.arrays["head_items"])
+        if not kept.any():
+            return super().fold_in(corpus)
+        weights = self.arrays["weights"] if kept.all() else self.arrays["weights"][np.ix_(kept, kept)]
+        folded = {"head_items": head_items, "weights": weights, "tie_break": tie_break(corpus.dataset)}
+        return type(self)(corpus.dataset, self.settings, {**self.arrays, **folded})
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
         scores = np.tile(self.arrays["tie_break"], (len(histories), 1))

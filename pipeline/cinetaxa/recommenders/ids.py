@@ -1,6 +1,8 @@
 """Converting the ids of users and films to the positions that models use."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +34,30 @@ def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
 def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:
     """The positions of films named by title or id. Text is tried as a title first; a number is an id."""
     return item_positions(dataset, [_film_id(dataset, film) for film in _as_iterable(films)])
+
+
+@dataclass(frozen=True, eq=False)
+class CatalogueChange:
+    """Where films moved between two catalogues. Both are in id order, so films keep their order.
+
+    Attributes:
+        earlier: For each film of the later catalogue, its earlier position, or -1 if it is new.
+        later: For each film of the earlier catalogue, its later position, or -1 if it was withdrawn.
+    """
+
+    earlier: NDArray[np.int64]
+    later: NDArray[np.int64]
+
+    @classmethod
+    def between(cls, earlier: Dataset, later: Dataset) -> Self:
+        """The change from one dataset's catalogue to another's."""
+        old, new = pd.Index(earlier.items["item"]), pd.Index(later.items["item"])
+        return cls(old.get_indexer(new), new.get_indexer(old))
+
+    def survivors(self, films: NDArray[np.int64]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+        """A mask of the films, given by earlier positions, that remain, and where those now are."""
+        kept = self.later[films] >= 0
+        return kept, self.later[films[kept]]
 
 
 def _film_id(dataset: Dataset, film: str | int) -> str | int:

@@ -13,8 +13,8 @@ from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import Histories, fit, model_settings
-from cinetaxa.recommenders.hybrid.item_features import feature_groups
-from tests.recommenders.corpora import dataset_of, graph_of, random_corpus, text_frame
+from cinetaxa.recommenders.hybrid.item_features import raw_features
+from tests.recommenders.corpora import dataset_of, graph_of, random_corpus, text_frame, without
 
 CORPUS = random_corpus(users=80)
 FILMS, RATED = 100, 90
@@ -81,6 +81,34 @@ def test_implicit_ratings_alone_place_rated_films_for_old_and_new_users():
 def test_a_new_user_who_likes_only_unrated_films_gets_their_kind():
     model = fit("hybrid", three_tastes("attributes"))
     assert set(model.recommend_liked([92, 95], n=5)["item"].astype(int) % 3) == {2}
+
+
+@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "text"])
+def test_each_kind_of_fact_places_films_that_are_folded_in(source):
+    corpus, new = three_tastes(source), [0, 1, 2, 40, 41, 42, *range(RATED, FILMS)]
+    model = fit("hybrid", without(corpus, films=np.add(new, 1)), effort=0.1).fold_in(corpus)
+    assert share_of_own_kind(model, new) > 0.85
+    assert set(model.recommend_liked([94], n=5, candidates=range(50, 90))["item"].astype(int) % 3) == {1}
+
+
+def test_folding_predicts_for_an_unrated_film_what_the_fit_did():
+    model = fitted()
+    stale = model.arrays["fingerprints"].copy()
+    stale[58:] += 1
+    blanked = {name: model.arrays[name].copy() for name in ("predicted_factors", "predicted_popularity")}
+    for array in blanked.values():
+        array[58:] = 0
+    folded = type(model)(model.dataset, model.settings, {**model.arrays, **blanked, "fingerprints": stale})
+    for name, array in folded.fold_in(CORPUS).arrays.items():
+        assert_allclose(array, model.arrays[name], atol=1e-4, err_msg=name)
+
+
+def test_a_film_that_is_linked_later_is_placed_by_its_facts():
+    corpus = three_tastes("attributes")
+    unlinked = replace(without(corpus, films=range(RATED + 1, FILMS + 1)), dataset=corpus.dataset)
+    model = fit("hybrid", unlinked, effort=0.1)
+    assert share_of_own_kind(model, np.arange(RATED, FILMS)) < 0.6
+    assert share_of_own_kind(model.fold_in(corpus), np.arange(RATED, FILMS)) > 0.95
 
 
 def test_the_order_in_time_is_learned():
@@ -153,7 +181,7 @@ def test_features_about_films_outside_the_catalogue_are_ignored():
     graph = CORPUS.graphs["dbpedia"]
     strangers = text_frame([("900", "actor", "x"), ("901", "actor", "x")], ["item", "role", "person"])
     corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, people=strangers)})
-    assert "people" not in feature_groups(corpus, taxonomies=None, hierarchy_influence=0)
+    assert raw_features(corpus, model_settings("hybrid", {}), slice(None))["people"].names == []
 
 
 def test_taxonomies_are_named_as_text():

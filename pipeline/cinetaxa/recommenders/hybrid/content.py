@@ -11,17 +11,12 @@ from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.hybrid.item_features import TAGS
 from cinetaxa.recommenders.hybrid.regression import FeatureRegression
-from cinetaxa.recommenders.hybrid.terms import confidence, normalise
+from cinetaxa.recommenders.hybrid.terms import confidence, normalise, weighted_likes
 
 _FACTORS = 128
 _RELEVANCE_FACTORS = 32
 _MAX_TRAINING_FILMS = 4000
 _SHRINKAGE = 5
-
-
-def weighted_likes(histories: Histories, scale: Scale) -> np.ndarray:
-    """Each film's number of favourites, plus a ninth for each other rating. Only an unrated film has 0."""
-    return np.bincount(histories.items, confidence(histories, scale) ** 2, histories.n_items)
 
 
 class ContentModel:
@@ -47,10 +42,16 @@ class ContentModel:
 
         self.weighted_likes = weighted_likes(histories, scale)
         roots = np.sqrt(self.weighted_likes / self.weighted_likes[training].mean())[:, None]
-        estimates = FeatureRegression(untagged, training, roots).estimate(roots)[:, 0]
-        self.predicted_popularity = 2 * np.log(
-            np.maximum(estimates, 0.2 * roots[training].mean(dtype=np.float32))
-        )
+        popularity = FeatureRegression(untagged, training, roots)
+        self.popularity_floor = 0.2 * roots[training].mean(dtype=np.float32)
+        estimates = popularity.estimate(roots)[:, 0]
+        self.predicted_popularity = 2 * np.log(np.maximum(estimates, self.popularity_floor))
+        self._popularity_coefficients = popularity.coefficients(roots)
+
+    def coefficients(self) -> NDArray[np.float32]:
+        """The regressions without tags: inputs and a constant × factors and the root of popularity."""
+        factors = self.without_tags.coefficients(self.item_factors) * self.singular_values
+        return np.hstack([factors, self._popularity_coefficients])
 
     def predicted_factors(
         self, item_factors: np.ndarray, singular_values: np.ndarray, *, tags: bool = True

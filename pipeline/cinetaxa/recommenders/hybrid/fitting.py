@@ -13,11 +13,23 @@ from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.holdout import hold_out_latest, is_favourite, most_rated, restrict_items
 from cinetaxa.recommenders.hybrid.blending import fit_blend
-from cinetaxa.recommenders.hybrid.content import ContentModel, factorise, weighted_likes
-from cinetaxa.recommenders.hybrid.item_features import feature_groups
+from cinetaxa.recommenders.hybrid.content import ContentModel, factorise
+from cinetaxa.recommenders.hybrid.item_features import (
+    FeatureEncoder,
+    fingerprints,
+    raw_features,
+    tag_features,
+)
 from cinetaxa.recommenders.hybrid.sequence import Embeddings, train
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
-from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, LinearTerm
+from cinetaxa.recommenders.hybrid.terms import (
+    TERMS,
+    HybridParameters,
+    LinearTerm,
+    log_popularity,
+    tail_embeddings,
+    weighted_likes,
+)
 
 _VALIDATION_SCORES = 5_000_000
 _MAX_STEPS = 3000
@@ -26,22 +38,24 @@ _COLD_START_PRIOR = np.array([3.0, 0.7])
 
 
 def learn(corpus: Corpus, settings: HybridSettings) -> Arrays:
-    """Learn the arrays of `HybridParameters`, the blend's weights, and the weight of taste for tail items."""
+    """Learn the arrays of `HybridParameters`, the blend's weights, and what new films are folded in with."""
     histories, scale = Histories.of(corpus.dataset), corpus.dataset.scale
     if not len(histories.items):
         raise InputError("hybrid learns from ratings, and the data has none.")
     rng = np.random.default_rng(settings.seed)
     with progress.task("Fitting the content-based part"):
-        features = feature_groups(
-            corpus, taxonomies=settings.taxonomies, hierarchy_influence=settings.hierarchy_influence
-        )
-        content = ContentModel(features, histories, scale, rng)
+        raw = raw_features(corpus, settings, slice(None))
+        encoder, features = FeatureEncoder.fit(raw, corpus.dataset.items["year"])
+        content = ContentModel(features | tag_features(corpus), histories, scale, rng)
     # A film with under three ratings is better served by its features, unless nearly all are like it.
     head_items = most_rated(histories, settings.core_size, minimum=3)
     if len(head_items) < 100:
         head_items = most_rated(histories, settings.core_size)
     taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
-    parts = _FixedParts(scale, head_items, content, _popularity(content, popularity_weight))
+    link = _popularity_link(content, popularity_weight)
+    parts = _FixedParts(
+        scale, head_items, content, popularity_weight * content.predicted_popularity + link[2]
+    )
     steps = int(settings.effort * min(np.sqrt(len(histories.items)), _MAX_STEPS) / 2) + 1
 
     rows, held = hold_out_latest(histories, _VALIDATION_SCORES // len(head_items), rng)
@@ -55,7 +69,16 @@ def learn(corpus: Corpus, settings: HybridSettings) -> Arrays:
 
     train(embeddings, restrict_items(histories, head_items), scale, steps, rng)
     parameters = parts.parameters(histories, embeddings, content.item_factors, content.singular_values)
-    return {**vars(parameters), "weights": weights, "taste_weight": np.array([taste_weight], np.float32)}
+    return {
+        **vars(parameters),
+        "weights": weights,
+        "taste_weight": np.array([taste_weight], np.float32),
+        **vars(encoder),
+        "coefficients": content.coefficients(),
+        "popularity_link": link,
+        "predicted_popularity": parts.predicted_popularity,
+        "fingerprints": fingerprints(corpus),
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +88,7 @@ class _FixedParts:
     scale: Scale
     head_items: NDArray[np.int64]
     content: ContentModel
-    popularity: NDArray[np.float32]
+    predicted_popularity: NDArray[np.float32]
 
     def parameters(
         self,
@@ -77,17 +100,16 @@ class _FixedParts:
         """The model's parameters, given the embeddings and item factors learned from `histories`."""
         head_items = self.head_items
         predicted_factors = self.content.predicted_factors(item_factors, singular_values)
-        # Tail items get input embeddings by ridge regression from their predicted factors.
-        known = predicted_factors[head_items]
-        ridge = known.T @ predicted_factors[head_items] + np.eye(known.shape[1], dtype=np.float32)
-        input_embeddings = predicted_factors @ np.linalg.solve(ridge, known.T @ embeddings.input_embeddings)
+        input_embeddings = tail_embeddings(
+            predicted_factors, predicted_factors[head_items], embeddings.input_embeddings
+        )
         input_embeddings[:, head_items] = embeddings.input_embeddings
         counts = np.bincount(histories.items, minlength=histories.n_items)
         typical = np.median(np.linalg.norm(item_factors[counts > 0], axis=1))
         item_factors = np.where(counts[:, None] > 0, item_factors, typical * predicted_factors)
-        popularity = self.popularity.copy()
-        liked = weighted_likes(histories, self.scale)
-        popularity[head_items] = np.log((liked[head_items] + 0.1) / (liked.sum() + 0.1 * len(head_items)))
+        popularity = log_popularity(
+            weighted_likes(histories, self.scale), self.predicted_popularity, head_items
+        )
         return HybridParameters(
             head_items,
             input_embeddings,
@@ -99,14 +121,13 @@ class _FixedParts:
         )
 
 
-def _popularity(content: ContentModel, weight: float) -> NDArray[np.float32]:
-    """The logarithm of each film's share of all likes, predicted for an unrated film.
+def _popularity_link(content: ContentModel, weight: float) -> NDArray[np.float32]:
+    """The floor, slope and offset that turn the regression's root of popularity into a log share of likes.
 
-    Predictions are scaled so that the rated films' would add up to 1 as well.
+    The offset makes the rated films' predicted shares add up to 1, as their true ones do.
     """
-    likes, estimates = content.weighted_likes, np.exp(weight * content.predicted_popularity)
-    shares = np.where(likes > 0, likes / likes.sum(), estimates / estimates[likes > 0].sum())
-    return np.log(shares).astype(np.float32)
+    total = np.exp(weight * content.predicted_popularity[content.weighted_likes > 0]).sum()
+    return np.array([content.popularity_floor, 2 * weight, -np.log(total)], np.float32)
 
 
 def _head_weights(

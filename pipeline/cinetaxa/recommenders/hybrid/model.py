@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from cinetaxa.recommenders.holdout import restrict_items
 from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, normalise
+from cinetaxa.recommenders.ids import CatalogueChange
 
 
 class Hybrid(Recommender[HybridSettings]):
@@ -31,6 +33,17 @@ class Hybrid(Recommender[HybridSettings]):
         from cinetaxa.recommenders.hybrid.fitting import learn
 
         return learn(corpus, settings)
+
+    def fold_in(self, corpus: Corpus) -> Self:
+        """Keep the embeddings, the regressions and the blend, and place new films by their features."""
+        from cinetaxa.recommenders.hybrid.folding import fold_in  # scoring needs no features
+
+        change = CatalogueChange.between(self.dataset, corpus.dataset)
+        # The first release did not store its regressions.
+        foldable = "coefficients" in self.arrays and len(corpus.dataset.ratings)
+        if not foldable or not change.survivors(self.parameters.head_items)[0].any():
+            return super().fold_in(corpus)
+        return type(self)(corpus.dataset, self.settings, fold_in(self.arrays, self.settings, corpus, change))
 
     @cached_property
     def parameters(self) -> HybridParameters:

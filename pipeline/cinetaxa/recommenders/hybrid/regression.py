@@ -32,6 +32,8 @@ class FeatureRegression:
         groups = [features[name] * np.sqrt(variance) for name, variance in self.relevance.items()]
         constant = csr_array(np.full((len(responses), 1), _CONSTANT))
         self.features = hstack([*groups, constant], format="csr", dtype=np.float32)
+        widths = [group.shape[1] for group in groups]
+        self._scales = np.append(np.sqrt(variances).repeat(widths), _CONSTANT).astype(np.float32)
         self.training = training
         self.precision = ridge_inverse(_gram(self.features[training]), noise)
 
@@ -43,6 +45,11 @@ class FeatureRegression:
         # The leave-one-out identity of ridge regression: no refit is needed to hold a film out.
         estimates[self.training] = known - duals / self.precision.diagonal()[:, None]
         return estimates
+
+    def coefficients(self, values: np.ndarray) -> NDArray[np.float32]:
+        """The linear map from the groups' features, and last from a constant 1, to the `values`."""
+        duals = self.precision @ values[self.training].astype(np.float32)
+        return self._scales[:, None] * (self.features[self.training].T @ duals)
 
 
 def _gram(features: csr_array) -> NDArray[np.float32]:

@@ -22,6 +22,24 @@ def confidence(histories: Histories, scale: Scale) -> Floats:
     return np.where(is_favourite(histories, scale), np.float32(1), np.float32(1 / 3))
 
 
+def weighted_likes(histories: Histories, scale: Scale) -> np.ndarray:
+    """Each film's number of favourites, plus a ninth for each other rating. Only an unrated film has 0."""
+    return np.bincount(histories.items, confidence(histories, scale) ** 2, histories.n_items)
+
+
+def log_popularity(likes: np.ndarray, predicted: Floats, head_items: NDArray[np.int64]) -> Floats:
+    """The logarithm of each film's share of all `likes`, or the `predicted` one for an unrated tail item."""
+    smoothed = likes.astype(np.float64)
+    smoothed[head_items] += 0.1
+    return np.log(smoothed / smoothed.sum(), out=predicted.copy(), where=smoothed > 0)
+
+
+def tail_embeddings(factors: Floats, head_factors: Floats, head_embeddings: Floats) -> Floats:
+    """Input embeddings for films with these predicted `factors`, by ridge regression on the head items."""
+    ridge = head_factors.T @ head_factors + np.eye(head_factors.shape[1], dtype=np.float32)
+    return factors @ np.linalg.solve(ridge, head_factors.T @ head_embeddings)
+
+
 def normalise(vectors: np.ndarray) -> np.ndarray:
     """Dense row vectors at length 1. Zero vectors stay zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
