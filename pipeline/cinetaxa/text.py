@@ -1,9 +1,11 @@
-"""Text for people and for comparison: counts, times, accent folding, and escaping of users' text."""
+"""Text for people and for comparison: decoding, counts, times, accent folding and escaping."""
 
 import re
 import time
 import unicodedata
 from datetime import UTC, datetime
+
+from cinetaxa.errors import InputError
 
 CONTROLS = "[\\x00-\\x1f\\x7f-\\x9f\u2028\u2029\ufffe\uffff]+"
 """A pattern that both Python and Arrow read."""
@@ -15,6 +17,19 @@ _ACCENTS = re.compile("(?<![иіу])[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 )
+
+
+def decode(content: bytes, name: object) -> str:
+    """The text of a file that a user saved as UTF-8, UTF-16 or Windows-1252. `name` is for the error."""
+    from charset_normalizer import from_bytes
+
+    # Left open, it reads MovieLens as Windows-1250. At its usual threshold, tables of symbols are not text.
+    best = from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(best)
 
 
 def fold_accents(text: str) -> str:

@@ -1,10 +1,12 @@
 from .building.ids import coded_ids as coded_ids, natural_order as natural_order
 from .building.taggings import as_strings as as_strings, build_taggings as build_taggings
 from .building.values import as_text as as_text, plain_text as plain_text, read_numbers as read_numbers
-from .dataset import Dataset as Dataset
+from .dataset import Dataset as Dataset, PreprocessingStep as PreprocessingStep
 from .editions import CITATION as CITATION, EDITIONS as EDITIONS, Edition as Edition
 from .load import load_dataset as load_dataset, read_taggings as read_taggings
 from .locating.data_files import data_files as data_files
+from .own_ratings import OwnRatings as OwnRatings, read_own_ratings as read_own_ratings
+from .preprocessing import preprocess as preprocess
 from .reading.columns import CATALOGUE_COLUMNS as CATALOGUE_COLUMNS, TAGGING_COLUMNS as TAGGING_COLUMNS
 from .reading.headers import (
     HEADER_SEARCH_LINES as HEADER_SEARCH_LINES,
@@ -12,7 +14,7 @@ from .reading.headers import (
     find_header as find_header,
 )
 from .reading.lines import text_lines as text_lines
-from .reading.raw_tables import taggings_part as taggings_part
+from .reading.raw_tables import raw_taggings as raw_taggings, taggings_part as taggings_part
 from .reading.row_locator import RowLocator as RowLocator
 from .reading.rows import read_ids as read_ids, read_rows as read_rows, read_table as read_table
 from .sample import write_sample as write_sample

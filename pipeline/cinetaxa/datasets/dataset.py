@@ -1,7 +1,7 @@
 """The `Dataset` class: a catalogue of films with its ratings and taggings, and its storage."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +24,15 @@ _RECORD_FILE = "dataset.json"
 _RECORD = RecordFormat(version=1, remedy="Load the data and save it again.")
 
 
+@dataclass(frozen=True)
+class PreprocessingStep:
+    """One filter that was applied to a dataset, with `Dataset.counts` before and after it."""
+
+    name: str
+    before: Mapping[str, int]
+    after: Mapping[str, int]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A catalogue of films with its ratings and taggings.
@@ -40,7 +49,10 @@ class Dataset:
             One row a pair, sorted by user, timestamp and item.
         taggings: `user`, `item`, `tag` (strings) and `timestamp`. A tagger need not have ratings.
         checksums: SHA-256 of each file that was read, by file name.
-        skipped: `file`, `line` and `cause` of each row that was left out, such as a repeated rating.
+        skipped: `file`, `line` and `cause` of each row that was left out, such as a repeated rating,
+            and of each cell that was left empty, such as a year that is none.
+        unread: By file name, the headings of the columns that were not read; none if the whole file was not.
+        preprocessing: The filters that `preprocess` applied, in order.
     """
 
     edition: str
@@ -50,6 +62,18 @@ class Dataset:
     scale: Scale
     checksums: Mapping[str, str] = field(default_factory=dict)
     skipped: pd.DataFrame = field(default_factory=no_skipped_rows)
+    unread: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    preprocessing: tuple[PreprocessingStep, ...] = ()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The numbers of `users`, `films`, `ratings` and `taggings`."""
+        return {
+            "users": len(self.ratings["user"].cat.categories),
+            "films": len(self.items),
+            "ratings": len(self.ratings),
+            "taggings": len(self.taggings),
+        }
 
     def __repr__(self) -> str:
         return (
@@ -111,6 +135,8 @@ class Dataset:
             "edition": self.edition,
             "scale": [float(self.scale.low), float(self.scale.high)],
             "checksums": dict(self.checksums),
+            "unread": dict(self.unread),
+            "preprocessing": [asdict(step) for step in self.preprocessing],
         }
         _RECORD.write(folder / _RECORD_FILE, record)
 
@@ -121,6 +147,8 @@ class Dataset:
         try:
             with _RECORD.read(folder / _RECORD_FILE) as record:
                 edition, scale, checksums = record["edition"], Scale(*record["scale"]), record["checksums"]
+                unread = {name: tuple(headings) for name, headings in record.get("unread", {}).items()}
+                steps = tuple(PreprocessingStep(**step) for step in record.get("preprocessing", ()))
             items, users, taggings, skipped = (
                 pa.ipc.open_file(pa.memory_map(str(folder / f"{name}.arrow"))).read_pandas(use_threads=False)
                 for name in ("items", "users", "taggings", "skipped")
@@ -133,7 +161,7 @@ class Dataset:
                 columns[name] = pd.Categorical.from_codes(columns[name], pd.Index(ids.array), validate=False)
             ratings = pd.DataFrame(columns, copy=False)
             items["year"] = items["year"].astype("Int64")
-            return cls(edition, items, ratings, taggings, scale, checksums, skipped)
+            return cls(edition, items, ratings, taggings, scale, checksums, skipped, unread, steps)
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise InputError(f"{folder} does not hold a readable saved dataset ({error}).") from None
 

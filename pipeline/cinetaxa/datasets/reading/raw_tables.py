@@ -179,9 +179,12 @@ def raw_ratings(file: File | None, *, movielens: bool) -> RawTable:
     return _raw_events(file, RATING_COLUMNS, "rating", ["user", "item"], movielens)
 
 
-def taggings_part(file: File | None) -> RawTable:
+def raw_taggings(file: File | None) -> RawTable:
     """Read a file of taggings into a raw table, which is empty if there is no file."""
     return _raw_events(file, TAGGING_COLUMNS, "tag", ["user", "item", "tag"])
+
+
+taggings_part = raw_taggings
 
 
 def raw_links(file: File | None) -> RawTable | None:
