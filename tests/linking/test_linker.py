@@ -1,7 +1,7 @@
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.linking import Linking, film_facts, link
+from cinetaxa.linking import Linking, link
 from cinetaxa.sparql import Access, open_source
 from cinetaxa.taxonomy import load_recipe
 from tests.linking.graphs import (
@@ -215,16 +215,6 @@ def test_wikidata_is_reached_through_dbpedia_in_the_same_source(tmp_path):
 def test_a_source_without_films_is_an_error(tmp_path, to):
     with pytest.raises(InputError, match="holds no films"):
         linked(tmp_path, fact(DBR + "Paris", LABEL, "Paris", "@en"), "Alien (1979)", to=to)
-
-
-def test_film_facts(tmp_path):
-    graph = film("Alien", 1979, abstract="A film.") + fact(DBR + "Alien", DBO + "director", DBR + "Scott")
-    recipe = load_recipe("dbpedia")
-    with source_of(tmp_path, graph + film("Heat", 1995)) as source:
-        links = link(catalogue("Heat (1995)", "Alien (1979)"), recipe, source).links
-        people, abstracts = film_facts(recipe, source, links)
-    assert people.to_dict("records") == [{"item": "2", "role": "director", "person": DBR + "Scott"}]
-    assert abstracts.to_dict("records") == [{"item": "2", "text": "A film."}]
 
 
 @pytest.mark.parametrize("to", ["dbpedia", "freebase", "wikidata"])

@@ -24,14 +24,14 @@ xa_persistent_file = v.pxa
 ServerPort = 127.0.0.1:{sql_port}
 DisableUnixSocket = 1
 DirsAllowed = ., {folder}
-NumberOfBuffers = 10000
+NumberOfBuffers = {buffers}
 MaxSortedTopRows = {sort_limit}
 [HTTPServer]
 ServerPort = 127.0.0.1:{http_port}
 ServerThreads = 4
 [SPARQL]
 ResultSetMaxRows = {row_cap}
-MaxQueryExecutionTime = 60
+MaxQueryExecutionTime = {time_limit}
 """
 
 
@@ -69,7 +69,7 @@ class Virtuoso:
 
 
 @contextmanager
-def running(folder, row_cap=ROW_CAP, sort_limit=SORT_LIMIT):
+def running(folder, row_cap=ROW_CAP, sort_limit=SORT_LIMIT, time_limit=60, buffers=10_000):
     sql_port, http_port = free_ports(2)
     (folder / "virtuoso.ini").write_text(_SETTINGS.format(**locals()))
     log = folder / "output.txt"

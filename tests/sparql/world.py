@@ -4,7 +4,7 @@ import random
 
 import pandas as pd
 
-from cinetaxa.linking import film_facts, link
+from cinetaxa.linking import link, read_film_facts
 from cinetaxa.taxonomy import extract, film_taxonomy
 
 R, O = "http://dbpedia.org/resource/", "http://dbpedia.org/ontology/"  # noqa: E741
@@ -47,6 +47,8 @@ def dbpedia(concepts=260, films=130):
                 f'"{title} is a {year} \\"drama\\" film — {"très long. " * (n * 5)}"@en',
             ),
             (film, f"<{O}director>", f"<{R}Réalisateur_{n % 7}>"),
+            (f"<{R}Réalisateur_{n % 7}>", f"<{O}birthPlace>", f"<{R}Ōsaka>"),
+            (film, "<http://dbpedia.org/property/language>", '"Français"@en'),
             (film, f"<{O}imdbId>", f'"{n + 1:07}"'),
             (film, "<http://www.w3.org/2002/07/owl#sameAs>", f"<http://www.wikidata.org/entity/Q{n + 1}>"),
             (f"<{R}Alias_é_{n}>", f"<{O}wikiPageRedirects>", film),
@@ -103,6 +105,6 @@ def products(recipe, source, items, folder):
         (folder / name).mkdir(parents=True)
         product.save(folder / name)
     files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    people, abstracts = film_facts(recipe, source, linking.links)
-    facts = {"people": people.values.tolist(), "abstracts": abstracts.values.tolist()}
+    tables = read_film_facts(recipe, source, linking.links)._asdict()
+    facts = {name: table.values.tolist() for name, table in tables.items()}
     return files | facts | {"concepts": concepts, "linked": len(linking.links)}

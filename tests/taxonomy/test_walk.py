@@ -112,7 +112,8 @@ Films based on novels; Films featuring anthropomorphic characters; Best Picture 
 Films whose director won the Best Director Academy Award; Film scores by Hans Zimmer; Cinema of France
 Animated features released by United Artists; Museums in popular culture; Films based on television series
 Films set in schools; Films based on newspaper and magazine articles; Films about missing people; 1994 in film
-Films featuring a Best Actor Academy Award-winning performance; Screenplays by Woody Allen; Toy Story"""
+Films featuring a Best Actor Academy Award-winning performance; Screenplays by Woody Allen; Toy Story
+United Artists animated films; Riot Games animated short films"""
 DRIFT = """Film people; American film actors; Film directors by nationality; People from Hollywood
 Film production companies of India; Film schools in Poland; Video games based on films; Film characters
 Songs written for films; Television series based on films; Best Actor Academy Award winners; Film soundtracks

@@ -4,8 +4,10 @@ A pool is a set of IRIs, either concepts or films, that some queries find and ot
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 from cinetaxa.dumps.patterns import Branch, TriplePattern, query_shape
+from cinetaxa.rdf import urn
 from cinetaxa.sparql import Query
 from cinetaxa.taxonomy import Recipe
 
@@ -52,6 +54,8 @@ def plan_slice(recipe: Recipe) -> SlicePlan:
     }
     pools = {CONCEPTS: {f"<{root}>" for root in recipe.roots}, FILMS: set()}
     branch_plans = []
+    if facts := queries.pop("link/facts", None):
+        branch_plans += _fact_plans(recipe, facts)
     for role, query in queries.items():
         shape = query_shape(query)
         asked = (f"?{query.slot}", pool) if query.slot and (pool := _input_pool(role, queries)) else None
@@ -70,6 +74,22 @@ def plan_slice(recipe: Recipe) -> SlicePlan:
         pools,
         {name: _line_filter([p for p in patterns if p.predicate == name]) for name in predicates},
     )
+
+
+def _fact_plans(recipe: Recipe, facts: Query) -> list[BranchPlan]:
+    """The branches of the facts query for each hop of each relation, after the hops that lead to it."""
+    paths = {*recipe.people.values(), *recipe.facts.values()}
+    stand_in, subject = urn("predicate"), f"?{facts.slot}"
+    shape = query_shape(facts.given(predicate=[stand_in], language=recipe.language or "en"))
+    plans = []
+    for path in sorted({whole[:length] for whole in paths for length in range(1, len(whole) + 1)}):
+        nodes = [*(f"?.hop{number}" for number in range(len(path) - 1)), subject]
+        for *earlier, last in product(*path):
+            way = [TriplePattern(nodes[at], f"<{iri}>", nodes[at + 1]) for at, iri in enumerate(earlier)]
+            for branch in shape.branches:
+                hop = [p._replace(predicate=p.predicate.replace(stand_in, last)) for p in branch]
+                plans.append(BranchPlan((*way, *hop), (nodes[0], FILMS), ()))
+    return plans
 
 
 def _input_pool(role: str, queries: dict[str, Query]) -> str | None:

@@ -11,6 +11,10 @@ def intermediate_recipe(recipe: Recipe) -> Recipe | None:
     return load_recipe(recipe.link.through or default_recipe())
 
 
+def _finds_links(role: str) -> bool:
+    return role.startswith("link/") and role not in ("link/facts", "link/people")
+
+
 def linker_inputs(recipe: Recipe) -> str:
     """A hash of all that linking takes from recipes, wherever their files are kept.
 
@@ -18,12 +22,12 @@ def linker_inputs(recipe: Recipe) -> str:
     recipe and of the bundled ones.
     """
     queries = [
-        {role: digest_file(path) for role, path in each.query_files.items() if role.startswith("link/")}
+        {role: digest_file(path) for role, path in each.query_files.items() if _finds_links(role)}
         for each in (recipe, intermediate_recipe(recipe))
         if each
     ]
     settings = [
-        [each.name, each.link.model_dump(exclude={"queries", "order"})]
+        [each.name, each.link.model_dump(exclude={"queries", "inherited", "order"})]
         for each in (recipe, *map(load_recipe, bundled_recipes()))
     ]
     return digest([queries, settings])

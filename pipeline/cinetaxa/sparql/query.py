@@ -2,10 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from cinetaxa import rdf
 from cinetaxa.bundled import QUERIES
 from cinetaxa.errors import InputError
 
@@ -60,6 +62,19 @@ class Query:
     def pattern(self, values: str = "") -> str:
         """The graph pattern between the outer braces, with `values` in place of the empty VALUES block."""
         return values.join(self._around_slot)
+
+    def given(self, **parameters: str | Iterable[str]) -> Self:
+        """A copy with text in place of each `$name`, or with IRIs in its block `VALUES $name { UNDEF }`."""
+        query = self
+        for name, value in parameters.items():
+            if isinstance(value, str):
+                old, new = rf"\${name}\b", rdf.literal_term(value)
+            else:
+                old = rf"(?i:VALUES)\s*\${name}\s*\{{\s*UNDEF\s*\}}"
+                new = f"VALUES ?{name} {{ {' '.join(map(rdf.iri_term, sorted(value)))} }}"
+            text, *parts = (new.join(re.split(old, part)) for part in (query.text, *query._around_slot))
+            query = replace(query, text=text, _around_slot=tuple(parts))
+        return query
 
     @classmethod
     def read(cls, path: str | Path) -> Self:

@@ -12,6 +12,7 @@ from .recipe import (
     in_link_order as in_link_order,
     load_recipe as load_recipe,
 )
+from .relations import Hops as Hops
 from .root_paths import explain as explain, paths as paths
 from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
 from .traversal import Edge as Edge

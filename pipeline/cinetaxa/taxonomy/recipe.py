@@ -7,13 +7,23 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AfterValidator, DirectoryPath, Field, FilePath, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    DirectoryPath,
+    Field,
+    FilePath,
+    StrictInt,
+    ValidationInfo,
+    model_validator,
+)
 
 from cinetaxa.bundled import QUERIES, TAXONOMIES
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import is_absolute, name_of
 from cinetaxa.settings import Settings, read_toml
 from cinetaxa.storage import digest, digest_file
+from cinetaxa.taxonomy.relations import Hops, flattened, read_relations
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Query
@@ -58,6 +68,11 @@ def _bundled_name(name: str) -> str:
     return name
 
 
+def _relations(table: Any, known: ValidationInfo) -> dict[str, Hops]:
+    return read_relations(table, known.data.get("prefixes", {}))
+
+
+Relations = Annotated[dict[str, Hops], BeforeValidator(_relations)]
 Iri = Annotated[str, AfterValidator(_iri)]
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -120,6 +135,7 @@ class LinkSettings(Settings):
 
     Attributes:
         queries: The folder of the linker's queries.
+        inherited: The queries of the recipe that this one extends, for roles that the folder lacks.
         order: Its place in the order of linking. What one source says is the same film is evidence for
             the sources after it.
         through: The bundled recipe whose owl:sameAs statements lead to this source, if its films cannot
@@ -131,6 +147,7 @@ class LinkSettings(Settings):
     """
 
     queries: DirectoryPath | None = None
+    inherited: tuple[FilePath, ...] = ()
     order: StrictInt | None = None
     through: Annotated[str, AfterValidator(_bundled_name)] | None = None
     namespace: Iri | None = None
@@ -173,6 +190,9 @@ class Recipe(Settings):
     exclusions: Exclusions = Exclusions()
     repair: Repair = Repair()
     link: LinkSettings = LinkSettings()
+    prefixes: dict[str, Iri] = Field(default_factory=dict)
+    people: Relations = Field(default_factory=dict)
+    facts: Relations = Field(default_factory=dict)
     gates: Gates = Gates()
 
     @model_validator(mode="after")
@@ -191,7 +211,8 @@ class Recipe(Settings):
         """Every query's file by its role; the linker's are `link/<name>`."""
         linker = sorted(self.link.queries.glob("*.rq")) if self.link.queries else []
         files = {role: path for role, path in self.queries if path}
-        return files | {f"link/{path.stem}": path for path in linker}
+        general = [QUERIES / "facts.rq"] if self.people or self.facts else []
+        return files | {f"link/{path.stem}": path for path in (*general, *self.link.inherited, *linker)}
 
     @property
     def digest(self) -> str:
@@ -284,6 +305,9 @@ def _read_values(path: Path) -> dict[str, Any]:
         values["queries"] = {role: _locate(name, path) for role, name in queries.items()}
     if isinstance(link := values.get("link"), dict) and "queries" in link:
         link["queries"] = _locate(link["queries"], path)
+    for key in "people", "facts":
+        if isinstance(values.get(key), dict):
+            values[key] = dict(flattened(values[key]))
     if (base := values.pop("extends", None)) is not None:
         if base not in bundled_recipes():
             raise InputError(f"{path}: extends: give one of {', '.join(bundled_recipes())}.")
@@ -298,13 +322,28 @@ def _inherit(values: dict[str, Any], base: dict[str, Any]) -> None:
     base.get("link", {}).pop("order", None)
     if "endpoint" in values:  # another server does not have the bundled one's graph
         base.pop("default_graph", None)
-    if isinstance(link := values.get("link"), dict) and link.keys() & {"queries", "namespace"}:
-        for key in ("namespace", "prefix", "spellings", "escaped"):  # the films may have other IRIs
-            base.get("link", {}).pop(key, None)
+    if isinstance(values.get("link"), dict) and "link" in base:
+        _inherit_linking(values["link"], base)
     for key, inherited in base.items():
         own = values.setdefault(key, inherited)
         if isinstance(own, dict) and isinstance(inherited, dict):
             values[key] = inherited | own
+
+
+def _inherit_linking(link: dict[str, Any], base: dict[str, Any]) -> None:
+    """Let `link` inherit the base's queries file by file, and take from `base` what no longer applies."""
+    folder = link.get("queries")
+    own = {path.stem for path in folder.glob("*.rq")} if isinstance(folder, Path) else set()
+    if "people" in own:
+        base.pop("people", None)
+    inherited = sorted(base["link"]["queries"].glob("*.rq"))
+    if "films" in own or link.get("namespace", base["link"].get("namespace")) != base["link"].get(
+        "namespace"
+    ):
+        # These are other films, with other IRIs, and the base's lookups would find the wrong ones.
+        for key in ("namespace", "prefix", "spellings", "escaped"):
+            base["link"].pop(key, None)
+    link["inherited"] = inherited
 
 
 def _locate(name: object, recipe: Path) -> object:

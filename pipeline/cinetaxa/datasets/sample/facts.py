@@ -8,25 +8,26 @@ from cinetaxa.datasets.titles.parsing import parse_title
 
 FOLDER = TAXONOMIES / "sample"
 
-_COUNTRIES = {
-    "AU": "Australian",
-    "BR": "Brazilian",
-    "CA": "Canadian",
-    "DE": "German",
-    "ES": "Spanish",
-    "FR": "French",
-    "HK": "Hong Kong",
-    "IT": "Italian",
-    "JP": "Japanese",
-    "KR": "South Korean",
-    "MX": "Mexican",
-    "NZ": "New Zealand",
-    "SE": "Swedish",
-    "SU": "Soviet",
-    "TW": "Taiwanese",
-    "UK": "British",
-    "US": "American",
+COUNTRIES = {
+    "AU": ("Australian", "Australia"),
+    "BR": ("Brazilian", "Brazil"),
+    "CA": ("Canadian", "Canada"),
+    "DE": ("German", "Germany"),
+    "ES": ("Spanish", "Spain"),
+    "FR": ("French", "France"),
+    "HK": ("Hong Kong", "Hong Kong"),
+    "IT": ("Italian", "Italy"),
+    "JP": ("Japanese", "Japan"),
+    "KR": ("South Korean", "South Korea"),
+    "MX": ("Mexican", "Mexico"),
+    "NZ": ("New Zealand", "New Zealand"),
+    "SE": ("Swedish", "Sweden"),
+    "SU": ("Soviet", "Soviet Union"),
+    "TW": ("Taiwanese", "Taiwan"),
+    "UK": ("British", "United Kingdom"),
+    "US": ("American", "United States"),
 }
+"""Each country's adjective and name, by its code."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class SampleFilm:
     """A film of the sample.
 
     `title` is the catalogue's, and `page` is its name in the sources, or None if they lack it. `themes` are
-    categories.
+    categories, and `countries` are codes.
     """
 
     item: int
@@ -53,7 +54,7 @@ class SampleFilm:
         """The film's categories by year, country and director, each with its parent."""
         return {
             f"{self.year} films": f"{self.year // 10}0s films",
-            **{f"{country} films": "Films by country" for country in self.countries},
+            **{f"{COUNTRIES[code][0]} films": "Films by country" for code in self.countries},
             **{f"Films directed by {plain_name(name)}": "Films by director" for name in self.directors},
         }
 
@@ -80,12 +81,13 @@ class SampleGenre:
 
 @dataclass(frozen=True)
 class SampleFacts:
-    """The sample's films, categories, genres and redirects."""
+    """The sample's films, categories, genres and redirects, and the pages with each relation and value."""
 
     films: Sequence[SampleFilm]
     categories: Mapping[str, SampleCategory]
     genres: Mapping[str, SampleGenre]
     redirects: Mapping[str, str]
+    relations: Mapping[tuple[str, str], Sequence[str]]
 
     def categories_of(self, film: SampleFilm) -> list[str]:
         """A film's themes and all their ancestors, nearest first."""
@@ -138,7 +140,7 @@ def _film(item: int, cells: Sequence[str]) -> SampleFilm:
         year=year,
         page=pages.get(page, page),
         directors=_list(directors),
-        countries=[_COUNTRIES[code] for code in countries.split()],
+        countries=countries.split(),
         themes=_categories(themes),
         description=description,
         imdb=imdb,
@@ -156,4 +158,5 @@ def read_facts() -> SampleFacts:
         },
         {name: SampleGenre(_list(parents), _categories(of)) for name, parents, of in _rows("genres.txt", 3)},
         dict(_rows("redirects.txt", 2)),
+        {(relation, value): _list(pages) for relation, value, pages in _rows("facts.txt", 3)},
     )

@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from rdflib import Namespace
 
-from cinetaxa.datasets.sample.facts import SampleFacts, plain_name
+from cinetaxa.datasets.sample.facts import COUNTRIES, SampleFacts, plain_name
 from cinetaxa.datasets.titles.keys import title_words
 from cinetaxa.rdf import DCTERMS, RDF, RDFS, SKOS, XSD, literal_term
 
 _DBR = Namespace("http://dbpedia.org/resource/")
 _DBO = Namespace("http://dbpedia.org/ontology/")
 _FREEBASE = Namespace("http://rdf.freebase.com/ns/")
+_FREEBASE_RELATIONS = {"studio": "film.film.production_companies", "series": "film.film.film_series"}
 _TYPE, _LABEL, _SUBJECT, _BROADER = (
     term.n3() for term in (RDF.type, RDFS.label, DCTERMS.subject, SKOS.broader)
 )
@@ -63,6 +65,7 @@ def dbpedia(facts: SampleFacts) -> dict[str, list[str]]:
         ]
         files["people"] += [_line(page, _dbo("director"), _dbr(name)) for name in film.directors]
         files["abstracts"].append(_line(page, _dbo("abstract"), _english(abstract)))
+        files["facts"] += [_line(page, _dbo("country"), _dbr(COUNTRIES[code][1])) for code in film.countries]
         if film.imdb:
             files["imdb-ids"].append(_line(page, _dbo("imdbId"), literal_term(film.imdb)))
         edges += [
@@ -71,6 +74,14 @@ def dbpedia(facts: SampleFacts) -> dict[str, list[str]]:
         ]
     files["categories"] = [_line(_dbc(name), _BROADER, _dbc(parent)) for name, parent in edges]
     files["categories"] += [_line(_dbc(name), _LABEL, _english(name)) for edge in edges for name in edge]
+    for (relation, value), names in facts.relations.items():
+        pages = list(map(_dbr, names))
+        if relation == "studio":
+            files["facts"] += [_line(page, _dbo("productionCompany"), _dbr(value)) for page in pages]
+        elif relation == "series":
+            files["facts"] += [
+                _line(page, _dbo("subsequentWork"), sequel) for page, sequel in pairwise(pages)
+            ]
     for name, target in facts.redirects.items():
         files["redirects"].append(_line(_dbr(name), _dbo("wikiPageRedirects"), _dbr(target)))
         files["redirects"].append(_line(_dbr(name), _LABEL, _english(name)))
@@ -115,4 +126,13 @@ def freebase(facts: SampleFacts) -> dict[str, list[str]]:
             for name, genre in facts.genres.items()
             if not set(genre.categories).isdisjoint(film.themes)
         ]
+        for relation, value in (fact for fact, pages in facts.relations.items() if film.page in pages):
+            node = _topic(relation, value)
+            files["facts"].append(_line(node, named, _english(value)))
+            if relation == "award":  # Freebase puts a node for the occasion between a film and its award
+                honour = _topic("honor", f"{value} {film.page}")
+                files["facts"].append(_line(topic, _freebase("award.award_winning_work.awards_won"), honour))
+                files["facts"].append(_line(honour, _freebase("award.award_honor.award"), node))
+            else:
+                files["facts"].append(_line(topic, _freebase(_FREEBASE_RELATIONS[relation]), node))
     return files

@@ -118,8 +118,9 @@ class CandidateFinder:
     def read_abstracts(self, candidates: Iterable[CandidateFilm]) -> None:
         """Fetch and parse the candidates' abstracts, each once. They are large, so `fetch` skips most."""
         wanted = {candidate.iri for candidate in candidates} - self._with_abstract
-        for iri, text in self.queries.pairs("abstracts", wanted):
-            self.candidates[iri].read_abstract(text)
+        for row in self.queries.rows("abstracts", wanted):
+            self.candidates[row["film"]].read_description(row.get("description", ""))
+            self.candidates[row["film"]].read_abstract(row.get("text", ""))
         self._with_abstract |= wanted
 
     def _fetch_pages(self, iris: Iterable[str]) -> None:

@@ -19,9 +19,10 @@ class FilmGraph:
         taxonomy: Pruned to what the films use.
         links: The linked films: `item`, `iri`, `confidence`, then the evidence.
         attributes: `item`, `concept`: the direct attributes, each a concept of `taxonomy`.
-        people: `item`, `role` (such as `director`), `person` (an IRI).
-        abstracts: `item`, `text`.
+        people: `item`, `role` (such as `director`), `person` (an IRI), `label`.
+        abstracts: `item`, `text`, and its `kind`: `abstract`, or `description` for a single line.
         facts: `item`, `relation` (such as `studio`), `value` (an IRI), and the value's `label`.
+            A literal gets an IRI under `urn:cinetaxa:value:`, and is its label.
     """
 
     taxonomy: Taxonomy

@@ -103,6 +103,13 @@ class CandidateFilm:
         if year:
             (self.decades if is_decade else self.dates).add(year)
 
+    def read_description(self, text: str) -> None:
+        """Add the year and genres in a one-line description: `1995 crime film by Michael Mann`."""
+        kind = _DESCRIPTION_END.split(text[:_OPENING_LENGTH].partition(" by ")[0], 1)[0]
+        self.genres |= genres_in(kind)
+        if year := _YEAR.search(kind) or _DATED_TITLE.search(text):
+            self.abstract_year = int(year[1])
+
     def read_abstract(self, text: str) -> None:
         """Add the facts in an abstract's opening: `Title (other titles) is a 1995 crime film`."""
         opening = text[:_OPENING_LENGTH]

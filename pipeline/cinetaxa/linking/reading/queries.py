@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from operator import itemgetter
 
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import host_of
@@ -16,7 +17,8 @@ _COLUMNS = {
     "pages": ("film",),
     "dates": ("film", "date"),
     "genres": ("film", "genre"),
-    "abstracts": ("film", "text"),
+    "abstracts": ("film",),
+    "facts": ("subject", "predicate", "value", "label"),
     "people": ("film",),
     "same_as": ("film", "other"),
 }
@@ -25,6 +27,8 @@ _COLUMNS = {
 def declared_hosts(recipe: Recipe) -> set[str]:
     """The hosts that a recipe names for its source, in its namespace and in the prefixes of `pages.rq`."""
     pages = recipe.query_files.get("link/pages")
+    if pages and pages in recipe.link.inherited and pages.parent != recipe.link.queries:
+        pages = None  # its hosts are those of the recipe that this one extends
     hosts = set(re.findall(r"://([^/>]*)/", Query.read(pages).prologue)) if pages else set()
     return hosts | {host_of(recipe.link.namespace)} if recipe.link.namespace else hosts
 
@@ -39,16 +43,24 @@ class LinkQueries:
                 f"The recipe {recipe.name} has no [link] queries, so films cannot be linked to it."
             )
         self.source = source
-        self.by_role = {
-            role: Query.read(path) for role in _COLUMNS if (path := folder / f"{role}.rq").exists()
-        }
+        self._language = recipe.language or "en"
+        files = {role.removeprefix("link/"): path for role, path in recipe.query_files.items() if "/" in role}
+        self.by_role = {role: Query.read(files[role]) for role in _COLUMNS if role in files}
         if self.by_role.keys().isdisjoint(["films", "imdb", "tmdb", "pages"]):
             raise InputError(
                 f"{folder} has no films.rq, imdb.rq, tmdb.rq or pages.rq, so no film can be found."
             )
         for role, query in self.by_role.items():
             if missing := [f"?{column}" for column in _COLUMNS[role] if column not in query.columns]:
-                raise InputError(f"{folder / role}.rq must select {' and '.join(missing)}.")
+                raise InputError(f"{files[role]} must select {' and '.join(missing)}.")
+            if role == "abstracts" and {"text", "description"}.isdisjoint(query.columns):
+                raise InputError(f"{files[role]} must select ?text or ?description.")
+
+    def facts(self, subjects: Iterable[str], predicates: Iterable[str]) -> Iterable[tuple[str, ...]]:
+        """The subject, predicate, value and label of each triple with these subjects and predicates."""
+        query = self.by_role["facts"].given(predicate=predicates, language=self._language)
+        cells = itemgetter(*map(query.columns.index, _COLUMNS["facts"]))
+        return map(cells, self.source.select(query, subjects))
 
     def rows(self, role: str, iris: Iterable[str] | None = None) -> list[dict[str, str]]:
         """A query's rows, each as its bound variables by name."""
