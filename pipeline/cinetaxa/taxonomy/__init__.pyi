@@ -3,6 +3,7 @@ from .checks import Finding as Finding, check as check, finding_lines as finding
 from .films import film_taxonomy as film_taxonomy
 from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing
+from .lookup import AmbiguousName as AmbiguousName, UnknownName as UnknownName, unknown_name as unknown_name
 from .recipe import (
     Gates as Gates,
     LinkSettings as LinkSettings,
@@ -15,7 +16,12 @@ from .recipe import (
 from .relations import Hops as Hops
 from .root_paths import explain as explain, paths as paths
 from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
-from .traversal import Edge as Edge
+from .traversal import (
+    Edge as Edge,
+    distances as distances,
+    inverted as inverted,
+    topological_order as topological_order,
+)
 from .trees import (
     film_counts as film_counts,
     summary as summary,

@@ -13,6 +13,14 @@ _SEPARATORS = re.compile(r"[\W_]+")
 _MAX_SUGGESTIONS = 5
 
 
+class UnknownName(InputError):
+    """No concept has the name."""
+
+
+class AmbiguousName(InputError):
+    """Several concepts have the name."""
+
+
 def _folded(text: str) -> str:
     """The text without case, accents and punctuation."""
     return _SEPARATORS.sub(" ", fold_accents(text)).strip()
@@ -34,13 +42,24 @@ def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str]
                 return found[0]
             if found:
                 listed = ", ".join(found[:_MAX_SUGGESTIONS])
-                raise InputError(
+                raise AmbiguousName(
                     f"{text!r} names {len(found)} concepts of {taxonomy_name}; give an IRI, such as: {listed}"
                 )
 
-    choices = [labels.get(iri) or name_of(iri) for iri in concepts]
+    shown = (labels.get(iri) or name_of(iri) for iri in concepts)
+    raise unknown_name(text, {label: label for label in shown}, taxonomy_name, like=local_name)
+
+
+def unknown_name(text: str, labels: Mapping[str, str], taxonomy_name: str, like: str = "") -> UnknownName:
+    """The error for a text that names no concept, with the labels of the names most `like` it."""
     nearest = process.extract(
-        local_name, choices, scorer=fuzz.ratio, processor=_folded, limit=_MAX_SUGGESTIONS, score_cutoff=60
+        like or text,
+        list(labels),
+        scorer=fuzz.ratio,
+        processor=_folded,
+        limit=_MAX_SUGGESTIONS,
+        score_cutoff=60,
     )
-    hint = f" Nearest: {'; '.join(label for label, _, _ in nearest)}." if nearest else ""
-    raise InputError(f"No concept of {taxonomy_name} is called {text!r}.{hint}")
+    listed = "; ".join(dict.fromkeys(labels[name] for name, _, _ in nearest))
+    hint = f" Nearest: {listed}." if listed else ""
+    return UnknownName(f"No concept of {taxonomy_name} is called {text!r}.{hint}")

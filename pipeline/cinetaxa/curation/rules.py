@@ -1,0 +1,90 @@
+"""The rules of curation, as `taxonomies/curated/rules.toml` states them."""
+
+import re
+from functools import cache
+from typing import Literal
+
+from cinetaxa.curation.stage_key import RULES_FOLDER
+from cinetaxa.settings import Settings, read_toml
+
+
+class Facet(Settings):
+    """One way to describe films, such as by genre or by country.
+
+    Attributes:
+        label: The label of its root.
+        labels: The template that makes a label from a name, such as `Set in {}`.
+        vocabulary: The outline files that list its concepts. Names that they lack are added as met.
+        in_compounds: Its names are looked for among the words of any name.
+        proper: Its names are proper names, in which a final s is no plural.
+        voted: A source that knows a film and does not name a concept speaks against it.
+        telling: Its concepts can explain why two films are alike.
+        min_films: A concept with fewer films is folded into its parents.
+        max_concepts: The concepts with the fewest films are folded until no more than these are left.
+        others: The heading for names that the vocabulary lacks; the root if empty.
+    """
+
+    label: str
+    labels: str = "{}"
+    vocabulary: tuple[str, ...] = ()
+    in_compounds: bool = False
+    proper: bool = False
+    voted: bool = False
+    telling: bool = False
+    min_films: int = 5
+    max_concepts: int = 150
+    others: str = ""
+
+
+class Naming(Settings):
+    """How a text becomes a concept.
+
+    Attributes:
+        facet: The concept's facet.
+        name: The template of its name.
+        labels: Replaces the facet's template for labels.
+        under: The template of its parent's name, if the vocabulary lacks the concept.
+        or_facet: A facet whose vocabulary is asked too, before a concept is added.
+    """
+
+    facet: str = ""
+    name: str = "{name}"
+    labels: str = ""
+    under: str = ""
+    or_facet: str = ""
+
+
+class Pattern(Naming):
+    """A rule that takes a name apart. Its group `rest` is read again; without a facet, nothing else is kept.
+
+    Attributes:
+        narrower: The name means less than the concepts that it gives.
+        holds: The facet of concepts below it whose own names say nothing.
+    """
+
+    match: re.Pattern[str]
+    narrower: bool = False
+    holds: str = ""
+
+
+class Rules(Settings):
+    """The whole file, whose comments explain each key."""
+
+    opaque: re.Pattern[str]
+    lead: re.Pattern[str]
+    lead_facets: tuple[str, ...]
+    takes_article: re.Pattern[str]
+    catalogue_weight: float
+    confidence: dict[Literal["identity", "name", "part of name", "edge", "either"], float]
+    overlap: dict[Literal["min_films", "same", "within"], float]
+    facets: dict[str, Facet]
+    relations: dict[str, Naming]
+    patterns: tuple[Pattern, ...]
+    identities: dict[str, dict[str, str]]
+
+
+@cache
+def load_rules() -> Rules:
+    """The bundled rules."""
+    file = RULES_FOLDER / "rules.toml"
+    return Rules.parse(read_toml(file), str(file))

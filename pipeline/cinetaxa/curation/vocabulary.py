@@ -1,0 +1,143 @@
+"""The concepts known so far: those of the outline files, and those added as names are read."""
+
+import re
+
+from cinetaxa.curation.concepts import Concept, Concepts, State, name_key, slug, words
+from cinetaxa.curation.rules import Facet, Naming, Rules
+from cinetaxa.curation.stage_key import RULES_FOLDER
+from cinetaxa.errors import InputError
+from cinetaxa.text import one_line
+
+_CONTINUATION = re.compile(r"\n\s+(?=[=>] )")
+_MARK = re.compile(r" ([=>+<]) ")
+
+
+class Vocabulary:
+    """A growing set of concepts, found by facet and name.
+
+    Attributes:
+        concepts: By id, the facets' roots first.
+        listed: The ids that the rules list.
+        hybrids: Each hybrid genre's parts: Comedy and Romance for Romantic comedy.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.facets: dict[str, Facet] = {}
+        self.concepts: dict[str, Concept] = {}
+        self.hybrids: dict[str, frozenset[str]] = {}
+        self._ids: dict[tuple[str, str], str] = {}
+        for name, facet in rules.facets.items():
+            self.add_facet(name, facet)
+        for name, facet in rules.facets.items():
+            for outline in facet.vocabulary:
+                self._read_outline(name, outline)
+            if facet.others:
+                self.concepts[self._others(name)] = Concept(facet.others, (name,), heading=True)
+        self.listed = frozenset(self.concepts)
+
+    def add_facet(self, name: str, facet: Facet) -> None:
+        """Add a facet and its root, unless there is one of that name."""
+        self.facets.setdefault(name, facet)
+        self.concepts.setdefault(name, Concept(facet.label, (), heading=True))
+
+    def adopt(self, concepts: Concepts) -> None:
+        """Take over the concepts of an earlier curation, so that names find them again."""
+        self.concepts.update(concepts)
+
+    def find(self, facet: str, name: str) -> str | None:
+        """The concept that the rules list in a facet under this name."""
+        return self._ids.get((facet, self._key(facet, name)))
+
+    def phrases(self, facets: list[str]) -> dict[str, str]:
+        """The listed concepts of these facets by `name_key`. An earlier facet wins a shared name."""
+        found: dict[str, str] = {}
+        for wanted in facets:
+            for (facet, key), id_ in self._ids.items():
+                if facet == wanted and not self.concepts[id_].heading:
+                    found.setdefault(name_key(key), id_)
+        return found
+
+    def named(self, naming: Naming, **groups: str) -> str | None:
+        """The concept that a rule makes of a pattern's groups. It is added if it is new."""
+        facet, name = naming.facet, naming.name.format(**groups)
+        if found := self.find(facet, name) or (naming.or_facet and self.find(naming.or_facet, name)):
+            return found
+        if not words(name):
+            return None
+        parent = None
+        if naming.under:
+            under = naming.under.format(**groups)
+            parent = self.find(facet, under) or self.add(facet, under)
+        elif ", " in name:  # "Tulsa, Oklahoma"
+            parent = self.find(facet, name.partition(", ")[2])
+        synonyms = (groups["name"],) if "{name}" in naming.name.split() else ()
+        return self.add(facet, name, (parent,) if parent else (), naming.labels, synonyms)
+
+    def add(
+        self,
+        facet: str,
+        name: str,
+        parents: tuple[str, ...] = (),
+        labels: str = "",
+        synonyms: tuple[str, ...] = (),
+    ) -> str:
+        """The id of a concept that the rules do not list. Without parents, it goes to the facet's others."""
+        id_ = f"{facet}/{self._key(facet, name).replace(' ', '-') or slug(name)}"
+        if id_ not in self.concepts:
+            concept = Concept(self._label(facet, name, labels), parents or (self._others(facet),))
+            self.concepts[id_] = concept.also_called([one_line(name), *synonyms])
+        return id_
+
+    def is_unplaced(self, id_: str) -> bool:
+        """Whether a concept was added without a parent of its own."""
+        return id_ not in self.listed and self.concepts[id_].parents == (self._others(id_.partition("/")[0]),)
+
+    def _others(self, facet: str) -> str:
+        return f"{facet}/others" if facet in self.facets and self.facets[facet].others else facet
+
+    def _key(self, facet: str, name: str) -> str:
+        return " ".join(words(name)) if self.facets[facet].proper else name_key(name)
+
+    def _label(self, facet: str, name: str, labels: str = "") -> str:
+        template = labels or self.facets[facet].labels
+        if template.endswith(" {}") and self.rules.takes_article.fullmatch(name):
+            name = f"the {name}"
+        label = one_line(template.format(name))
+        return label[0].upper() + label[1:]
+
+    def _read_outline(self, facet: str, outline: str) -> None:
+        """Add the concepts of an outline file, whose format its first lines describe."""
+        file = RULES_FOLDER / f"{outline}.txt"
+        path = [facet]
+        more_parents = []
+        for line in _CONTINUATION.sub(" ", file.read_text("utf-8")).splitlines():
+            if not line.strip() or line.lstrip().startswith("#"):
+                continue
+            del path[(len(line) - len(line.lstrip())) // 2 + 1 :]
+            for entry in line.strip().split("; "):
+                name, *marked = _MARK.split(entry)
+                id_ = latest = self.find(facet, name) or self._list(facet, name, path[-1])
+                for mark, other in zip(marked[::2], marked[1::2], strict=True):
+                    if mark == ">":
+                        latest = self._list(facet, other, id_, State.FOLDED)
+                    elif mark == "=":
+                        self._ids[facet, self._key(facet, other)] = latest
+                        self.concepts[latest] = self.concepts[latest].also_called([other])
+                    else:
+                        more_parents.append((id_, mark, other))
+            path.append(id_)
+        for id_, mark, name in more_parents:
+            if not (parent := self.find(facet, name)):
+                raise InputError(f"{file}: {name!r} is named as a parent, but is not listed.")
+            concept = self.concepts[id_]
+            self.concepts[id_] = concept._replace(parents=(*concept.parents, parent))
+            if mark == "+":
+                self.hybrids[id_] = frozenset([concept.parents[0], parent])
+
+    def _list(self, facet: str, name: str, parent: str, state: State = State.SHOWN) -> str:
+        heading, name = name.endswith(":"), name.removesuffix(":")
+        id_ = self._ids[facet, self._key(facet, name)] = f"{facet}/{slug(name)}"
+        concept = Concept(name if heading else self._label(facet, name), (parent,), (), heading, state)
+        self.concepts[id_] = concept.also_called([name])
+        return id_
