@@ -5,7 +5,7 @@ import secrets
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
@@ -101,6 +101,28 @@ def map_on_threads(
     try:
         for future in _submitted_ahead(futures, ahead):
             yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def side_thread() -> Iterator[Callable[..., Future[Any]]]:
+    """Yield `submit(function, *arguments)`, whose jobs run in order on one more thread.
+
+    Each of the two threads gets one BLAS thread. Where only one thread is allowed, a job runs at once.
+    """
+    alone = _thread_count() == 1 or _inside_block.get()
+
+    def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future = pool.submit(copy_context().run, function, *arguments)
+        if alone:
+            future.result()
+        return future
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        with _one_blas_thread():
+            yield submit
     finally:
         pool.shutdown(cancel_futures=True)
 

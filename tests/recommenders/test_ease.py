@@ -31,8 +31,9 @@ def one_ridge_a_film(matrix, penalty):
 @given(st.integers(1, 20), st.integers(2, 12), st.sampled_from([0.5, 10, 5000]), st.integers(0, 99))
 def test_weights_are_one_ridge_regression_a_film(users, films, penalty, seed):
     matrix = (np.random.default_rng(seed).random((users, films)) < 0.4).astype(np.float32)
-    found = ease.EaseSolver(csr_array(matrix)).weights(penalty)
-    assert_allclose(found, one_ridge_a_film(matrix, penalty), rtol=1e-3, atol=2e-5)
+    solver, expected = ease.EaseSolver(csr_array(matrix)), one_ridge_a_film(matrix, penalty)
+    assert_allclose(solver.weights(penalty), expected, rtol=1e-3, atol=2e-5)
+    assert_allclose(solver.scores(penalty, np.array([users - 1, 0])), matrix[[-1, 0]] @ expected, 1e-3, 2e-5)
 
 
 @pytest.mark.parametrize(

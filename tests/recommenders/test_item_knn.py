@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import fit, similarity
+from cinetaxa.recommenders import fit, item_knn, similarity
 from tests.recommenders import literal
 from tests.recommenders.corpora import dataset_of, random_corpus
 
@@ -44,3 +44,10 @@ def test_likes_alone_take_the_plain_cosine():
     likes = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (3, 3)]
     model = fit("item-knn", Corpus(dataset_of([(*like, 5, 0) for like in likes], 4), {}))
     assert_allclose(model.item_similarities(0), [0, 2 / 6**0.5, 1 / 3**0.5, 0], atol=1e-6)
+
+
+def test_only_the_latest_ratings_of_an_endless_history_make_similarities(monkeypatch):
+    monkeypatch.setattr(item_knn, "MAX_HISTORY", 4)
+    ratings = [(1, film, 1 + 4 * (film % 2), film) for film in range(1, 11)]
+    model = fit("item-knn", Corpus(dataset_of(ratings, 10)))
+    assert model.similar(range(1, 11))[["film", "item"]].sum(axis=1).tolist() == ["79", "810", "97", "108"]

@@ -16,7 +16,6 @@ FORMAT_1 = {
     "hybrid": "core sources targets biases traits appeal popularity weights taste_weight",
     "ease": "core weights feedback regularisation tie_break",
     "taxonomy-knn": "weights tie_break frequent head tail neighbours similarities",
-    "tags-combined": "weights offsets owners tags",
 }
 
 

@@ -34,6 +34,8 @@ _FEEDBACKS: tuple[Feedback, ...] = ("favourites", "graded", "rated")
 _FIRST_GUESS = 250.0
 _MAX_DOUBLINGS = 10
 _VALIDATION_USERS = 4000
+_SEARCH_SIZE = 1200
+"""Upper limit on the side of the systems that the search solves. Top tens hardly hold rarer films."""
 _GRAM_ROWS = 4096
 
 
@@ -113,6 +115,7 @@ class EaseSolver:
     """EASE's closed form for one users × films matrix, solved on its shorter side."""
 
     def __init__(self, matrix: csr_array) -> None:
+        self.matrix = matrix
         users, films = matrix.shape
         self.wide = matrix.toarray() if users < films else None
         if self.wide is not None:
@@ -134,6 +137,14 @@ class EaseSolver:
         np.fill_diagonal(precision, 0)
         return np.ascontiguousarray(precision)
 
+    def scores(self, penalty: float, rows: np.ndarray) -> NDArray[np.float32]:
+        """Some rows of the matrix times the weights. A wide matrix needs no weights for it."""
+        if self.wide is None:
+            return self.matrix[rows] @ self.weights(penalty)
+        solved = ridge_inverse(self.gram, penalty) @ self.wide
+        diagonal = 1 - np.einsum("uf,uf->f", self.wide, solved)
+        return self.wide[rows] - penalty * solved[rows] / diagonal
+
 
 def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
     """The inverse of a Gram matrix with `penalty` added to its diagonal."""
@@ -147,9 +158,9 @@ def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
 def _values(histories: Histories, scale: Scale, feedback: Feedback) -> NDArray[np.float32]:
     if feedback == "rated":
         return np.ones(len(histories.items), np.float32)
-    return (is_favourite if feedback == "favourites" else normalised_ratings)(histories, scale).astype(
-        np.float32
-    )
+    if feedback == "graded":
+        return normalised_ratings(histories.ratings, scale)
+    return is_favourite(histories, scale).astype(np.float32)
 
 
 def _tune(histories: Histories, scale: Scale, settings: EaseSettings) -> tuple[Feedback, float]:
@@ -158,6 +169,8 @@ def _tune(histories: Histories, scale: Scale, settings: EaseSettings) -> tuple[F
     penalty = settings.regularisation or _FIRST_GUESS
     if settings.feedback and settings.regularisation:
         return settings.feedback, penalty
+    if len(histories) > _SEARCH_SIZE:
+        histories = restrict_items(histories, most_rated(histories, _SEARCH_SIZE))
     rows, held = hold_out_latest(histories, _VALIDATION_USERS, np.random.default_rng(settings.seed))
     past, wanted = histories.where(~held), histories.where(held & is_favourite(histories, scale))
     rows = rows[np.diff(wanted.indptr)[rows] > 0]
@@ -179,12 +192,12 @@ def _search_penalty(
     matrix: csr_array, rows: np.ndarray, seen: Histories, relevant: np.ndarray, start: float, fixed: bool
 ) -> tuple[float, float]:
     """Double or halve the penalty while nDCG@10 rises. Gives the penalty and its nDCG."""
-    regression, inputs = EaseSolver(matrix), matrix[rows]
+    regression = EaseSolver(matrix)
     relevant_counts = relevant.sum(axis=1)
 
     @cache
     def quality(penalty: float) -> float:
-        scores = inputs @ regression.weights(penalty)
+        scores = regression.scores(penalty, rows)
         scores[seen.rows, seen.items] = -np.inf
         top = top_k(scores, 10)[0]
         hits = np.take_along_axis(relevant, top, axis=1) & (top >= 0)

@@ -62,11 +62,7 @@ class Histories:
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
         starts = self.indptr[rows]
-        lengths = self.indptr[rows + 1] - starts
-        indptr = np.append(0, np.cumsum(lengths))
-        return self._entries(
-            self.users[rows], indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)
-        )
+        return self._entries(self.users[rows], *ranges(starts, self.indptr[rows + 1] - starts))
 
     def contains(self, other: Self) -> bool:
         """Whether every row of `other` equals the history that its user has here."""
@@ -90,3 +86,13 @@ class Histories:
         return csr_array(
             (data, self.items, self.indptr.astype(np.int32)), shape=(len(self), self.n_items), copy=True
         )
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Several ranges of whole numbers in CSR layout: where each begins, and all their numbers.
+
+    >>> [part.tolist() for part in ranges(np.array([5, 0]), np.array([2, 3]))]
+    [[0, 2, 5], [5, 6, 0, 1, 2]]
+    """
+    indptr = np.append(0, np.cumsum(lengths))
+    return indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)

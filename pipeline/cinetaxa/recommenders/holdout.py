@@ -7,9 +7,9 @@ from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
 
 
-def normalised_ratings(histories: Histories, scale: Scale) -> NDArray[np.float32]:
+def normalised_ratings(ratings: NDArray[np.float32], scale: Scale) -> NDArray[np.float32]:
     """Each rating, rescaled to run from 0 to 1."""
-    return (histories.ratings - np.float32(scale.low)) / np.float32(scale.high - scale.low)
+    return (ratings - np.float32(scale.low)) / np.float32(scale.high - scale.low)
 
 
 def is_favourite(histories: Histories, scale: Scale) -> NDArray[np.bool_]:

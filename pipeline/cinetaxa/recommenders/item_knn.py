@@ -14,6 +14,9 @@ from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
 from cinetaxa.recommenders.popular import tie_break
 from cinetaxa.recommenders.similarity import SplitMatrix, as_matrix, dot, nearest, product
 
+MAX_HISTORY = 10_000
+"""How many of a user's latest ratings count for the similarities. Each pair of them costs time."""
+
 
 class ItemKnnSettings(NeighbourSettings):
     """Settings of `item-knn`. `neighbours` is the number of similar films kept for each film."""
@@ -34,6 +37,9 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
     @classmethod
     def learn(cls, corpus: Corpus, settings: ItemKnnSettings) -> Arrays:
         histories = Histories.of(corpus.dataset)
+        if np.diff(histories.indptr).max(initial=0) > MAX_HISTORY:
+            later = histories.indptr[1:][histories.rows] - np.arange(len(histories.items))
+            histories = histories.where(later <= MAX_HISTORY)
         rows = histories.rows
         deviations = histories.ratings - (np.bincount(rows, histories.ratings) / np.bincount(rows))[rows]
         if not deviations.any():
@@ -42,9 +48,13 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
         lengths = np.sqrt(np.bincount(histories.items, np.square(deviations), histories.n_items))
         deviations /= np.where(lengths > 0, lengths, 1)[histories.items]
         films = histories.matrix(deviations.astype(np.float32)).T.tocsr()
-        vectors = SplitMatrix.of(films)
-        neighbours, similarities = nearest(dot, vectors, settings.neighbours, "Finding similar films")
-        neighbours[similarities <= 0] = -1
+        rated = np.flatnonzero(lengths)
+        found, cosines = nearest(
+            dot, SplitMatrix.of(films[rated]), settings.neighbours, "Finding similar films"
+        )
+        neighbours = np.full((histories.n_items, found.shape[1]), -1, np.int32)
+        similarities = np.zeros(neighbours.shape, np.float32)
+        neighbours[rated], similarities[rated] = np.where(cosines > 0, rated[found], -1), cosines
         return {
             "neighbours": neighbours,
             "similarities": similarities,

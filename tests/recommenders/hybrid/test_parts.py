@@ -1,5 +1,6 @@
 """Each part of the hybrid against a slow, literal version."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -7,13 +8,14 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from cinetaxa.recommenders import Histories
 from cinetaxa.recommenders.hybrid.blending import fit_blend
+from cinetaxa.recommenders.hybrid.cuts import Cuts, shuffle_ties
 from cinetaxa.recommenders.hybrid.decay import TimestampTies, decay_weights
 from cinetaxa.recommenders.hybrid.regression import FeatureRegression
-from cinetaxa.recommenders.hybrid.sequence import Embeddings, gradients, random_cut
+from cinetaxa.recommenders.hybrid.sequence import Embeddings, gradients, sampling_chances
 from tests.recommenders.corpora import FIVE_STARS, dataset_of, random_corpus
 
 HISTORIES = Histories.of(random_corpus(users=12, items=20, taxonomies=(), tags=False).dataset)
@@ -26,9 +28,8 @@ def test_decay_is_the_mean_over_all_orders_that_the_timestamps_allow(times):
     ties = TimestampTies(Histories.of(dataset_of(ratings, 5)))
     orders = [order for order in permutations(range(len(times))) if [times[at] for at in order] == times]
     places = np.argsort(orders, axis=1)
-    assert_allclose(ties.decayed(0.5, ties.earlier), np.tile((0.5**places).mean(axis=0), 2), 1e-6)
     ages = len(times) - 1 - places
-    assert_allclose(ties.decayed(0.5, ties.later), np.tile((0.5**ages).mean(axis=0), 2), 1e-6)
+    assert_allclose(ties.decayed(0.5), np.tile((0.5**ages).mean(axis=0), 2), 1e-6)
 
 
 def test_only_the_opinion_profile_tells_a_disliked_film_from_a_liked_one():
@@ -38,38 +39,53 @@ def test_only_the_opinion_profile_tells_a_disliked_film_from_a_liked_one():
     assert_allclose(opinion, [-2.5 / np.hypot(1, 2.5), 1.5 / np.hypot(1, 1.5)], 1e-6)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_cut_never_puts_the_future_before_the_past(seed):
-    past, future = random_cut(HISTORIES, np.random.default_rng(seed))
-    assert_allclose((past.matrix() + future.matrix()).toarray(), HISTORIES.matrix().toarray())
-    for row in range(len(HISTORIES)):
-        before, after = past.timestamps[past.rows == row], future.timestamps[future.rows == row]
-        assert before.max(initial=0) <= after.min(initial=2**62)
+def test_only_tied_ratings_are_shuffled():
+    shuffled = shuffle_ties(HISTORIES, np.random.default_rng(0))
+    assert (shuffled.items != HISTORIES.items).any()
+    for column in "ratings", "timestamps":
+        before, after = (part.matrix(getattr(part, column)).toarray() for part in (HISTORIES, shuffled))
+        assert (before == after).all()
 
 
-def test_gradients_match_finite_differences_of_the_loss():
+def middle_cuts():
+    points = (HISTORIES.indptr[:-1] + HISTORIES.indptr[1:]) // 2
+    before = np.arange(len(HISTORIES.items)) < points[HISTORIES.rows]
+    return Cuts.at(HISTORIES, FIVE_STARS, np.arange(len(HISTORIES)), points), before
+
+
+def test_a_cut_has_the_profiles_that_scoring_gives_its_past_and_aims_at_its_future():
+    cuts, before = middle_cuts()
+    past = replace(HISTORIES, timestamps=np.arange(len(before))).where(before)
+    for profile, weights in zip(cuts.profiles, decay_weights(past, FIVE_STARS), strict=True):
+        assert_allclose(profile.toarray(), past.matrix(weights).toarray(), atol=1e-6)
+    assert ((cuts.targets.toarray() > 0) == HISTORIES.where(~before).matrix().toarray()).all()
+    assert_allclose(cuts.targets.sum(axis=1), 1, 1e-6)
+
+
+@pytest.mark.parametrize("sampled", [np.arange(20), np.arange(1, 20, 2)], ids=["all films", "a sample"])
+def test_gradients_match_finite_differences_of_the_loss(sampled):
     rng = np.random.default_rng(0)
-    past, future = random_cut(HISTORIES, rng)
-    weights, wanted = decay_weights(past, FIVE_STARS), 1 / np.diff(future.indptr)[future.rows]
+    cuts, before = middle_cuts()
+    chances = rng.uniform(0.2, 1, len(sampled))
     arrays = [rng.normal(size=shape) for shape in ((4, 20, 3), (20, 3), 20)]
+    profiles = np.stack([profile.toarray() for profile in cuts.profiles])
+    unseen = HISTORIES.where(before).matrix().toarray() == 0
 
     def loss(input_embeddings, output_embeddings, biases):
-        total = 0
-        for row in range(len(past)):
-            seen, later = past.rows == row, future.rows == row
-            logits = (
-                output_embeddings
-                @ np.einsum("ve,ved->d", weights[:, seen], input_embeddings[:, past.items[seen]])
-                + biases
-            )
-            logits[past.items[seen]] = -np.inf
-            total -= wanted[later] @ log_softmax(logits)[future.items[later]]
-        return total
+        logits = np.einsum("vuf,vfd->ud", profiles, input_embeddings) @ output_embeddings.T + biases
+        totals = (np.exp(logits) * unseen)[:, sampled] @ (1 / chances)
+        return -(cuts.targets.toarray() * (logits - np.log(totals)[:, None])).sum()
 
-    for at, gradient in enumerate(gradients(Embeddings(*arrays), past, weights, future, wanted)):
+    for at, gradient in enumerate(gradients(Embeddings(*arrays), cuts, sampled, chances)):
         move = 1e-6 * rng.normal(size=gradient.shape)
         moved = [array + move if index == at else array for index, array in enumerate(arrays)]
         assert loss(*moved) - loss(*arrays) == pytest.approx((gradient * move).sum(), rel=1e-3)
+
+
+def test_the_sample_has_its_size_and_always_holds_the_most_rated_films():
+    chances = sampling_chances(np.append(np.full(99, 3), 10_000), 10)
+    assert_allclose(chances, np.append(np.full(99, 9 / 99), 1), 1e-4)
+    assert (sampling_chances(np.array([0, 1, 500]), 1000) == 1).all()
 
 
 def regression_case():

@@ -10,7 +10,7 @@ from cinetaxa.recommenders.holdout import normalised_ratings
 
 DECAYED_PROFILES = ("latest", "recent", "lasting", "opinion")
 
-_RETENTION = (0.5, 0.87, 0.995, 0.99)
+RETENTION = (0.5, 0.87, 0.995, 0.99)
 """The share of a rating's weight that each decayed profile keeps at each later rating."""
 
 _NEUTRAL = 0.625
@@ -29,19 +29,20 @@ class TimestampTies:
         self.bounds = np.flatnonzero(first)
         self.sizes = np.diff(self.bounds)
         rows = histories.rows[self.bounds[:-1]]
-        self.earlier = self.bounds[:-1] - histories.indptr[rows]
         self.later = histories.indptr[rows + 1] - self.bounds[1:]
 
-    def decayed(self, retention: float, distance: NDArray[np.int64]) -> NDArray[np.float32]:
-        """Each entry's decay, `retention ** steps`, averaged over the steps that its tie spans.
-
-        `distance` is `later` to look back from a row's end, and `earlier` to look ahead from its start.
-        """
-        powers = retention ** np.arange((distance + self.sizes).max(initial=0))
+    def decayed(self, retention: float) -> NDArray[np.float32]:
+        """Each entry's decay, `retention ** later ratings`, averaged over the places that its tie spans."""
+        powers = retention ** np.arange((self.later + self.sizes).max(initial=0))
         powers[powers < _NEGLIGIBLE] = 0
         sums = np.append(0, powers.cumsum())
-        means = (sums[distance + self.sizes] - sums[distance]) / self.sizes
+        means = (sums[self.later + self.sizes] - sums[self.later]) / self.sizes
         return means.astype(np.float32).repeat(self.sizes)
+
+
+def opinions(ratings: NDArray[np.float32], scale: Scale) -> NDArray[np.float32]:
+    """What each rating says for or against its film, in stars of a scale from 1 to 5."""
+    return 4 * (normalised_ratings(ratings, scale) - np.float32(_NEUTRAL))
 
 
 def decay_weights(histories: Histories, scale: Scale) -> NDArray[np.float32]:
@@ -50,10 +51,8 @@ def decay_weights(histories: Histories, scale: Scale) -> NDArray[np.float32]:
     A row's weights in one profile have a length below 1, however long the row is.
     """
     ties, lengths = TimestampTies(histories), np.diff(histories.indptr)
-    weights = np.stack([ties.decayed(retention, ties.later) for retention in _RETENTION])
-    weights[DECAYED_PROFILES.index("opinion")] *= 4 * (
-        normalised_ratings(histories, scale) - np.float32(_NEUTRAL)
-    )
+    weights = np.stack([ties.decayed(retention) for retention in RETENTION])
+    weights[DECAYED_PROFILES.index("opinion")] *= opinions(histories.ratings, scale)
     starts, lengths = histories.indptr[:-1][lengths > 0], lengths[lengths > 0]
     weights /= np.sqrt(1 + np.add.reduceat(weights**2, starts, axis=1)).repeat(lengths, axis=1)
     return weights

@@ -1,6 +1,8 @@
 """Fitting the hybrid model: its parts on earlier ratings, their blend on later ones, its parts on all."""
 
+from copy import deepcopy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +11,20 @@ from cinetaxa import progress
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
+from cinetaxa.parallel import side_thread
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.holdout import hold_out_latest, is_favourite, most_rated, restrict_items
 from cinetaxa.recommenders.hybrid.blending import fit_blend
 from cinetaxa.recommenders.hybrid.content import ContentModel, factorise
+from cinetaxa.recommenders.hybrid.cuts import random_cuts
 from cinetaxa.recommenders.hybrid.item_features import (
     FeatureEncoder,
     fingerprints,
     raw_features,
     tag_features,
 )
-from cinetaxa.recommenders.hybrid.sequence import Embeddings, train
+from cinetaxa.recommenders.hybrid.sequence import Embeddings, Trainer
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 from cinetaxa.recommenders.hybrid.terms import (
     TERMS,
@@ -32,7 +36,7 @@ from cinetaxa.recommenders.hybrid.terms import (
 )
 
 _VALIDATION_SCORES = 5_000_000
-_MAX_STEPS = 3000
+_MAX_STEPS = 1500
 _FOLDS = 5
 _COLD_START_PRIOR = np.array([3.0, 0.7])
 
@@ -42,43 +46,44 @@ def learn(corpus: Corpus, settings: HybridSettings) -> Arrays:
     histories, scale = Histories.of(corpus.dataset), corpus.dataset.scale
     if not len(histories.items):
         raise InputError("hybrid learns from ratings, and the data has none.")
-    rng = np.random.default_rng(settings.seed)
-    with progress.task("Fitting the content-based part"):
-        raw = raw_features(corpus, settings, slice(None))
-        encoder, features = FeatureEncoder.fit(raw, corpus.dataset.items["year"])
-        content = ContentModel(features | tag_features(corpus), histories, scale, rng)
+    rng, content_rng = np.random.default_rng(settings.seed).spawn(2)
     # A film with under three ratings is better served by its features, unless nearly all are like it.
     head_items = most_rated(histories, settings.core_size, minimum=3)
     if len(head_items) < 100:
         head_items = most_rated(histories, settings.core_size)
-    taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
-    link = _popularity_link(content, popularity_weight)
-    parts = _FixedParts(
-        scale, head_items, content, popularity_weight * content.predicted_popularity + link[2]
-    )
-    steps = int(settings.effort * min(np.sqrt(len(histories.items)), _MAX_STEPS) / 2) + 1
-
     rows, held = hold_out_latest(histories, _VALIDATION_SCORES // len(head_items), rng)
-    past = histories.where(~held)
-    embeddings = Embeddings.initial(restrict_items(past, head_items), settings.dimensions, rng)
-    train(embeddings, restrict_items(past, head_items), scale, steps, rng)
-    with progress.task("Blending on validation data"):
-        parameters = parts.parameters(past, embeddings, *factorise(past, scale))
-        wanted = histories.where(held & is_favourite(histories, scale))
-        weights = _head_weights(parameters, past.take(rows), wanted.take(rows), scale)
+    past, wanted = histories.where(~held), histories.where(held & is_favourite(histories, scale)).take(rows)
+    earlier, everything = restrict_items(past, head_items), restrict_items(histories, head_items)
+    embeddings = Embeddings.initial(earlier, settings.dimensions, rng)
+    trainer = Trainer(embeddings, earlier, rng)
+    steps = _steps(len(histories.items), settings.effort)
+    falling = np.linspace(1, 0, steps, endpoint=False)
 
-    train(embeddings, restrict_items(histories, head_items), scale, steps, rng)
-    parameters = parts.parameters(histories, embeddings, content.item_factors, content.singular_values)
-    return {
-        **vars(parameters),
-        "weights": weights,
-        "taste_weight": np.array([taste_weight], np.float32),
-        **vars(encoder),
-        "coefficients": content.coefficients(),
-        "popularity_link": link,
-        "predicted_popularity": parts.predicted_popularity,
-        "fingerprints": fingerprints(corpus),
-    }
+    def blend(halfway: Embeddings) -> NDArray[np.float32]:
+        parameters = fixed.result().parameters(past, halfway, *factorise(past, scale))
+        return _head_weights(parameters, past.take(rows), wanted, scale)
+
+    # Training is the longest chain of work, so all else is done beside it.
+    with side_thread() as submit, progress.task("Training item embeddings", 2 * steps) as advance:
+
+        def train(ratings: Histories, paces: np.ndarray) -> None:
+            for pace, cuts in zip(paces, random_cuts(ratings, scale, rng), strict=False):
+                trainer.step(cuts, pace)
+                advance(1)
+
+        fixed = submit(_FixedParts.fit, corpus, settings, head_items, content_rng)
+        train(earlier, np.minimum(8 * falling, 1))
+        weights = submit(blend, deepcopy(embeddings))
+        train(everything, falling)
+        parts = fixed.result()
+        content = parts.content
+        parameters = parts.parameters(histories, embeddings, content.item_factors, content.singular_values)
+        return {**vars(parameters), "weights": weights.result(), **parts.arrays}
+
+
+def _steps(ratings: int, effort: float) -> int:
+    """The steps of each half of the training. Small data gets more for its size, since they are cheap."""
+    return int(effort * min(max(3.5 * np.cbrt(ratings), np.sqrt(ratings) / 3), _MAX_STEPS)) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +93,28 @@ class _FixedParts:
     scale: Scale
     head_items: NDArray[np.int64]
     content: ContentModel
-    predicted_popularity: NDArray[np.float32]
+    arrays: Arrays
+
+    @classmethod
+    def fit(
+        cls, corpus: Corpus, settings: HybridSettings, head_items: NDArray[np.int64], rng: np.random.Generator
+    ) -> Self:
+        """Fit the content-based part, and the weights for tail items."""
+        histories, scale = Histories.of(corpus.dataset), corpus.dataset.scale
+        raw = raw_features(corpus, settings, slice(None))
+        encoder, features = FeatureEncoder.fit(raw, corpus.dataset.items["year"])
+        content = ContentModel(features | tag_features(corpus), histories, scale, rng)
+        taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
+        link = _popularity_link(content, popularity_weight)
+        arrays = {
+            "taste_weight": np.array([taste_weight], np.float32),
+            **vars(encoder),
+            "coefficients": content.coefficients(),
+            "popularity_link": link,
+            "predicted_popularity": popularity_weight * content.predicted_popularity + link[2],
+            "fingerprints": fingerprints(corpus),
+        }
+        return cls(scale, head_items, content, arrays)
 
     def parameters(
         self,
@@ -108,7 +134,7 @@ class _FixedParts:
         typical = np.median(np.linalg.norm(item_factors[counts > 0], axis=1))
         item_factors = np.where(counts[:, None] > 0, item_factors, typical * predicted_factors)
         popularity = log_popularity(
-            weighted_likes(histories, self.scale), self.predicted_popularity, head_items
+            weighted_likes(histories, self.scale), self.arrays["predicted_popularity"], head_items
         )
         return HybridParameters(
             head_items,
