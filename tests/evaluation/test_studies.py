@@ -5,7 +5,6 @@ import pytest
 
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation import (
-    ModelSpec,
     ablation,
     evaluate,
     evaluation_svg,
@@ -76,7 +75,7 @@ def test_studies_need_the_taxonomy(study):
 
 def test_labels_stay_text_and_plots_are_reproducible():
     label = "<script>$\\frac$ & \x07x</script>"
-    found = evaluate(CORPUS, [ModelSpec.of("popular", {}, label=label), "item-knn"])
+    found = evaluate(CORPUS, {label: "popular", "item-knn": "item-knn"})
     svg = evaluation_svg(found, "coverage")
     assert "<script>$\\frac$ & x</script>" in texts(svg)
     assert svg == evaluation_svg(found, "coverage")

@@ -10,6 +10,19 @@ from .results import (
     latest as latest,
     store_latest as store_latest,
 )
-from .splits import PROTOCOLS as PROTOCOLS, Split as Split, departures as departures, split as split
+from .splits import (
+    PROTOCOLS as PROTOCOLS,
+    USER_FOLDED as USER_FOLDED,
+    Split as Split,
+    departures as departures,
+    split as split,
+)
 from .sweeps import Sweep as Sweep, sweep as sweep
 from .text import evaluation_text as evaluation_text, paper_text as paper_text
+from .writing import (
+    RESULT_FORMATS as RESULT_FORMATS,
+    paper_tables as paper_tables,
+    write_lists as write_lists,
+    write_results as write_results,
+    write_split as write_split,
+)

@@ -8,7 +8,7 @@ from typing import Any
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import run_experiment
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.model_specs import ModelSpec
+from cinetaxa.evaluation.model_specs import ModelChoice
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import Corpus
@@ -18,7 +18,7 @@ MAX_SHUFFLES = 100
 
 def ablation(
     corpus: Corpus,
-    model: str = "taxonomy-knn",
+    model: Any = "taxonomy-knn",
     *,
     taxonomies: Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -47,12 +47,10 @@ def ablation(
         "hierarchy": GraphVariant("hierarchy", kept),
         **{f"shuffled {seed + 1}": GraphVariant("shuffled", kept, seed) for seed in range(shuffles)},
     }
-    specs = {
-        label: ModelSpec.of(model, settings or {}, label=label, variant=variant)
-        for label, variant in variants.items()
-    }
+    spec = ModelChoice.parse(model).spec(settings or {})
+    specs = {label: replace(spec, label=label, variant=variant) for label, variant in variants.items()}
     compared = list(specs.values())
     experiment = run_experiment(corpus, compared, config, cache=cache, dask=dask)
     result = experiment.evaluation(compared, baseline=specs["hierarchy"])
-    subject = f"{ModelSpec.of(model, settings or {}).label} with {' and '.join(kept)}"
+    subject = f"{spec.label} with {' and '.join(kept)}"
     return replace(result, about={**result.about, "subject": subject})

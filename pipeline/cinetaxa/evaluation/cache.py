@@ -8,7 +8,7 @@ import numpy as np
 
 from cinetaxa import __version__
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.model_specs import ModelSpec
+from cinetaxa.evaluation.model_specs import ModelSpec, Spec
 from cinetaxa.evaluation.scoring import PER_USER_METRICS, UserMetrics
 from cinetaxa.features import Corpus
 from cinetaxa.files import atomic_file
@@ -21,39 +21,42 @@ def digest_corpus(corpus: Corpus) -> str:
     tables = [dataset.items, dataset.ratings, dataset.taggings]
     values: list[object] = [dataset.scale.low, dataset.scale.high]
     for name, graph in corpus.graphs.items():
-        tables += [graph.links, graph.attributes, graph.people, graph.abstracts]
+        tables += [graph.links, graph.attributes, graph.people, graph.facts, graph.abstracts]
         values.append([name, graph.taxonomy.roots, dict(graph.taxonomy.parents), dict(graph.taxonomy.labels)])
     return digest([values, *map(digest_table, tables)])
 
 
 class MetricsCache:
-    """The metrics of each model spec and fold, for one corpus and config. In memory without a folder."""
+    """The metrics of each model spec and split, for one corpus and config.
+
+    Only built-in models' results go to the folder: a user's model or lists may have changed by the next run.
+    """
 
     def __init__(self, folder: Path | None, corpus: Corpus, config: EvaluationConfig) -> None:
         self._folder = folder
         self._memory: dict[str, UserMetrics] = {}
-        options = config.model_dump(exclude={"folds", "seed"})
+        options = [config.views, config.model_dump(exclude={"folds", "seed", "seeds", "by"})]
         self._key = [__version__, PER_USER_METRICS, options, digest_corpus(corpus) if folder else None]
 
-    def _file_name(self, spec: ModelSpec, fold: int) -> str:
-        return digest([self._key, spec.describe(), fold])[:32] + ".npz"
+    def _place(self, spec: Spec, draw: tuple[int, int]) -> str | Path:
+        """A key in memory, or a file."""
+        name = digest([self._key, spec.key(), draw])[:32]
+        return self._folder / f"{name}.npz" if self._folder and isinstance(spec, ModelSpec) else name
 
-    def get(self, spec: ModelSpec, fold: int) -> UserMetrics | None:
+    def get(self, spec: Spec, draw: tuple[int, int]) -> UserMetrics | None:
         """The cached metrics, or None if they are missing or their file is damaged."""
-        name = self._file_name(spec, fold)
-        if self._folder is None:
-            return self._memory.get(name)
+        if isinstance(place := self._place(spec, draw), str):
+            return self._memory.get(place)
         try:
-            with (self._folder / name).open("rb") as stream, np.load(stream) as arrays:
+            with place.open("rb") as stream, np.load(stream) as arrays:
                 return UserMetrics(*(arrays[field.name] for field in fields(UserMetrics)))
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return None
 
-    def put(self, spec: ModelSpec, fold: int, user_metrics: UserMetrics) -> None:
-        """Store the metrics of one spec and fold, atomically."""
-        name = self._file_name(spec, fold)
-        if self._folder is None:
-            self._memory[name] = user_metrics
+    def put(self, spec: Spec, draw: tuple[int, int], user_metrics: UserMetrics) -> None:
+        """Store the metrics of one spec on the split of one seed and fold, atomically."""
+        if isinstance(place := self._place(spec, draw), str):
+            self._memory[place] = user_metrics
             return
-        with atomic_file(self._folder / name) as partial:
+        with atomic_file(place) as partial:
             np.savez_compressed(partial, **vars(user_metrics))

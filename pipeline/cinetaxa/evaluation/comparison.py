@@ -12,24 +12,24 @@ from cinetaxa import __version__
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.cache import MetricsCache
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.metrics import METRICS
-from cinetaxa.evaluation.model_specs import ModelSpec, check_shared_settings, parse_model, parse_models
-from cinetaxa.evaluation.results import Evaluation
-from cinetaxa.evaluation.runner import compute_missing
+from cinetaxa.evaluation.groups import USER_GROUPS, user_groups
+from cinetaxa.evaluation.lists import Lists, ListsSpec, read_lists
+from cinetaxa.evaluation.model_specs import ModelChoice, Spec, check_specs, parse_models
+from cinetaxa.evaluation.results import COLUMNS, GROUP_COLUMNS, Evaluation
+from cinetaxa.evaluation.runner import compute_missing, repetitions
 from cinetaxa.evaluation.scoring import PER_USER_METRICS, UserMetrics
-from cinetaxa.evaluation.splits import departures
-from cinetaxa.evaluation.statistics import bootstrap, holm, paired_p
+from cinetaxa.evaluation.splits import departures, is_drawn
+from cinetaxa.evaluation.statistics import holm
+from cinetaxa.evaluation.summaries import Measurements, summary_rows
 from cinetaxa.features import Corpus
-
-_MEAN = "value", "low", "high"
-_DIFFERENCE = "difference", "difference_low", "difference_high"
-_COLUMNS = "ranked", "model", "metric", *_MEAN, "users", *_DIFFERENCE, "p"
+from cinetaxa.text import counted
 
 
 def evaluate(
     corpus: Corpus,
-    models: str | Sequence[str | ModelSpec],
+    models: Any = (),
     *,
+    lists: Lists = (),
     protocol: str = "temporal",
     baseline: str | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -39,23 +39,39 @@ def evaluate(
     """Fit each model on the protocol's training data and measure it on what was held out.
 
     Args:
-        models: Each is `NAME` or `NAME:KEY=VALUE,KEY=VALUE`.
+        models: One model, a list, or a mapping from labels to models. Each is `NAME`,
+            `NAME:KEY=VALUE,KEY=VALUE`, `FILE.py:CLASS`, or a class or object with `fit` and `score`.
+        lists: Files of `user item rank` rows, or a mapping from labels to such files or DataFrames.
         baseline: The model that the others are tested against; the last by default. It is added if need be.
         settings: Given to each model that has them.
         dask: The address of a Dask scheduler.
-        options: The fields of `EvaluationConfig`, such as `n`, `validation` and `folds`.
+        options: The fields of `EvaluationConfig`, such as `n`, `seeds`, `by` and `validation`.
     """
     config = EvaluationConfig.parse({"protocol": protocol, **options}, "evaluate")
     settings = settings or {}
-    specs = parse_models([models] if isinstance(models, str) else models, settings)
+    fitted = parse_models(models, settings)
+    given = read_lists(lists, corpus.dataset, [spec.label for spec in fitted])
+    specs: list[Spec] = [*given, *fitted]
+    if not specs:
+        raise InputError("Name at least one model.")
+    if given:
+        config = _config_for_lists(config, corpus)
     against = specs[-1]
     if baseline is not None:
-        matches = [spec for spec in specs if baseline in (spec.label, spec.model)]
-        against = matches[0] if len(matches) == 1 else parse_model(baseline, settings)
+        matches: list[Spec] = [spec for spec in specs if spec.label == baseline]
+        matches = matches or [spec for spec in fitted if spec.model == baseline]
+        against = matches[0] if len(matches) == 1 else ModelChoice.parse(baseline).sharing(settings)
         if against not in specs:
             specs.append(against)
-    check_shared_settings(specs, settings)
+    check_specs(specs, settings)
     return run_experiment(corpus, specs, config, dask=dask).evaluation(specs, against, per_user=True)
+
+
+def _config_for_lists(config: EvaluationConfig, corpus: Corpus) -> EvaluationConfig:
+    """Given lists answer one ranking of one draw of the split."""
+    if config.seeds > 1 and is_drawn(corpus.dataset, config.protocol):
+        raise InputError(f"Each seed draws another {config.protocol} split, and lists are made for one.")
+    return config.model_copy(update={"ranked": config.rankings[-1]})
 
 
 @dataclass(frozen=True)
@@ -67,11 +83,7 @@ class Experiment:
     results: MetricsCache
 
     def evaluation(
-        self,
-        specs: Sequence[ModelSpec],
-        baseline: ModelSpec | None = None,
-        *,
-        per_user: bool = False,
+        self, specs: Sequence[Spec], baseline: Spec | None = None, *, per_user: bool = False
     ) -> Evaluation:
         """Summarise these specs, in order, and test each against the baseline.
 
@@ -79,41 +91,88 @@ class Experiment:
         """
         if len(specs) < 2:
             baseline = None
-        reference = None if baseline is None else self._pooled(baseline)
-        rows = []
-        for at, ranking in enumerate(self.config.rankings):
-            for spec in specs:
-                against = None if spec == baseline else reference
-                for row in _summary_rows(self._pooled(spec), against, at, self.config.seed):
-                    rows.append({"ranked": ranking, "model": spec.label, **row})
-        table = pd.DataFrame(rows, columns=_COLUMNS)
-        table["p"] = table.groupby(["ranked", "metric"])["p"].transform(lambda p: holm(p.to_numpy(float)))
-        about = self.about() | {
+        reference = None if baseline is None else self._seeds(baseline)
+        rows = [row for spec in specs for row in self._rows(spec, None if spec == baseline else reference)]
+        table = pd.DataFrame(rows, columns=["place", *GROUP_COLUMNS]).sort_values("place", kind="stable")
+        table["p"] = table.groupby(["place", "metric"])["p"].transform(lambda p: holm(p.to_numpy(float)))
+        overall = table["by"] == ""
+        about: dict[str, Any] = self.about() | {
             "baseline": baseline and baseline.label,
             "models": {spec.label: spec.describe() for spec in specs},
         }
-        return Evaluation(table, about, self._per_user(specs) if per_user else None)
-
-    def _pooled(self, spec: ModelSpec) -> UserMetrics:
-        """A spec's metrics over all folds. Each user is tested in exactly one fold."""
-        folds = [found for fold in self.config.fold_numbers if (found := self.results.get(spec, fold))]
-        if len(folds) < len(self.config.fold_numbers):
-            raise InputError("Cached results were removed from the disk meanwhile; run the command again.")
-        return UserMetrics(
-            np.concatenate([fold.users for fold in folds]),
-            np.concatenate([fold.values for fold in folds], axis=1),
-            np.any([fold.recommended for fold in folds], axis=0),
-            np.any([fold.rankable for fold in folds], axis=0),
+        about["notes"] += [note for spec in specs for note in self._notes(spec)]
+        return Evaluation(
+            table.loc[overall, list(COLUMNS)].reset_index(drop=True),
+            about,
+            self._per_user(specs) if per_user else None,
+            table.loc[~overall, list(GROUP_COLUMNS)].reset_index(drop=True) if self.config.by else None,
+            self._lists(specs) if self.config.keep_lists else None,
         )
 
-    def _per_user(self, specs: Sequence[ModelSpec]) -> pd.DataFrame:
+    def _seeds(self, spec: Spec) -> list[UserMetrics]:
+        """A spec's metrics for each seed, over all folds. Each user is tested in exactly one fold."""
+        found = []
+        for seeded, draws in repetitions(spec, self.corpus, self.config):
+            folds = [fold for draw in draws if (fold := self.results.get(seeded, draw))]
+            if len(folds) < len(draws):
+                raise InputError(
+                    "Cached results were removed from the disk meanwhile; run the command again."
+                )
+            found.append(UserMetrics.joined(folds))
+        return found
+
+    def _rows(self, spec: Spec, reference: Sequence[UserMetrics] | None) -> Iterator[dict[str, Any]]:
+        """A spec's rows for each view and group of users. `place` is the same for rows that compete."""
+        seeds = self._seeds(spec)
+        for at, (ranking, n, films) in enumerate(self.config.views):
+            own, baseline = (
+                Measurements.of(seeds, at),
+                None if reference is None else Measurements.of(reference, at),
+            )
+            parts = [("popularity" if films else "", films or "", own, baseline)]
+            if "activity" in self.config.by and not films:
+                groups = user_groups(own.activity)
+                for number, name in enumerate(USER_GROUPS):
+                    among = groups == number
+                    parts.append(("activity", name, own.among(among), baseline and baseline.among(among)))
+            for part, (by, group, one, other) in enumerate(parts):
+                keys = {"by": by, "group": group, "ranked": ranking, "model": spec.label, "n": n}
+                for row in summary_rows(one, other, self.config.seed):
+                    yield {"place": at * (len(USER_GROUPS) + 1) + part, **keys, **row}
+
+    def _notes(self, spec: Spec) -> Iterator[str]:
+        """What given lists lack, which lowers their scores."""
+        if not isinstance(spec, ListsSpec):
+            return
+        found, n = self._seeds(spec)[0], max(self.config.n)
+        lengths = found.lengths[0, ~np.isnan(found.values[0, :, 0])]
+        users = counted(len(lengths), "tested user")
+        if missing := np.count_nonzero(lengths == 0):
+            yield f"{spec.label} has no list for {missing:,} of {users}; they count as zero."
+        if self.config.ranked != "held-out" and (short := np.count_nonzero((lengths > 0) & (lengths < n))):
+            yield f"{spec.label} lists fewer than {n} films for {short:,} of {users}."
+
+    def _per_user(self, specs: Sequence[Spec]) -> pd.DataFrame:
         parts = []
         for spec in specs:
-            user_metrics = self._pooled(spec)
-            for ranking, values in zip(self.config.rankings, user_metrics.values, strict=True):
-                keys = {"ranked": ranking, "model": spec.label, "user": user_metrics.users}
-                parts.append(pd.DataFrame(keys | dict(zip(PER_USER_METRICS, values.T, strict=True))))
+            seeds = self._seeds(spec)
+            for at, (ranking, n, films) in enumerate(self.config.views):
+                if films is None:
+                    own = Measurements.of(seeds, at)
+                    keys = {"ranked": ranking, "model": spec.label, "user": own.users}
+                    values = dict(zip(PER_USER_METRICS, own.per_user.T, strict=True))
+                    parts.append(pd.DataFrame(keys | values | {"n": n, "activity": own.activity}))
         return pd.concat(parts, ignore_index=True)
+
+    def _lists(self, specs: Sequence[Spec]) -> pd.DataFrame | None:
+        parts, films = [], self.corpus.dataset.items["item"].array
+        for spec in (spec for spec in specs if not isinstance(spec, ListsSpec)):
+            [found] = self._seeds(spec)
+            for ranking, lists in zip(self.config.rankings, found.lists, strict=True):
+                rows, places = np.nonzero(lists >= 0)
+                listed = {"user": found.users[rows], "item": films[lists[rows, places]], "rank": places + 1}
+                parts.append(pd.DataFrame({"ranked": ranking, "model": spec.label, **listed}))
+        return pd.concat(parts, ignore_index=True) if parts else None
 
     def about(self) -> dict[str, Any]:
         """The evaluation options as they applied to this data, for `Evaluation.about`."""
@@ -122,7 +181,9 @@ class Experiment:
         notes = departures(dataset, config.protocol)
         if "held-out" in config.rankings and dataset.ratings["rating"].min() >= relevant:
             notes.append("Every rating is relevant, so any order of a user's held-out films is perfect.")
-        return config.model_dump(exclude={"rmse", "ranked"}) | {
+        return config.model_dump(exclude={"rmse", "ranked", "by", "keep_lists"}) | {
+            "n": config.n[0],
+            "cutoffs": list(config.n),
             "folds": len(config.fold_numbers),
             "relevant": relevant,
             "edition": dataset.edition,
@@ -134,42 +195,16 @@ class Experiment:
 
 def run_experiment(
     corpus: Corpus,
-    specs: Sequence[ModelSpec],
+    specs: Sequence[Spec],
     config: EvaluationConfig,
     *,
     cache: str | Path | None = None,
     dask: str | None,
 ) -> Experiment:
-    """Fit and score each spec on each fold, reusing the results in the folder `cache`."""
+    """Fit and score each spec on each fold and seed, reusing the results in the folder `cache`."""
     for spec in specs:
-        spec.variant.names(corpus)
+        if not isinstance(spec, ListsSpec):
+            spec.variant.names(corpus)
     results = MetricsCache(None if cache is None else Path(cache), corpus, config)
     compute_missing(results, corpus, specs, config, dask)
     return Experiment(corpus, config, results)
-
-
-def _summary_rows(
-    user_metrics: UserMetrics, baseline: UserMetrics | None, ranking: int, seed: int
-) -> Iterator[dict[str, Any]]:
-    """One model's rows of `Evaluation.table`, for the ranking at this position."""
-    values = user_metrics.values[ranking]
-    users = np.count_nonzero(~np.isnan(values), axis=0)
-    differences = values[:, :0] if baseline is None else values - baseline.values[ranking]
-    summary = bootstrap(np.hstack([values, differences]), seed)
-    for metric in METRICS:
-        if metric == "coverage":
-            # It belongs to all lists together, and resampling users could only lower it.
-            row = {"value": _coverage(user_metrics, ranking), "users": users[0]}
-            if baseline is not None:
-                row["difference"] = row["value"] - _coverage(baseline, ranking)
-            yield {"metric": metric, **row}
-        elif users[at := PER_USER_METRICS.index(metric)]:
-            row = dict(zip(_MEAN, summary[at], strict=True), users=users[at])
-            if baseline is not None:
-                row.update(zip(_DIFFERENCE, summary[len(PER_USER_METRICS) + at], strict=True))
-                row["p"] = paired_p(differences[:, at])
-            yield {"metric": metric, **row}
-
-
-def _coverage(user_metrics: UserMetrics, ranking: int) -> float:
-    return float(user_metrics.recommended[ranking].sum() / user_metrics.rankable[ranking].sum())

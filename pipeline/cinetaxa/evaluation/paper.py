@@ -104,6 +104,8 @@ def paper_study(
         cache, dask: As in `sweep`.
     """
     config = EvaluationConfig.parse({"n": 5, **options, "protocol": "user-folds", "rmse": False}, "paper")
+    if len(config.n) > 1 or config.by:
+        raise InputError("The paper's figures have one cut-off, and no groups.")
     names = GraphVariant(taxonomies=tuple(taxonomies) if taxonomies else None).names(corpus)
     if not names:
         raise InputError("The paper's experiments need a taxonomy. Link the films with `cinetaxa run`.")

@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 import matplotlib.style
@@ -49,16 +50,16 @@ def _style() -> Iterator[None]:
 
 def _panels(
     table: pd.DataFrame, title: str, height: float, sharey: bool = False
-) -> tuple[Figure, dict[str, Axes]]:
-    """A figure with one panel for each way of ranking."""
-    figure = Figure((_WIDTH, height))
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A figure with a panel for each way of ranking, in a row for each cut-off, and each panel's results."""
+    rankings, cutoffs = table["ranked"].unique(), table["n"].unique()
+    figure = Figure((_WIDTH, 0.3 + (height - 0.3) * len(cutoffs)))
     figure.suptitle(title)
-    rankings = table["ranked"].unique()
-    panels = dict(
-        zip(rankings, figure.subplots(1, len(rankings), squeeze=False, sharey=sharey)[0], strict=True)
-    )
-    for ranking, axes in panels.items():
+    grid = figure.subplots(len(cutoffs), len(rankings), squeeze=False, sharey="row" if sharey else False)
+    panels = []
+    for axes, (n, ranking) in zip(grid.flat, product(cutoffs, rankings), strict=True):
         axes.set_title(f"Ranking {RANKING_NAMES[ranking]}")
+        panels.append((axes, table[(table["ranked"] == ranking) & (table["n"] == n)]))
     return figure, panels
 
 
@@ -111,19 +112,18 @@ def _legend(figure: Figure) -> None:
         )
 
 
-def _axis_label(metric: str, about: Mapping[str, Any]) -> str:
-    return metric_name(metric, about["n"]) + ("" if metric == "coverage" else ", 95% interval")
+def _axis_label(metric: str, rows: pd.DataFrame) -> str:
+    return metric_name(metric, rows["n"].max()) + ("" if metric == "coverage" else ", 95% interval")
 
 
 def _intervals_svg(rows: pd.DataFrame, metric: str, about: Mapping[str, Any]) -> str:
     labels = rows["model"].unique().tolist()
     lines = max(_wrapped_label(label).count("\n") + 1 for label in labels)
     figure, panels = _panels(rows, heading(about), 1.2 + (0.16 + 0.14 * lines) * len(labels), sharey=True)
-    for ranking, axes in panels.items():
-        own = rows[rows["ranked"] == ranking]
+    for axes, own in panels:
         colours = [_GREY if label == about["baseline"] else _COLOURS[0] for label in own["model"]]
         _draw_intervals(axes, own, [labels.index(label) for label in own["model"]], colours)
-        _label_rows(axes, labels, _axis_label(metric, about))
+        _label_rows(axes, labels, _axis_label(metric, own))
     return _svg(figure)
 
 
@@ -140,17 +140,17 @@ def sweep_svg(sweep: Sweep) -> str:
     If there would be more lines than colours, the best combinations are plotted as a list.
     """
     about, (first, *others) = sweep.evaluation.about, sweep.points.columns
-    rows = sweep.evaluation.of(sweep.metric).join(sweep.points.map(str), on="model")
-    rows["line"] = [", ".join(f"{key}={row[key]}" for key in others) for _, row in rows.iterrows()]
+    rows, points = sweep.evaluation.of(sweep.metric), sweep.points.map(str)
+    names = {label: ", ".join(f"{key}={point[key]}" for key in others) for label, point in points.iterrows()}
+    rows = rows.assign(first=rows["model"].map(points[first]), line=rows["model"].map(names))
     if rows["line"].nunique() > len(_COLOURS):
-        rows["model"] = first + "=" + rows[first] + ", " + rows["line"]
-        rows = rows.sort_values(["ranked", "value"], ascending=[True, sweep.metric == "rmse"], kind="stable")
+        rows = rows.assign(model=first + "=" + rows["first"] + ", " + rows["line"]).loc[sweep.rows.index]
         return _intervals_svg(rows[rows["model"].isin(rows["model"][:_MAX_POINTS])], sweep.metric, about)
-    numbers = pd.to_numeric(rows[first], errors="coerce")
-    rows["x"] = numbers if numbers.notna().all() else rows[first].map(_wrapped_label)
+    numbers = pd.to_numeric(rows["first"], errors="coerce")
+    rows["x"] = numbers if numbers.notna().all() else rows["first"].map(_wrapped_label)
     figure, panels = _panels(rows, heading(about), 3.6)
-    for ranking, axes in panels.items():
-        lines = rows[rows["ranked"] == ranking].groupby("line", sort=False)
+    for axes, shown in panels:
+        lines = shown.groupby("line", sort=False)
         for colour, (label, own) in zip(_COLOURS, lines, strict=False):
             own = own.sort_values("x")
             _draw_curve(axes, own["x"], own, colour, _wrapped_label(label) or None)
@@ -158,7 +158,7 @@ def sweep_svg(sweep: Sweep) -> str:
             axes.set_xscale("log")
             axes.set_xticks(numbers.unique(), [f"{number:g}" for number in numbers.unique()])
             axes.minorticks_off()
-        axes.set(xlabel=first, ylabel=_axis_label(sweep.metric, about))
+        axes.set(xlabel=first, ylabel=_axis_label(sweep.metric, shown))
     _legend(figure)
     return _svg(figure)
 
@@ -182,8 +182,8 @@ def _curves_svg(study: PaperStudy, setting: str) -> str:
     title = heading({**study.about, "validation": True})
     figure, panels = _panels(rows, f"{title}\nBands: 95% interval of the change from the paper's value", 3.7)
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(study.about["taxonomies"])}
-    for ranking, axes in panels.items():
-        for approach, own in rows[rows["ranked"] == ranking].groupby("approach", sort=False):
+    for axes, shown in panels:
+        for approach, own in shown.groupby("approach", sort=False):
             taxonomy, _, kind = approach.rpartition(" ")
             _draw_curve(
                 axes,
@@ -202,12 +202,12 @@ def _approaches_svg(study: PaperStudy) -> str:
     rows = study.comparison
     labels = rows["approach"].unique().tolist()
     figure, panels = _panels(rows, heading(study.about), 1.4 + 0.45 * len(labels), sharey=True)
-    for ranking, axes in panels.items():
+    for axes, shown in panels:
         for (chosen, label), colour, shift in zip(
             SETTINGS_NAMES.items(), _COLOURS[2:], (-0.18, 0.18), strict=False
         ):
-            own = rows[(rows["ranked"] == ranking) & (rows["chosen"] == chosen)]
+            own = shown[shown["chosen"] == chosen]
             _draw_intervals(axes, own, [at + shift for at in range(len(own))], colour, label)
-        _label_rows(axes, labels, _axis_label(METRIC, study.about))
+        _label_rows(axes, labels, _axis_label(METRIC, shown))
     _legend(figure)
     return _svg(figure)

@@ -1,4 +1,4 @@
-"""Fits and scores model specs fold by fold, sharing splits and fits where it can."""
+"""Fits and scores model specs on each fold and seed, sharing splits and fits where it can."""
 
 import logging
 from collections import defaultdict
@@ -6,17 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from scipy.sparse import csr_array
 
 from cinetaxa import progress
 from cinetaxa.evaluation.cache import MetricsCache
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.model_specs import ModelSpec
+from cinetaxa.evaluation.lists import ListsSpec
+from cinetaxa.evaluation.model_specs import ModelSpec, Spec
+from cinetaxa.evaluation.own_models import OwnSpec
 from cinetaxa.evaluation.scoring import SplitScorer, UserMetrics
-from cinetaxa.evaluation.splits import split
+from cinetaxa.evaluation.splits import is_drawn, split
 from cinetaxa.evaluation.variants import GraphVariant
-from cinetaxa.features import Corpus, FilmGraph, attribute_weights, unit_rows
+from cinetaxa.features import Corpus, attribute_weights, unit_rows
 from cinetaxa.parallel import cluster, map_blocks
 from cinetaxa.recommenders import model_class
 from cinetaxa.settings import Settings
@@ -27,8 +30,28 @@ log = logging.getLogger(__name__)
 DIVERSITY_INFLUENCE = 0.6
 """The `hierarchy_influence` at which diversity is measured, whatever the models use."""
 
-Job = tuple[int, list[ModelSpec]]
-"""A fold, and the model specs that can share one fit on it."""
+
+class Draw(NamedTuple):
+    """One split of a protocol."""
+
+    seed: int
+    fold: int
+
+
+Job = tuple[Draw, list[Spec]]
+"""A split, and the specs that can share one fit on it."""
+
+
+def repetitions(spec: Spec, corpus: Corpus, config: EvaluationConfig) -> list[tuple[Spec, list[Draw]]]:
+    """For each seed, the spec with that seed and the splits on which it is measured."""
+    drawn = config.seeds > 1 and is_drawn(corpus.dataset, config.protocol)
+    return [
+        (
+            spec.seeded(seed) if config.seeds > 1 else spec,
+            [Draw(seed if drawn else 0, fold) for fold in config.fold_numbers],
+        )
+        for seed in range(config.seeds)
+    ]
 
 
 class _JobRunner:
@@ -36,8 +59,8 @@ class _JobRunner:
 
     def __init__(self, corpus: Corpus, config: EvaluationConfig) -> None:
         self._corpus, self._config = corpus, config
-        self._scorers: dict[int, SplitScorer] = {}
-        self._graphs: dict[GraphVariant, dict[str, FilmGraph]] = {}
+        self._scorers: dict[Draw, SplitScorer] = {}
+        self._variants: dict[GraphVariant, Corpus] = {}
 
     @cached_property
     def _vectors(self) -> csr_array:
@@ -45,26 +68,33 @@ class _JobRunner:
         attributes = attribute_weights(self._corpus, hierarchy_influence=DIVERSITY_INFLUENCE)
         return unit_rows(attributes.weights.astype("float64"))
 
-    def _scorer(self, fold: int) -> SplitScorer:
-        scorer = self._scorers.get(fold)
+    def _scorer(self, draw: Draw) -> SplitScorer:
+        scorer = self._scorers.get(draw)
         if scorer is None:
-            self._scorers = {}  # jobs come fold by fold, and a fold holds a copy of the ratings
-            test = split(self._corpus, self._config.protocol, fold=fold)
+            self._scorers = {}  # jobs come split by split, and a split holds a copy of the ratings
+            test = split(self._corpus, self._config.protocol, fold=draw.fold, seed=draw.seed)
             scorer = SplitScorer(
                 test.validation() if self._config.validation else test, self._config, self._vectors
             )
-            self._scorers = {fold: scorer}
+            self._scorers = {draw: scorer}
         return scorer
 
     def run(self, job: Job) -> Iterator[UserMetrics]:
         """Fit the job's model once, and yield the metrics of each of its specs."""
-        fold, specs = job
-        scorer, variant, model = self._scorer(fold), specs[0].variant, model_class(specs[0].model)
-        if variant not in self._graphs:
-            self._graphs[variant] = variant.graphs(self._corpus)
-        train = replace(scorer.train, graphs=self._graphs[variant])
-        fitted = model.fit(train, _shared_fit_settings(specs))
-        for spec in specs:
+        draw, specs = job
+        scorer, first = self._scorer(draw), specs[0]
+        if isinstance(first, ListsSpec):
+            yield scorer.measure_lists(first)
+            return
+        if first.variant not in self._variants:
+            self._variants[first.variant] = first.variant.applied(self._corpus)
+        train = replace(self._variants[first.variant], dataset=scorer.split.train.dataset)
+        if isinstance(first, OwnSpec):
+            yield scorer.measure(first.fit(train))
+            return
+        model, built_in = model_class(first.model), [spec for spec in specs if isinstance(spec, ModelSpec)]
+        fitted = model.fit(train, _shared_fit_settings(built_in))
+        for spec in built_in:
             yield scorer.measure(model(train.dataset, spec.settings, fitted.arrays))
 
 
@@ -82,15 +112,14 @@ def _shared_fit_settings(specs: Sequence[ModelSpec]) -> Settings:
     return specs[0].settings.model_copy(update=largest)
 
 
-def _jobs(specs: Sequence[ModelSpec], fold: int) -> list[Job]:
-    """Group the specs that differ only in scoring settings, which need no new fit."""
-    groups = defaultdict(list)
-    for spec in specs:
-        fit = spec.describe()
-        for key in model_class(spec.model).scoring_settings:
-            del fit["settings"][key]
-        groups[digest(fit)].append(spec)
-    return [(fold, group) for group in groups.values()]
+def _fit_key(spec: Spec) -> str:
+    """Equal for the specs that differ only in scoring settings, which need no new fit."""
+    if not isinstance(spec, ModelSpec):
+        return digest([type(spec).__name__, spec.key()])
+    fit = spec.describe()
+    for key in model_class(spec.model).scoring_settings:
+        del fit["settings"][key]
+    return digest(fit)
 
 
 @contextmanager
@@ -106,27 +135,27 @@ def _quiet_models() -> Iterator[None]:
 
 
 def compute_missing(
-    cache: MetricsCache,
-    corpus: Corpus,
-    specs: Sequence[ModelSpec],
-    config: EvaluationConfig,
-    dask: str | None,
+    cache: MetricsCache, corpus: Corpus, specs: Sequence[Spec], config: EvaluationConfig, dask: str | None
 ) -> None:
-    """Compute and cache the metrics of every spec and fold that the cache lacks."""
-    distinct = list({digest(spec.describe()): spec for spec in specs}.values())
-    jobs = [
-        job
-        for fold in config.fold_numbers
-        for job in _jobs([spec for spec in distinct if cache.get(spec, fold) is None], fold)
-    ]
-    total, missing = len(distinct) * len(config.fold_numbers), sum(len(group) for _, group in jobs)
-    if missing < total:
-        log.info(f"{total - missing:,} of {total:,} results were already in the cache.")
+    """Compute and cache the metrics of every spec, seed and fold that the cache lacks."""
+    wanted = {
+        (draw, digest(seeded.key())): seeded
+        for spec in specs
+        for seeded, draws in repetitions(spec, corpus, config)
+        for draw in draws
+    }
+    groups = defaultdict(list)
+    for (draw, _), spec in wanted.items():
+        if cache.get(spec, draw) is None:
+            groups[draw, _fit_key(spec)].append(spec)
+    jobs = sorted(((draw, group) for (draw, _), group in groups.items()), key=lambda job: job[0])
+    if (missing := sum(map(len, groups.values()))) < len(wanted):
+        log.info(f"{len(wanted) - missing:,} of {len(wanted):,} results were already in the cache.")
     runner = _JobRunner(corpus, config)
     with cluster(dask), _quiet_models(), progress.task("Evaluating", missing) as advance:
         # One machine holds one fit at a time, and spends its threads inside it.
         results = map_blocks(_run_on_worker, runner, jobs) if dask else map(runner.run, jobs)
-        for (fold, group), found in zip(jobs, results, strict=True):
+        for (draw, group), found in zip(jobs, results, strict=True):
             for spec, user_metrics in zip(group, found, strict=True):
-                cache.put(spec, fold, user_metrics)
+                cache.put(spec, draw, user_metrics)
                 advance(1)

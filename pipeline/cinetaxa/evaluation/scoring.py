@@ -1,7 +1,8 @@
-"""Scores a fitted model on a split, a block of users at a time."""
+"""Scores a fitted model, or given lists, on a split, a block of users at a time."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,28 +11,54 @@ from scipy.sparse import csr_array
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation import metrics
 from cinetaxa.evaluation.config import EvaluationConfig
+from cinetaxa.evaluation.groups import FILM_GROUPS, film_groups
+from cinetaxa.evaluation.lists import ListsSpec
+from cinetaxa.evaluation.own_models import FittedModel
 from cinetaxa.evaluation.splits import Split
-from cinetaxa.parallel import map_blocks
+from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders import Histories, RatingPredictor, Recommender, top_k
 
 PER_USER_METRICS = tuple(metric for metric in metrics.METRICS if metric != "coverage")
 
+_BLOCK_USERS, _BLOCK_SCORES = 512, 1 << 25
+
+Model = Recommender[Any] | FittedModel
+
 
 @dataclass(frozen=True, eq=False)
 class UserMetrics:
-    """One model's per-user metrics on one split, for each ranking in the config.
+    """One model's per-user metrics on one split, for each of the config's views.
 
     Attributes:
         users: The ids of the users who have held-out ratings.
-        values: Rankings × users × `PER_USER_METRICS`; NaN where a metric does not apply.
-        recommended: Rankings × films, marking the films in any list.
-        rankable: Rankings × films, marking the films that could have been recommended.
+        activity: How many of each user's ratings the model was given.
+        values: Views × users × `PER_USER_METRICS`; NaN where a metric does not apply.
+        lengths: Rankings × users: the length of each list.
+        lists: Rankings × users × n catalogue positions, padded with -1. Unless they are kept, n is 0.
+        recommended: Views × films, marking the films in any list.
+        rankable: Views × films, marking the films that could have been recommended.
     """
 
     users: NDArray[np.str_]
+    activity: NDArray[np.int64]
     values: NDArray[np.float64]
+    lengths: NDArray[np.int64]
+    lists: NDArray[np.int64]
     recommended: NDArray[np.bool_]
     rankable: NDArray[np.bool_]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The metrics of several blocks or folds of users as one."""
+        axes = {"users": 0, "activity": 0, "values": 1, "lengths": 1, "lists": 1}
+        return cls(
+            **{
+                name: np.concatenate([vars(part)[name] for part in parts], axis)
+                for name, axis in axes.items()
+            },
+            recommended=np.any([part.recommended for part in parts], axis=0),
+            rankable=np.any([part.rankable for part in parts], axis=0),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,85 +66,117 @@ class _ScoringContext:
     """The read-only values that scoring a block of users needs, besides the model."""
 
     config: EvaluationConfig
+    users: NDArray[np.str_]
     relevant: float
     candidates: NDArray[np.bool_] | None
     information: NDArray[np.float64]
+    film_groups: NDArray[np.intp]
     vectors: csr_array
     mean_rating: float
+
+    @property
+    def length(self) -> int:
+        """The length of the longest list that is needed."""
+        return min(max(self.config.n), len(self.information))
 
 
 class SplitScorer:
     """Scores any number of models on one split. `vectors` are the films' unit attribute weights."""
 
     def __init__(self, split: Split, config: EvaluationConfig, vectors: csr_array) -> None:
-        dataset = split.train.dataset
-        self.train = split.train
-        held_out = split.held_out.assign(user=split.held_out["user"].cat.remove_unused_categories())
+        dataset, held_out = split.train.dataset, split.held_out
+        self.split = split
+        held_out = held_out.assign(user=held_out["user"].cat.remove_unused_categories())
         self._users = held_out["user"].cat.categories
         self._held_out = Histories.of(replace(dataset, ratings=held_out))
-        self._training = Histories.of(dataset)
         self._known = split.histories(self._users)
         relevant = config.relevant_from(dataset.scale)
         if not (self._held_out.ratings >= relevant).any():
             raise InputError(f"No held-out rating is {relevant:g} or more, so no film counts as relevant.")
-        raters = np.bincount(self._training.items, minlength=len(dataset.items))
-        information = metrics.self_information(raters, len(self._training))
-        mean = float(self._training.ratings.mean(dtype=np.float64))
-        self._context = _ScoringContext(config, relevant, split.candidates, information, vectors, mean)
+        training = Histories.of(dataset)
+        raters = np.bincount(training.items, minlength=len(dataset.items))
+        self._context = _ScoringContext(
+            config,
+            self._users.to_numpy(str),
+            relevant,
+            split.candidates,
+            metrics.self_information(raters, len(training)),
+            film_groups(raters),
+            vectors,
+            float(training.ratings.mean(dtype=np.float64)),
+        )
 
-    def measure(self, model: Recommender[Any]) -> UserMetrics:
-        """Score a model that was fitted on `train`."""
-        rankings, candidates = self._context.config.rankings, self._context.candidates
-        blocks = ((self._known.take(held_out.users), held_out) for held_out in model.blocks(self._held_out))
-        recommended = np.zeros((len(rankings), self._held_out.n_items), bool)
-        values = []
-        for found, shown in map_blocks(_measure_block, (model, self._context), blocks):
-            values.append(found)
-            recommended |= shown
-        rankable = np.ones_like(recommended) if candidates is None else candidates[None]
-        if "held-out" in rankings:
-            rankable[rankings.index("held-out")] = (
-                np.bincount(self._held_out.items, minlength=recommended.shape[1]) > 0
-            )
-        return UserMetrics(self._users.to_numpy(str), np.concatenate(values, axis=1), recommended, rankable)
+    def measure(self, model: Model) -> UserMetrics:
+        """Score a model that was fitted on the split's training data."""
+        return UserMetrics.joined(list(map_blocks(_measure_model, (model, self._context), self._blocks())))
+
+    def measure_lists(self, given: ListsSpec) -> UserMetrics:
+        """Score lists that were made elsewhere. A user who has none scores zero."""
+        [ranking] = self._context.config.rankings
+        lists = given.positions(self.split, self._users, ranking, self._context.length)
+        return UserMetrics.joined(
+            [_measure([lists[held.users]], {}, known, held, self._context) for known, held in self._blocks()]
+        )
+
+    def _blocks(self) -> Iterator[tuple[Histories, Histories]]:
+        """The known and the held-out ratings of as many users as can be scored in memory at once."""
+        size = min(_BLOCK_USERS, max(1, _BLOCK_SCORES // self._known.n_items))
+        return ((self._known.take(rows), self._held_out.take(rows)) for rows in spans(len(self._users), size))
 
 
-def _measure_block(
-    shared: tuple[Recommender[Any], _ScoringContext], block: tuple[Histories, Histories]
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The metrics of one block of users, and the films that were recommended to them."""
+def _measure_model(shared: tuple[Model, _ScoringContext], block: tuple[Histories, Histories]) -> UserMetrics:
     (model, context), (history, held_out) = shared, block
-    config = context.config
-    relevant = held_out.matrix(held_out.ratings >= context.relevant)
-    judged = relevant.sum(axis=1) > 0
-
-    errors = {}
-    if config.rmse and isinstance(model, RatingPredictor):
+    predictor, errors = model.model if isinstance(model, FittedModel) else model, {}
+    if context.config.rmse and isinstance(predictor, RatingPredictor):
         counts = np.diff(history.indptr)
         sums = np.bincount(history.rows, history.ratings, len(history))
         means = np.where(counts > 0, sums / counts.clip(min=1), context.mean_rating)
-        errors = metrics.rating_errors(
-            held_out, model.estimate_at(history, held_out.rows, held_out.items), means
-        )
+        predictions = predictor.estimate_at(history, held_out.rows, held_out.items)
+        errors = metrics.rating_errors(held_out, predictions, means)
+    return _measure(_rank(model, history, held_out, context), errors, history, held_out, context)
 
-    values = np.full((len(config.rankings), len(history), len(PER_USER_METRICS)), np.nan)
-    recommended = np.zeros((len(config.rankings), history.n_items), bool)
-    for at, lists in enumerate(_rank(model, history, held_out, context)):
-        lists[~judged] = -1
+
+def _measure(
+    ranked: Sequence[NDArray[np.int64]],
+    errors: dict[str, metrics.Values],
+    history: Histories,
+    held_out: Histories,
+    context: _ScoringContext,
+) -> UserMetrics:
+    """The metrics of one block of users, from their lists for each ranking in the config."""
+    config, views = context.config, context.config.views
+    liked = held_out.ratings >= context.relevant
+    judged = np.bincount(held_out.rows, liked, len(held_out)) > 0
+    values = np.full((len(views), len(history), len(PER_USER_METRICS)), np.nan)
+    recommended = np.zeros((len(views), history.n_items), bool)
+    rankable = np.ones_like(recommended)
+    for at, (ranking, n, films) in enumerate(views):
+        lists = np.where(judged[:, None], ranked[config.rankings.index(ranking)][:, :n], -1)
+        if ranking == "held-out":
+            rankable[at] = np.bincount(held_out.items, minlength=history.n_items) > 0
+        elif context.candidates is not None:
+            rankable[at] = context.candidates
+        if films is None:
+            found = metrics.accuracy(lists, held_out.matrix(liked), n) | errors
+            found["novelty"] = metrics.novelty(lists, context.information)
+            found["diversity"] = metrics.diversity(lists, context.vectors)
+        else:
+            rankable[at] &= context.film_groups == FILM_GROUPS.index(films)
+            found = metrics.accuracy(lists, held_out.matrix(liked & rankable[at, held_out.items]), n)
         recommended[at, lists[lists >= 0]] = True
-        found = metrics.accuracy(lists, relevant, config.n) | errors
-        found["novelty"] = metrics.novelty(lists, context.information)
-        found["diversity"] = metrics.diversity(lists, context.vectors)
         for metric, column in found.items():
             values[at, :, PER_USER_METRICS.index(metric)] = column
-    return values, recommended
+    whole = np.stack(ranked)
+    kept = whole if config.keep_lists else whole[:, :, :0].copy()
+    users, lengths = context.users[held_out.users], (whole >= 0).sum(axis=2)
+    return UserMetrics(users, np.diff(history.indptr), values, lengths, kept, recommended, rankable)
 
 
 def _rank(
-    model: Recommender[Any], history: Histories, held_out: Histories, context: _ScoringContext
+    model: Model, history: Histories, held_out: Histories, context: _ScoringContext
 ) -> list[NDArray[np.int64]]:
     """The top-n lists of a block of users, for each ranking in the config."""
-    rankings, n = context.config.rankings, min(context.config.n, history.n_items)
+    rankings, n = context.config.rankings, context.length
     if rankings == ("held-out",):
         return [_top_held_out(model.score_at(history, held_out.rows, held_out.items), held_out, n)]
     scores = model.score(history)

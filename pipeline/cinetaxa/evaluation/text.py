@@ -28,18 +28,26 @@ def heading(about: Mapping[str, Any]) -> str:
     return f"{subject}{about['edition']}, {about['protocol']}{folds}, {part} ratings"
 
 
-def evaluation_text(evaluation: Evaluation, metric: str = "ndcg") -> str:
-    """An evaluation as text: a table of all means, then one metric with its intervals and tests."""
-    about = evaluation.about
-    parts = [f"{heading(about)}; relevant from {about['relevant']:g}", *about["notes"]]
-    for ranking, rows in evaluation.of(metric).groupby("ranked", sort=False):
-        means = evaluation.means().loc[ranking].reindex(evaluation.table["model"].unique())
-        cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
-        parts += [
-            f"Ranking {RANKING_NAMES[ranking]}, top {about['n']}, {counted(rows['users'].max(), 'user')}",
-            _aligned_table([["model", *means.columns], *cells]),
-            _significance_table(rows, "model", metric_name(metric, about["n"]), about["baseline"]),
-        ]
+def evaluation_text(evaluation: Evaluation, *metrics: str) -> str:
+    """An evaluation as text: a table of all means, then these metrics (or nDCG) with intervals and tests."""
+    about, labels = evaluation.about, evaluation.table["model"].unique()
+    seeds = f"; mean of {about['seeds']} seeds" if about["seeds"] > 1 else ""
+    parts = [f"{heading(about)}; relevant from {about['relevant']:g}{seeds}", *about["notes"]]
+    for ranking, n in evaluation.table[["ranked", "n"]].drop_duplicates().itertuples(index=False):
+        cut = evaluation.at(n)
+        tested = {metric: cut.of(metric) for metric in metrics or ["ndcg"]}
+        tested = {metric: rows[rows["ranked"] == ranking] for metric, rows in tested.items()}
+        users = max(rows["users"].max() for rows in tested.values())
+        parts.append(f"Ranking {RANKING_NAMES[ranking]}, top {n}, {counted(users, 'user')}")
+        parts.append(_means_table("model", cut.means().loc[ranking].reindex(labels)))
+        for metric, rows in tested.items():
+            parts.append(_significance_table(rows, "model", metric_name(metric, n), about["baseline"]))
+            if cut.groups is not None:
+                groups = cut.groups[(cut.groups["ranked"] == ranking) & (cut.groups["metric"] == metric)]
+                for by, own in groups.groupby("by", sort=False):
+                    names = own["group"] + " (" + own["users"].map(lambda count: counted(count, "user")) + ")"
+                    means = own.pivot_table("value", "model", names, sort=False).reindex(labels)
+                    parts.append(_means_table(f"{metric_name(metric, n)} by {by}", means))
     return "\n\n".join(parts)
 
 
@@ -59,10 +67,16 @@ def paper_text(study: PaperStudy) -> str:
     return "\n\n".join(parts)
 
 
+def _means_table(corner: str, means: pd.DataFrame) -> str:
+    cells = [[label, *map(_number, values)] for label, *values in means.itertuples()]
+    return _aligned_table([[corner, *means.columns], *cells])
+
+
 def _significance_table(rows: pd.DataFrame, label: str, measure: str, baseline: str | None) -> str:
     lines = [[label, measure, "95% interval", f"against {baseline}", "95% interval", "p"]]
     for row in rows.to_dict("records"):
-        mean = [row[label], _number(row["value"]), _interval(row["low"], row["high"])]
+        deviation = "" if pd.isna(row["deviation"]) else f" ± {_number(row['deviation'])}"
+        mean = [row[label], _number(row["value"]) + deviation, _interval(row["low"], row["high"])]
         gain = _number(row["difference"], "+"), _interval(row["difference_low"], row["difference_high"], "+")
         lines.append([*mean, *gain, "<0.0001" if row["p"] < 1e-4 else _number(row["p"])])
     return _aligned_table([line if baseline else line[:3] for line in lines])

@@ -35,6 +35,10 @@ class GraphVariant:
                 raise InputError(f"The films are not linked to a taxonomy named {name!r} (linked: {known}).")
         return [name for name in corpus.graphs if self.taxonomies is None or name in self.taxonomies]
 
+    def applied(self, corpus: Corpus) -> Corpus:
+        """The corpus as a model sees it. An ablation hides `curated`, which would give the hierarchy away."""
+        return corpus if self == GraphVariant() else Corpus(corpus.dataset, self.graphs(corpus))
+
     def graphs(self, corpus: Corpus) -> dict[str, FilmGraph]:
         """The corpus's graphs with this variant applied."""
         return {name: self._changed(corpus.graphs[name]) for name in self.names(corpus)}
