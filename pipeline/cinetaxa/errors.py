@@ -9,6 +9,10 @@ class CinetaxaError(Exception):
 
     exit_code = 2
 
+    def to_dict(self) -> dict[str, object]:
+        """The failure as `--json` reports it."""
+        return {"exit_code": self.exit_code, "outcome": "failed", "error": str(self)}
+
 
 class CheckError(CinetaxaError):
     """A check or a gate failed."""

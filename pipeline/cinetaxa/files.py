@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,21 +29,43 @@ def _beside(path: Path) -> Path:
 
 
 @contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Put `path` in an OSError that names no file, as a failed write does, or only an unfinished one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (not error.filename or PARTIAL in str(error.filename)):
+            error.filename, error.filename2 = str(path), None
+        raise
+
+
+@contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, with the same suffixes; it replaces `path` when the block succeeds."""
+    """Yield a path to write to, with the same suffixes; it replaces `path` when the block succeeds.
+
+    A file that is replaced keeps its permissions, and the new content is never more open than the old.
+    """
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write.")
     if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
-        yield path
+        with naming(path):
+            yield path
         return
-    path = path.resolve()
-    partial = _beside(path)
-    try:
-        yield partial
-        _flush(partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    target = path.resolve()
+    with naming(path):
+        partial = _beside(target)
+        try:
+            if old := target.exists() and target.stat():
+                partial.touch(old.st_mode & 0o777 | 0o600)
+            yield partial
+            _flush(partial)
+            if old:
+                shutil.copymode(target, partial)
+                with suppress(OSError, AttributeError):  # it takes the right to, and Windows has no owners
+                    os.chown(partial, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -52,19 +74,20 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
     Meant for folders named after their content: if `path` has appeared meanwhile, it is kept.
     """
-    partial = _beside(path)
-    partial.mkdir()
-    try:
-        yield partial
-        for file in filter(Path.is_file, partial.rglob("*")):
-            _flush(file)
+    with naming(path):
+        partial = _beside(path)
+        partial.mkdir()
         try:
-            partial.rename(path)
-        except OSError:
-            if not path.is_dir():
-                raise
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+            yield partial
+            for file in filter(Path.is_file, partial.rglob("*")):
+                _flush(file)
+            try:
+                partial.rename(path)
+            except OSError:
+                if not path.is_dir():
+                    raise
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

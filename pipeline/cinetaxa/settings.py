@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from cinetaxa.errors import InputError
+from cinetaxa.text import decode
 
 MAX_TOML_BYTES = 1 << 20
 
@@ -16,16 +17,14 @@ def read_toml(file: Traversable) -> dict[str, Any]:
     """The values in a TOML file, which may lie in a zip archive.
 
     Raises:
-        InputError: The file is too large, or is not TOML in UTF-8.
+        InputError: The file is too large, or is not TOML.
     """
     with file.open("rb") as stream:
         content = stream.read(MAX_TOML_BYTES + 1)
     if len(content) > MAX_TOML_BYTES:
         raise InputError(f"{file}: a TOML file may be at most 1 MiB long.")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError.at(str(file), content.count(b"\n", 0, error.start) + 1, "not UTF-8 text.") from None
+        return tomllib.loads(decode(content, str(file)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file}: not valid TOML: {error}") from None
     except RecursionError:

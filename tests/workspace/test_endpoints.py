@@ -10,7 +10,6 @@ import pytest
 from cinetaxa.sparql.access import ANSWER_LIFETIME
 from cinetaxa.workspace import Workspace
 from tests.sparql.fault_server import FaultServer
-from tests.sparql.world import freebase
 from tests.workspace.test_run import computed
 from tests.workspace.world import category
 
@@ -89,7 +88,7 @@ def test_no_result_outlives_a_refresh_of_its_answers(cli, world, server):
 
 
 def test_a_refresh_of_two_sources_resumes_as_one(cli, world, server, run):
-    with FaultServer(freebase(5, 5)[0]) as second:
+    with FaultServer(world.freebase()) as second:
         both = *run, "--freebase", second.url
         assert cli(*both).code == 0
         add_a_parent(world, server, "Amber")
@@ -103,7 +102,7 @@ def test_a_refresh_of_two_sources_resumes_as_one(cli, world, server, run):
 
 
 def test_two_recipes_may_share_an_endpoint(cli, world, server, run):
-    server.load(world.source.read_text() + freebase(5, 5)[0])
+    server.load(world.source.read_text() + world.freebase())
     both = *run, "--freebase", server.url
     assert cli(*both, "--refresh").code == 0
     assert computed(cli, *both) == []

@@ -11,6 +11,7 @@ import pytest
 
 from cinetaxa.datasets import Dataset
 from cinetaxa.workspace import Workspace
+from cinetaxa.workspace.store.state import RESTORABLE
 from tests.workspace.world import LABEL, SKOS, category
 
 
@@ -85,9 +86,10 @@ def test_the_workspace_can_be_moved_and_holds_no_pickle(cli, world):
 
 
 def test_old_artefacts_are_cleaned_up(cli, world):
-    for world.seed in range(6):
+    for world.seed in range(RESTORABLE + 2):
         cli(*world.write().run())
-    assert len(list(Path("cinetaxa-workspace/artefacts/datasets").iterdir())) == 3
+    assert len(list(Path("cinetaxa-workspace/artefacts/datasets").iterdir())) == RESTORABLE
+    assert len(list(Path("cinetaxa-workspace/artefacts/model-popular").iterdir())) == 3
     assert cli("recommend", "--user", 1).code == 0
 
 
@@ -95,7 +97,7 @@ def test_data_without_ratings_or_sources_runs(cli, world):
     assert cli("run", world.data, "--no-links", "--model", "popular").code == 0
     assert len(cli("recommend", "--user", 1).out.splitlines()) == 11
     (world.data / "ratings.csv").unlink()
-    assert "the data has no ratings" in cli(*world.run()).out
+    assert "the data has no ratings" in cli(*world.run("--force")).out
     outcome = cli("recommend", "--liked", "Amber Road")
     assert outcome.code == 2 and "no ratings" in outcome.err
 
@@ -206,7 +208,7 @@ def test_an_unreachable_endpoint_gives_exit_code_3(cli, world, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 2}', "Upgrade")]
+    ("text", "cause"), [("{", "damaged"), ('{"format": 1}', "damaged"), ('{"format": 3}', "Upgrade")]
 )
 def test_a_state_that_cannot_be_read_is_left_alone(cli, world, text, cause):
     state = Path("cinetaxa-workspace/state.json")

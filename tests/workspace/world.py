@@ -70,6 +70,26 @@ class World:
             for name in names:
                 yield f"{page} <http://purl.org/dc/terms/subject> <{category(name)}> .\n"
 
+    def freebase(self):
+        """The same films as Freebase states them, with two genres."""
+        ns = "http://rdf.freebase.com/ns/"
+        facts = [("m.g0", "media_common.media_genre.child_genres", f"<{ns}m.g1>")]
+        for n, name in enumerate(("Drama", "Melodrama")):
+            facts += [
+                (f"m.g{n}", "type.object.type", f"<{ns}film.film_genre>"),
+                (f"m.g{n}", "type.object.name", f'"{name}"@en'),
+            ]
+        for item, title in TITLES.items():
+            facts += [
+                (f"m.f{item}", "type.object.type", f"<{ns}film.film>"),
+                (f"m.f{item}", "type.object.name", f'"{title}"@en'),
+                (f"m.f{item}", "film.film.initial_release_date", '"1990"'),
+                (f"m.f{item}", "film.film.genre", f"<{ns}m.g{int(item) % 2}>"),
+            ]
+        return "".join(
+            f"<{ns}{subject}> <{ns}{predicate}> {value} .\n" for subject, predicate, value in facts
+        )
+
     def run(self, *more):
         """The arguments of `run` on this world."""
         return "run", self.data, "--dbpedia", self.source, "--model", "popular", *more

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cinetaxa
 from cinetaxa.bundled import bundled_recipes
 from cinetaxa.errors import InputError
+
+if TYPE_CHECKING:
+    from cinetaxa.workspace import Project, Workspace
 
 DEFAULT_WORKSPACE = Path("cinetaxa-workspace")
 DEFAULT_RECIPE = "[default: the recipe that `run` uses by default]"
@@ -25,12 +29,19 @@ def workspace_was_named(context: typer.Context) -> bool:
     return source is not None and source.name != "DEFAULT"
 
 
-def _or_the_projects(context: typer.Context, workspace: Path) -> Path:
-    if workspace_was_named(context) or not PROJECT_FILE.is_file():
-        return workspace
-    from cinetaxa.workspace import Project
+def local_project() -> "Project | None":
+    """The project file in the current folder, if there is one."""
+    return cinetaxa.Project.read(PROJECT_FILE) if PROJECT_FILE.is_file() else None
 
-    return Path(Project.read(PROJECT_FILE).workspace or workspace)
+
+def open_workspace(path: Path) -> "Workspace":
+    """The workspace, under the project file in the current folder. For commands that may ask a source."""
+    return cinetaxa.Workspace(path, local_project())
+
+
+def _or_the_projects(context: typer.Context, workspace: Path) -> Path:
+    project = None if workspace_was_named(context) else local_project()
+    return Path(project.workspace) if project and project.workspace else workspace
 
 
 WorkspaceDir = Annotated[
@@ -57,7 +68,7 @@ Output = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Send no request; replay cached answers.")]
 Refresh = Annotated[bool, typer.Option("--refresh", help="Ask endpoints again, whatever is cached.")]
-Force = Annotated[bool, typer.Option("--force", help="Promote a snapshot that fails a gate.")]
+Force = Annotated[bool, typer.Option("--force", help="Put in service what fails a gate.")]
 MaxDepth = Annotated[int | None, typer.Option(min=1, metavar="N", help="Replace the recipe's depth limit.")]
 NoExclusions = Annotated[bool, typer.Option("--no-exclusions", help="Ignore the recipe's exclusions.")]
 Overrides = Annotated[

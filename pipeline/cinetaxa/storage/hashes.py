@@ -1,4 +1,4 @@
-"""SHA-256 hashes of values, files and tables, by which stored results are named and checked."""
+"""Hashes of values, files and tables, by which stored results are named and checked."""
 
 import hashlib
 import json
@@ -23,6 +23,17 @@ def digest_file(path: Path) -> str:
     """The hash of a file's bytes."""
     with path.open("rb") as stream:
         return digest_stream(stream)
+
+
+def checksum_file(path: Path) -> str:
+    """A file's size and CRC-32. It shows damage, and is quick enough to check each time a file is opened."""
+    from isal.isal_zlib import crc32
+
+    crc, buffer = 0, memoryview(bytearray(1 << 18))
+    with path.open("rb", buffering=0) as stream:
+        while size := stream.readinto(buffer):
+            crc = crc32(buffer[:size], crc)
+        return f"{stream.tell()}:{crc:08x}"
 
 
 def digest_table(table: "pd.DataFrame") -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,14 @@ class RecordFormat:
         remedy: A sentence that tells the user what to do about a damaged file.
         stamp: The key that holds the version.
         encode: The JSON layout. A snapshot's id is a hash of its bytes, so its files keep theirs.
+        migrations: By version, the function that turns such a record into one of the next version.
     """
 
     version: int
     remedy: str
     stamp: str = "format"
     encode: Callable[[object], str] = to_json
+    migrations: Mapping[int, Callable[[dict[str, Any]], dict[str, Any]]] = field(default_factory=dict)
 
     def write(self, path: Path, record: Mapping[str, Any]) -> None:
         """Write a record atomically, with its version first."""
@@ -44,6 +46,8 @@ class RecordFormat:
                 raise InputError(
                     f"{path} has format {version}; this release reads {self.version}. Upgrade cinetaxa."
                 )
+            for earlier in sorted(self.migrations.keys() & range(version, self.version)):
+                record = self.migrations[earlier](record)
             yield record
         except FileNotFoundError as error:
             raise InputError(f"{error.filename or path} is missing. {self.remedy}") from None

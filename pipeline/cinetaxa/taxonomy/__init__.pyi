@@ -1,6 +1,6 @@
 from .changes import Diff as Diff, Move as Move, Relabelling as Relabelling, diff as diff
 from .checks import Finding as Finding, check as check, finding_lines as finding_lines
-from .films import film_taxonomy as film_taxonomy
+from .films import extend_taxonomy as extend_taxonomy, film_taxonomy as film_taxonomy
 from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing
 from .lookup import AmbiguousName as AmbiguousName, UnknownName as UnknownName, unknown_name as unknown_name

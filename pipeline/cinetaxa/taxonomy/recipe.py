@@ -169,7 +169,14 @@ class Gates(Settings):
 
     max_concept_loss: Share = 0.1
     max_link_loss: Share = 0.1
+    max_edge_loss: Share | None = None
+    max_fact_loss: Share | None = None
     min_link_coverage: Share = 0.0
+
+    def limit(self, key: str) -> float:
+        """A threshold by its key. Unless they are set, edges follow concepts, and facts follow links."""
+        followed = {"max_edge_loss": self.max_concept_loss, "max_fact_loss": self.max_link_loss}
+        return followed[key] if getattr(self, key) is None else getattr(self, key)
 
 
 class Recipe(Settings):

@@ -12,13 +12,17 @@ _ROUNDS_PER_DOUBLING = 5
 
 
 class UpwardWalk:
-    """A walk from concepts to the roots. It keeps the edges it has read, so widening it is cheap."""
+    """A walk from concepts to the roots. It keeps the edges it has read, so widening it is cheap.
 
-    def __init__(self, reader: HierarchyReader) -> None:
-        reader.require_children(reader.children(reader.roots))
-        reader.fetch_labels(reader.roots)
+    The source is not asked about the concepts of a `known` taxonomy, whose edges are taken as they are.
+    """
+
+    def __init__(self, reader: HierarchyReader, known: Taxonomy | None = None) -> None:
+        if known is None:
+            reader.require_children(reader.children(reader.roots))
+            reader.fetch_labels(reader.roots)
         self._reader = reader
-        self._parents: dict[str, set[str]] = {}
+        self._parents = {concept: set(parents) for concept, parents in known.parents.items()} if known else {}
         # What lies above an only root cannot be an ancestor of anything, and is most of the source.
         self._only_root = reader.roots[0] if len(reader.roots) == 1 else None
 
@@ -51,6 +55,10 @@ class UpwardWalk:
         return build_taxonomy(
             reader, self._parents, {member: depths[member] for member in members}, stopped=stopped
         )
+
+    def edges_from(self, concepts: Iterable[str]) -> list[tuple[str, str]]:
+        """The source's edges from concepts that the walk started at to their parents."""
+        return [(child, parent) for child in concepts for parent in self._parents[child]]
 
     def _explore(self, starts: set[str], levels: int | None) -> None:
         """Read the parents of every concept that lies less than `levels` above the starts."""

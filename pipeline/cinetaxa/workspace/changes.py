@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa.taxonomy import Taxonomy, diff
 from cinetaxa.text import counted, markdown, one_line
+from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from cinetaxa.recommenders import Recommender
 
 Record = Mapping[str, Any]
+
+DATA_COUNTS = ("films", "users", "ratings", "taggings")
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,21 @@ class Changes:
         users: The `model`, the `total` of users, how many top tens `changed` in their films, and how many
             more were only `reordered`; None when it was not measured.
         unchanged_at: The time of a later refresh that changed nothing, if there was one.
+        data: The `old` and `new` counts of `films`, `users`, `ratings` and `taggings`, and the checks that
+            the data `failed`; None if it did not change.
     """
 
     name: str
     old: str
     new: str
-    added: Sequence[Record]
-    removed: Sequence[Record]
-    moved: Sequence[Record]
-    relabelled: Sequence[Record]
+    added: Sequence[Record] = ()
+    removed: Sequence[Record] = ()
+    moved: Sequence[Record] = ()
+    relabelled: Sequence[Record] = ()
     films: Sequence[Record] | None = None
     users: Record | None = None
     unchanged_at: str | None = None
+    data: Record | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -51,10 +57,15 @@ class Changes:
     def headline(self) -> list[str]:
         """The counts, in a few sentences."""
         kinds = ("added", "removed", "moved", "relabelled")
-        lines = ["Concepts: " + ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds) + "."]
+        lines = _data_lines(self.data) if self.data else []
+        if self.name == DATA:
+            return lines or ["The data did not change."]
         if self.unchanged_at:
-            note = f"The latest refresh, at {self.unchanged_at}, changed nothing. This is an earlier change."
-            lines.insert(0, note)
+            what = "no taxonomy" if self.data else "nothing"
+            lines.append(
+                f"The latest refresh, at {self.unchanged_at}, changed {what}. This is an earlier change."
+            )
+        lines.append("Concepts: " + ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds) + ".")
         if self.films is not None:
             lines.append(f"Attributes or links changed for {counted(len(self.films), 'film')}.")
         if users := self.users:
@@ -96,6 +107,13 @@ class Changes:
         return "\n".join(lines) + "\n"
 
 
+def _data_lines(data: Record) -> list[str]:
+    known = {kind: data[kind] for kind in DATA_COUNTS if data[kind]["old"] is not None}
+    counts = ", ".join(f"{count['old']:,} → {count['new']:,} {kind}" for kind, count in known.items())
+    lines = [f"Data ({data['command']} at {data['time']}, {data['outcome']}): {counts or 'changed'}."]
+    return lines + [f"Failed a gate: {reason}." for reason in data["failed"]]
+
+
 def _names(concepts: Sequence[Record], most: int = 4) -> str:
     more = f" and {len(concepts) - most} more" if len(concepts) > most else ""
     return "; ".join(concept["label"] for concept in concepts[:most]) + more or "no parent"
@@ -119,7 +137,7 @@ def _placed(taxonomy: Taxonomy, iris: Sequence[str]) -> list[Record]:
 
 
 def _film_changes(old: Snapshot, new: Snapshot, moved: Sequence[str]) -> list[Record]:
-    links = [dict(zip(s.linking.links["item"], s.linking.links["iri"], strict=True)) for s in (old, new)]
+    links = [old.iris, new.iris]
     direct: list[dict[str, set[str]]] = [{}, {}]
     for by_film, snapshot in zip(direct, (old, new), strict=True):
         for item, concept in snapshot.table("attributes").to_numpy().tolist():
@@ -152,7 +170,7 @@ def compare(old: Snapshot, new: Snapshot) -> Changes:
     """The changes to concepts and, for snapshots from `run`, to films."""
     before, after = old.taxonomy, new.taxonomy
     found = diff(before, after)
-    with_films = all("films" in snapshot.manifest["counts"] for snapshot in (old, new))
+    with_films = all("films" in snapshot.counts for snapshot in (old, new))
     return Changes(
         after.name,
         old.id,

@@ -1,22 +1,28 @@
-"""What is in service: the dataset, the film graphs and the models of the last good run."""
+"""What is in service: the dataset, the film graphs and the models of the current deployment."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cinetaxa import datasets, recommenders
+from cinetaxa import linking, recommenders
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest
 from cinetaxa.workspace.pipeline.stages import Stages
+from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
     from cinetaxa.datasets import Dataset
     from cinetaxa.features import Corpus
+    from cinetaxa.linking import Linking
     from cinetaxa.recommenders import Recommender
 
 Opened = TypeVar("Opened")
+
+_NOT_ASKED = "newer than the snapshot in service; the next update links it"
 
 
 class Service:
@@ -37,55 +43,58 @@ class Service:
     @property
     def has_run(self) -> bool:
         """Whether a dataset is in service."""
-        return self._store.state.dataset is not None
+        return self._store.state.current is not None
 
     @property
-    def model_name(self) -> str | None:
-        """The name of the run's model; None if the data has no ratings."""
-        return self._store.state.model
-
-    @property
-    def model_settings(self) -> Mapping[str, Any]:
-        """The settings that the run gave its model."""
-        return self._store.state.settings
-
-    @property
-    def snapshot_ids(self) -> dict[str, str]:
-        """The id of the snapshot behind each film graph, by recipe name."""
-        return {name: event.snapshot for name, event in self._store.state.graphs.items()}
+    def deployment(self) -> Deployment:
+        """The record of what is in service. Raises InputError if nothing is."""
+        return self._store.current
 
     @property
     def dataset(self) -> Dataset:
         """The films, ratings and tags."""
-        key = self._store.state.dataset
-        return self._once(
-            "dataset", lambda: datasets.Dataset.open(self._store.artefact("datasets", key).folder)
-        )
+        return self._once("dataset", lambda: self._store.dataset(self.deployment.dataset))
 
     @property
     def corpus(self) -> Corpus:
         """The dataset with its film graphs: all that a model learns from."""
-        return self._once("corpus", lambda: self._stages.corpus(self.dataset, self.snapshot_ids))
+        return self._once("corpus", lambda: self._stages.corpus(self.deployment, self.dataset))
+
+    def linking(self, name: str) -> Linking:
+        """A source's links and unlinked films, without those that are not in the catalogue in service."""
+        snapshot, items = self._store.snapshots[self.deployment.snapshots[name]], self.dataset.items
+        if snapshot.describes(items):
+            return snapshot.linking
+        known = items[items["item"].isin(snapshot.films_among(items))]
+        return snapshot.linking.merged(linking.Linking.unanswered(items.drop(known.index), _NOT_ASKED), items)
 
     @property
     def corpus_key(self) -> str:
         """A hash that changes whenever the corpus does."""
-        return digest([self._store.state.dataset, self.snapshot_ids])[:20]
+        return self.deployment.corpus_key
 
     def model(self, name: str | None = None, settings: Mapping[str, Any] | None = None) -> Recommender[Any]:
         """A fitted model, by default the run's. It is fitted and stored first if need be."""
-        return self._once(digest([name, settings]), lambda: self.model_on(self.snapshot_ids, name, settings))
+        return self._once(digest([name, settings]), lambda: self._model(self.deployment, name, settings))
 
-    def model_on(
-        self, snapshots: Mapping[str, str], name: str | None, settings: Mapping[str, Any] | None = None
+    def model_with(self, snapshots: Mapping[str, str], name: str | None) -> Recommender[Any]:
+        """Fit or load a model on the data in service, with these snapshots in place of their namesakes."""
+        other = replace(self.deployment, snapshots={**self.deployment.snapshots, **snapshots}, base=None)
+        return self._model(other, name, None)
+
+    def _model(
+        self, deployment: Deployment, name: str | None, settings: Mapping[str, Any] | None
     ) -> Recommender[Any]:
-        """Fit or load a model on the dataset in service and the given snapshots."""
-        dataset = self._store.artefact("datasets", self._store.state.dataset)
-        name = name or self.model_name
+        name = name or deployment.model
         if name is None:
             raise InputError(
                 f"The data in {self._store.path} has no ratings, so there is no model. Run with ratings."
             )
-        inherited = self.model_settings if name == self.model_name else {}
-        stored = self._stages.model(name, {**inherited, **(settings or {})}, dataset, snapshots)
-        return recommenders.model_class(name).open(stored.folder, self.dataset)
+        inherited = deployment.settings if name == deployment.model else {}
+        wanted = replace(deployment, model=name, settings={**inherited, **(settings or {})})
+        model_class = recommenders.model_class(name)
+        if self._store.artefacts.read_only:  # a new fit could not be kept, so an earlier release's will do
+            for stored in self._stages.models_by_any_code(wanted):
+                with suppress(InputError):
+                    return model_class.open(stored.folder, self.dataset)
+        return model_class.open(self._stages.model(wanted).folder, self.dataset)

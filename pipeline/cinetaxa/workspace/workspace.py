@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import datasets, taxonomy
+from cinetaxa import taxonomy
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.parallel import cluster
+from cinetaxa.tables import file_format
 from cinetaxa.workspace.api import diffing, recommending
 from cinetaxa.workspace.api.links import Links
 from cinetaxa.workspace.api.publishing import Publishing
@@ -18,12 +19,19 @@ from cinetaxa.workspace.api.recommending import ListRequest
 from cinetaxa.workspace.api.sweeps import Sweeps
 from cinetaxa.workspace.api.tags import Tags
 from cinetaxa.workspace.api.taxonomies import Taxonomies
+from cinetaxa.workspace.gate.gate import Gate
 from cinetaxa.workspace.history import History
-from cinetaxa.workspace.outputs import check_output
+from cinetaxa.workspace.locations import SourceLocations, as_locations
+from cinetaxa.workspace.outputs import check_outputs
+from cinetaxa.workspace.pipeline.link import link
 from cinetaxa.workspace.pipeline.pipeline import Pipeline
-from cinetaxa.workspace.pipeline.sources import RecipeSource, SourceLocations, as_locations
+from cinetaxa.workspace.pipeline.rollback import Rollbacks
+from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
+from cinetaxa.workspace.pipeline.update import update
 from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.pruning import Pruning, prune
+from cinetaxa.workspace.store.state import RESTORABLE, Command, Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
@@ -41,13 +49,13 @@ if TYPE_CHECKING:
     from cinetaxa.workspace.pipeline.summary import Extraction, Summary
     from cinetaxa.workspace.project import Project
     from cinetaxa.workspace.store.snapshots import Snapshot
-    from cinetaxa.workspace.store.state import Command
 
 
 class Workspace:
     """A folder of caches, snapshots and models, with a method for each command.
 
-    It keeps serving the state that it first read, so its answers agree with each other.
+    It keeps serving the state that it first read, so its answers agree with each other. A `project`,
+    such as `Project.read(path)`, gives `run` its defaults, and its `offline` holds for every call.
 
     Attributes:
         path: The folder.
@@ -57,16 +65,19 @@ class Workspace:
         sweeps: The calls behind `cinetaxa sweep`.
     """
 
-    def __init__(self, path: str | PathLike[str] = "cinetaxa-workspace") -> None:
+    def __init__(
+        self, path: str | PathLike[str] = "cinetaxa-workspace", project: Project | None = None
+    ) -> None:
         self.path = Path(path).expanduser()
-        self.store = Store(self.path)
+        self.store = Store(self.path, project)
         stages = Stages(self.store)
         self.service = Service(self.store, stages)
         self._history = History(self.store)
-        self._pipeline = Pipeline(self.store, stages, self._history)
+        self._pipeline = Pipeline(self.store, stages, self._history, Gate(self.store))
+        self._rollbacks = Rollbacks(self.store, stages, self._history)
         self._publishing = Publishing(self.store, self.service, self._history)
         self.taxonomies = Taxonomies(self._history)
-        self.links = Links(self.store, self.service, stages)
+        self.links = Links(self.store, self.service, stages, self._history)
         self.tags = Tags(self.store, self.service, self._history)
         self.sweeps = Sweeps(self.store, self.service)
 
@@ -99,12 +110,19 @@ class Workspace:
         """
         from cinetaxa.workspace.project import Project  # only commands that read recipes need pydantic
 
-        project = (project or Project()).updated(options)
+        project = (project or self.store.project or Project()).updated(options)
         data = project.data if data is None else data
         if data is None:
             raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
         with cluster(dask):
             return self._pipeline.run(data, project, force=force)
+
+    def update(self, data: Data | None = None, *, offline: bool = False, force: bool = False) -> Summary:
+        """Take in new ratings and films, with the last run's sources and options.
+
+        The taxonomies keep their edges, and the model its fitted weights. `data` defaults to the last run's.
+        """
+        return update(self._pipeline, data, offline=offline, force=force)
 
     def extract(
         self,
@@ -130,9 +148,9 @@ class Workspace:
         }
         loaded = taxonomy.load_recipe(recipe).with_options(**options)
         asked = RecipeSource(
-            loaded, as_locations(source), self.store.access(offline=offline, refresh=refresh)
+            loaded, as_locations(source), self.store.access(offline=offline, refresh=refresh, force=force)
         )
-        check_output(output, asked.files)
+        self.check_outputs([output], [recipe, *asked.given])
         return self._pipeline.extract(asked, options, output, force=force)
 
     def link(
@@ -154,10 +172,15 @@ class Workspace:
         asked = RecipeSource(
             recipe, as_locations(source), self.store.access(offline=offline, refresh=refresh)
         )
-        if output and isinstance(data, str | Path):
-            files = datasets.data_files(data, downloads=self.store.downloads, offline=offline)
-            check_output(output, [Path(overrides or self.store.overrides), *asked.files, *files])
-        return self._pipeline.link(data, asked, overrides, output)
+        self.check_outputs([output], [data, to, overrides, *asked.given])
+        return link(self._pipeline.stages, data, asked, overrides, output)
+
+    def restore(self, to: str | None = None) -> Deployment:
+        """Put an earlier deployment back in service whole: its data, links, taxonomies and model.
+
+        `to` is the start of an id in `deployments()`. The default is the one that the present one replaced.
+        """
+        return self._rollbacks.restore(to)
 
     def rollback(
         self, name: str | None = None, *, to: str | None = None, command: Command | None = None
@@ -166,7 +189,21 @@ class Workspace:
 
         `to` is the start of the id of any snapshot in the taxonomy's history.
         """
-        return self._pipeline.rollback(name, command, to)
+        return self._rollbacks.taxonomy(name, command, to)
+
+    def prune(self, keep: int = RESTORABLE, *, dry_run: bool = False) -> Pruning:
+        """Delete the snapshots and data that only deployments before the last `keep` need."""
+        return prune(self.store, keep, dry_run=dry_run)
+
+    def check_outputs(
+        self,
+        outputs: Iterable[str | PathLike[str] | None],
+        inputs: Iterable[object] = (),
+        *,
+        slice_for: str | None = None,
+    ) -> None:
+        """Raise InputError if an output would replace an input, the last run's, or a workspace file."""
+        check_outputs(self.store, outputs, inputs, slice_for=slice_for)
 
     # What is in service.
 
@@ -190,7 +227,9 @@ class Workspace:
 
     def linking(self, name: str | None = None) -> Linking:
         """The links and the unlinked films of a source in service."""
-        return self.snapshot(name, "run").linking
+        last = self._history.events_for(name, "run")[-1]
+        in_service = last.name in self.store.state.graphs
+        return self.service.linking(last.name) if in_service else self.snapshot(name, "run").linking
 
     def model(self, name: str | None = None, **settings: Any) -> Recommender[Any]:
         """A fitted model, by default the run's. It is fitted and stored first if need be."""
@@ -198,7 +237,11 @@ class Workspace:
 
     def history(self, name: str | None = None) -> pd.DataFrame:
         """One row for each thing that happened to a snapshot, oldest first."""
-        return self._history.table(name)
+        return self._history.event_table(name)
+
+    def deployments(self) -> pd.DataFrame:
+        """One row for each run, update and rollback that changed anything or was rejected, oldest first."""
+        return self._history.deployment_table()
 
     def diff(
         self,
@@ -289,5 +332,7 @@ class Workspace:
     def report(self, path: str | PathLike[str] | None = None, *, model: str | None = None) -> Path:
         """Write one self-contained HTML file, by default `report.html` in the workspace."""
         file = self.path / "report.html" if path is None else Path(path).expanduser()
+        file_format(file, ["html"])
+        self.check_outputs([file])
         write_text(file, self._publishing.report(model))
         return file

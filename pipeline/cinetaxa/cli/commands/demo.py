@@ -5,6 +5,7 @@ import logging
 import typer
 
 from cinetaxa.cli import options
+from cinetaxa.cli.output import emit
 
 
 def demo(workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
@@ -13,7 +14,7 @@ def demo(workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
 
     logging.getLogger("cinetaxa").setLevel(logging.WARNING)  # the demo itself says what the notes would
     for part in run_demo(workspace):
-        print(part, flush=True)
+        emit(part + "\n")
 
 
 def register(app: typer.Typer) -> None:

@@ -31,9 +31,7 @@ def extract(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Walk one whole taxonomy into a snapshot."""
-    from cinetaxa.workspace import Workspace
-
-    result = Workspace(workspace).extract(
+    result = options.open_workspace(workspace).extract(
         recipe,
         source,
         roots=root,

@@ -7,6 +7,7 @@ import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
+from cinetaxa.tables import file_format
 
 
 class TextFormat(StrEnum):
@@ -63,13 +64,15 @@ def diff(
     """Show what a refresh changed, and for which films and users."""
     from cinetaxa.workspace import Workspace
 
+    forms = {TextFormat.TEXT: ["txt", "md", "json"], TextFormat.MARKDOWN: ["md"], TextFormat.JSON: ["json"]}
+    form = file_format(output, forms[TextFormat.JSON if as_json else layout])
     changes = Workspace(workspace).diff(
         name, old=old, new=new, command="extract" if whole else None, model=model, users=not no_users
     )
-    if as_json or layout is TextFormat.JSON:
+    if form == "json":
         emit_json(changes.to_dict(), output)
     else:
-        emit(changes.to_markdown(limit) if layout is TextFormat.MARKDOWN else changes.to_text(limit), output)
+        emit(changes.to_markdown(limit) if form == "md" else changes.to_text(limit), output, form)
 
 
 def register(group: typer.Typer) -> None:

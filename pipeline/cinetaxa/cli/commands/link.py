@@ -32,10 +32,8 @@ def link(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Link a catalogue's films to one source."""
-    from cinetaxa.workspace import Workspace
-
     file = None if as_json else output
-    linking = Workspace(workspace).link(
+    linking = options.open_workspace(workspace).link(
         data, to, source, overrides=overrides, offline=offline, refresh=refresh, output=file
     )
     if file is None:

@@ -27,9 +27,7 @@ def review(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List doubtful and missing links, most ratings at stake first."""
-    from cinetaxa.workspace import Workspace
-
-    emit_table(Workspace(workspace).links.review(to, below=below, n=n), output, as_json=as_json)
+    emit_table(options.open_workspace(workspace).links.review(to, below=below, n=n), output, as_json=as_json)
 
 
 def audit(
@@ -52,9 +50,7 @@ def audit(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Check someone else's mapping and propose fixes. Exits with 1 if a link is faulty."""
-    from cinetaxa.workspace import Workspace
-
-    report = Workspace(workspace).links.audit(
+    report = options.open_workspace(workspace).links.audit(
         file, data=data, to=to, source=source, offline=offline, refresh=refresh
     )
     emit_json(report.to_dict(), output) if as_json else emit_table(report.findings, output)
@@ -78,9 +74,7 @@ def set_link(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Always link a film to this page."""
-    from cinetaxa.workspace import Workspace
-
-    Workspace(workspace).links.set(film, iri, to=to, note=note)
+    options.open_workspace(workspace).links.set(film, iri, to=to, note=note)
 
 
 def never(
@@ -91,16 +85,12 @@ def never(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Never link a film to this page, or at all."""
-    from cinetaxa.workspace import Workspace
-
-    Workspace(workspace).links.never(film, iri, to=to, note=note)
+    options.open_workspace(workspace).links.never(film, iri, to=to, note=note)
 
 
 def unset(film: Film, to: Only = None, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
     """Remove a film's overrides."""
-    from cinetaxa.workspace import Workspace
-
-    Workspace(workspace).links.unset(film, to=to)
+    options.open_workspace(workspace).links.unset(film, to=to)
 
 
 def register(app: typer.Typer) -> None:

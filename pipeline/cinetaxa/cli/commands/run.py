@@ -1,16 +1,21 @@
-"""`cinetaxa run`."""
+"""`cinetaxa run` and `cinetaxa update`."""
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cinetaxa.bundled import bundled_recipes
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
-from cinetaxa.errors import InputError
+from cinetaxa.errors import CinetaxaError, InputError
+from cinetaxa.tables import file_format
+
+if TYPE_CHECKING:
+    from cinetaxa.workspace import Summary
 
 
 def _with_source_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -65,6 +70,19 @@ def run(
     no_repair: Annotated[
         bool, typer.Option("--no-repair", help="Infer no parents for orphan categories.")
     ] = False,
+    min_rating: Annotated[
+        float | None, typer.Option(metavar="R", help="Keep only ratings of R or more.")
+    ] = None,
+    k_core: Annotated[
+        int | None, typer.Option(min=1, metavar="K", help="Keep only users and films with K ratings or more.")
+    ] = None,
+    linked_only: Annotated[
+        bool, typer.Option("--linked-only", help="Keep only films that are linked.")
+    ] = False,
+    min_attribute_films: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Keep only attributes and entities of N films or more."),
+    ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model to fit and serve by default.")
     ] = None,
@@ -88,9 +106,7 @@ def run(
     """
     from cinetaxa.workspace import Project, Workspace
 
-    if project is None and options.PROJECT_FILE.is_file():
-        project = options.PROJECT_FILE
-    defaults = Project.read(project) if project else Project()
+    defaults = Project.read(project) if project else options.local_project() or Project()
     if defaults.workspace and not options.workspace_was_named(context):
         workspace = Path(defaults.workspace)
     given: dict[str, Any] = {
@@ -100,6 +116,9 @@ def run(
         "sources": _by_recipe(source),
         "overrides": overrides,
         "max_depth": max_depth,
+        "k_core": k_core,
+        "linked_only": linked_only,
+        "min_attribute_films": min_attribute_films,
         "model": model,
         "settings": options.assignments(settings),
     }
@@ -109,11 +128,44 @@ def run(
         for key, off in (("links", no_links), ("exclusions", no_exclusions), ("repair", no_repair))
         if off
     }
+    if min_rating is not None:
+        given["min_rating"] = min_rating
     if offline or refresh:
         given |= {"offline": offline, "refresh": refresh}
-    summary = Workspace(workspace).run(data, project=defaults, force=force, dask=dask, **given)
+    opened = Workspace(workspace, defaults)
+    opened.check_outputs([output])  # `--project` may have named another workspace and other inputs
+    _show(partial(opened.run, data, force=force, dask=dask, **given), output, as_json)
+
+
+def update(
+    data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="Default: the last run's.")] = None,
+    offline: options.Offline = False,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Take in new ratings and films, without a refit.
+
+    It uses the last run's sources and options, and leaves the taxonomies' edges as they are.
+    """
+    _show(
+        partial(options.open_workspace(workspace).update, data, offline=offline, force=force), output, as_json
+    )
+
+
+def _show(work: "Callable[[], Summary]", output: Path | None, as_json: bool) -> None:
+    """Print the summary. The output's format is checked first, so that a mistake in it changes nothing."""
+    as_json = file_format(output, ["json"] if as_json else ["txt", "json"]) == "json"
+    try:
+        summary = work()
+    except CinetaxaError as error:
+        if as_json and output:  # or a job would read yesterday's outcome there
+            emit_json(error.to_dict(), output)
+        raise
     emit_json(summary.to_dict(), output) if as_json else emit(str(summary), output)
 
 
 def register(app: typer.Typer) -> None:
     app.command()(run)
+    app.command()(update)

@@ -128,7 +128,9 @@ def cloud(
     elif suffix == ".tsv":
         emit_table(found.to_frame(), output)
     else:
-        emit(tags.cloud_svg(found) if suffix == ".svg" else tags.cloud_text(found), output)
+        emit(tags.cloud_svg(found), output, "svg") if suffix == ".svg" else emit(
+            tags.cloud_text(found), output
+        )
 
 
 def match(

@@ -1,12 +1,15 @@
-"""The call behind `cinetaxa taxonomy diff`: picks two snapshots from the history, and compares them."""
+"""The call behind `cinetaxa taxonomy diff`: picks what to compare from the history, and compares it."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from cinetaxa.workspace.changes import Changes, compare, compare_top_tens
+from cinetaxa.workspace.changes import DATA_COUNTS, Changes, compare, compare_top_tens
+from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.history import History, find_event
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.state import Command
+from cinetaxa.workspace.store.state import Command, Deployment, State
 
 log = logging.getLogger(__name__)
 
@@ -22,18 +25,58 @@ def diff(
     model: str | None,
     users: bool,
 ) -> Changes:
-    """The changes between two snapshots of a taxonomy. The arguments are those of `Workspace.diff`."""
+    """The changes between two snapshots, and to the data. The arguments are those of `Workspace.diff`."""
+    state = history.store.state
+    latest = _latest_deployment(state)
+    if latest and not (name or command or state.graphs):  # a run without sources has only its data
+        return Changes(DATA, latest.previous or latest.id, latest.id, data=_data_change(state, latest))
     events = history.events_for(name, command)
-    after = find_event(events, new).snapshot if new else events[-1].snapshot
-    replaced = [e.previous for e in events if e.snapshot == after and e.previous not in (None, after)]
-    before = find_event(events, old).snapshot if old else replaced[-1] if replaced else None
+    named = [
+        e for e in state.history if e.name == events[0].name and e.command in (events[0].command, "update")
+    ]
+    after = find_event(named, new).snapshot if new else events[-1].snapshot
+    replaced = [e.previous for e in named if e.snapshot == after and e.previous not in (None, after)]
+    before = find_event(named, old).snapshot if old else replaced[-1] if replaced else None
     if before is None:
         log.info("Snapshot %s replaced no other, so it is compared with itself.", after)
     pair = history.store.snapshots[before or after], history.store.snapshots[after]
     changes = compare(*pair)
-    if before and not (old or new) and events[-1].outcome == "unchanged":
-        changes = replace(changes, unchanged_at=events[-1].time)
-    if users and before and changes.films is not None and service.model_name:
-        fitted = (service.model_on({**service.snapshot_ids, changes.name: each.id}, model) for each in pair)
+    if not (old or new):
+        last = events[-1]
+        if last.command == "run" and latest:
+            changes = replace(changes, data=_data_change(state, latest))
+        if before and last.outcome == "unchanged":
+            changes = replace(changes, unchanged_at=last.time)
+        elif (
+            before
+            and last.command == "run"
+            and latest
+            and _came_later(state.deployments, latest, last.name, after)
+        ):
+            changes = replace(changes, unchanged_at=latest.time)
+    if users and before and changes.films is not None and state.current and state.current.model:
+        fitted = (service.model_with({changes.name: each.id}, model) for each in pair)
         changes = replace(changes, users=compare_top_tens(*fitted))
     return changes
+
+
+def _latest_deployment(state: State) -> Deployment | None:
+    """The last run, or a later update that was rejected and so calls for a review."""
+    last = state.deployments[-1:]
+    if last and last[0].outcome == "rejected":
+        return last[0]
+    return next((each for each in reversed(state.deployments) if each.command == "run"), None)
+
+
+def _came_later(deployments: Sequence[Deployment], latest: Deployment, name: str, snapshot: str) -> bool:
+    """Whether a snapshot was in service before the `latest` deployment, which then did not change it."""
+    return any(each.id == latest.previous and each.snapshots.get(name) == snapshot for each in deployments)
+
+
+def _data_change(state: State, new: Deployment) -> Mapping[str, Any] | None:
+    old = state.deployment(new.previous) if new.previous else None
+    if old is None or old.data["content"] == new.data["content"]:
+        return None
+    counts = {kind: {"old": old.data.get(kind), "new": new.data.get(kind)} for kind in DATA_COUNTS}
+    failed = [reason.removeprefix("data: ") for reason in new.reasons if reason.startswith("data: ")]
+    return {"time": new.time, "command": new.command, "outcome": new.outcome, **counts, "failed": failed}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -11,7 +12,9 @@ from typing import TYPE_CHECKING
 
 from cinetaxa import datasets, linking, taxonomy
 from cinetaxa.errors import CinetaxaError, InputError
-from cinetaxa.workspace.pipeline.sources import RecipeSource, SourceLocations, as_locations
+from cinetaxa.workspace.history import History
+from cinetaxa.workspace.locations import SourceLocations, as_locations
+from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.store import Store
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 
     from cinetaxa.datasets import Dataset
     from cinetaxa.linking import Audit, Linking
+    from cinetaxa.taxonomy import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +39,7 @@ class Links:
     _store: Store
     _service: Service
     _stages: Stages
+    _history: History
 
     @property
     def overrides_file(self) -> Path:
@@ -75,17 +80,21 @@ class Links:
         refresh: bool = False,
     ) -> Audit:
         """Check someone else's mapping file. The catalogue and the source default to the last run's."""
-        recipe = taxonomy.load_recipe(to or taxonomy.default_recipe())
+        access = self._store.access(offline=offline, refresh=refresh)
+        recipe = self._last_recipes().get(str(to or taxonomy.default_recipe()))
+        recipe = recipe or taxonomy.load_recipe(to or taxonomy.default_recipe())
         items = self._service.dataset.items if self._service.has_run and not data else None
         if data:
             downloads = self._store.downloads
-            items = datasets.load_dataset(data, downloads=downloads, offline=offline, ratings=False).items
+            items = datasets.load_dataset(
+                data, downloads=downloads, offline=access.offline, ratings=False
+            ).items
         locations = as_locations(source)
-        if not locations and (run := self._store.state.graphs.get(recipe.name)):
-            locations = run.origin["source"]["locations"]
-        with RecipeSource(
-            recipe, locations, self._store.access(offline=offline, refresh=refresh)
-        ).open() as opened:
+        if not locations and self._service.has_run:
+            locations = list(self._history.last_project().sources.get(recipe.name, ()))
+        asked = RecipeSource(recipe, locations, access)
+        asked.check()
+        with asked.open() as opened:
             audit = linking.audit(Path(mapping), recipe, opened, items)
         if audit.other_edition:
             log.warning("So many ids name other films that the mapping must be for another edition.")
@@ -96,14 +105,20 @@ class Links:
         items = self._latest(to, ratings=False)[1].items
         titles = items.set_index("item")["title"]
         item = str(film) if str(film) in titles.index else datasets.find_item(items, str(film))
-        linking.set_override(
-            self.overrides_file, linking.Override(item, action, iri, to or "", titles[item], note)
+        override = linking.Override(item, action, iri, to or "", titles[item], note)
+        linking.set_override(self.overrides_file, override, *self._last_recipes().values())
+        log.info(
+            f"Updated {self.overrides_file} for {titles[item]!r}. The next `run` or `update` applies it."
         )
-        log.info(f"Updated {self.overrides_file} for {titles[item]!r}. The next `run` or `link` applies it.")
+
+    def _last_recipes(self) -> dict[str, Recipe]:
+        """The user's own recipes of the run in service by name, as far as their files are still there."""
+        files = self._history.last_project().recipes if self._service.has_run else ()
+        return {recipe.name: recipe for recipe in map(taxonomy.load_recipe, filter(os.path.isfile, files))}
 
     def _latest(self, name: str | None, *, ratings: bool) -> tuple[str, Dataset, Linking]:
         """A source's name, a dataset and its links, from the last `link` or `run`, whichever was later."""
-        store, served = self._store, self._service.snapshot_ids
+        store, served = self._store, self._store.state.graphs
         names = [*reversed(list(store.state.links)), *served]
         if name not in names and (name or not names):
             raise InputError(
@@ -112,7 +127,7 @@ class Links:
             )
         name = name or names[0]
         if not (keys := store.state.links.get(name)):
-            return name, self._service.dataset, store.snapshots[served[name]].linking
+            return name, self._service.dataset, self._service.linking(name)
         stored = store.artefact("datasets", keys["dataset"])
         if ratings and keys["data"]:
             # `link` skips the ratings. They are read now, unless the data has moved or changed.

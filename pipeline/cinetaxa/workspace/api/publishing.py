@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa import evaluation, exports, recommenders, report
 from cinetaxa.workspace.changes import compare
 from cinetaxa.workspace.history import History
+from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.sample import SIMULATED, is_sample
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.store import Store
@@ -46,15 +47,16 @@ class Publishing:
 
     def _model_in_service(self, settings: Mapping[str, Any]) -> ModelSpec:
         """The run's model with the run's settings, which must not reach a baseline that has the same keys."""
-        name = self.service.model_name or "popular"
+        name = self.service.deployment.model or "popular"
         known = recommenders.model_class(name).settings_class.model_fields
         given = {key: value for key, value in settings.items() if key in known}
-        return evaluation.ModelSpec.of(name, {**self.service.model_settings, **given})
+        return evaluation.ModelSpec.of(name, {**self.service.deployment.settings, **given})
 
     def export(
         self, output: str | PathLike[str] | None, formats: str | Sequence[str], options: Mapping[str, Any]
     ) -> Export:
         """Write datasets for other tools."""
+        check_outputs(self.store, [output])
         corpus = self.service.corpus
         sources = {name: self._provenance(name) for name in corpus.graphs}
         warnings = [SIMULATED] if is_sample(corpus.dataset) else []
@@ -65,7 +67,7 @@ class Publishing:
         event = self.store.state.graphs[name]
         source = event.origin["source"]
         return exports.Provenance(
-            self.store.snapshots[event.snapshot].linking,
+            self.service.linking(name),
             event.snapshot,
             event.origin["recipe"],
             event.origin["queries"],
@@ -80,10 +82,10 @@ class Publishing:
             corpus,
             self.service.corpus_key,
             snapshots={name: self.history.describe(event) for name, event in graphs.items()},
-            linkings={name: self.store.snapshots[event.snapshot].linking for name, event in graphs.items()},
+            linkings={name: self.service.linking(name) for name in graphs},
             changes=[change for name in graphs if (change := self._last_change(name))],
             evaluations=evaluation.latest(self.store.evaluations),
-            model=self.service.model(model) if self.service.model_name else None,
+            model=self.service.model(model) if self.service.deployment.model else None,
             note=SIMULATED if is_sample(corpus.dataset) else "",
         )
         return report.render(contents)
@@ -92,6 +94,10 @@ class Publishing:
         events = reversed(self.history.events_for(name, "run"))
         event = next((e for e in events if e.previous not in (None, e.snapshot)), None)
         if event is None or event.previous is None:
+            return None
+        if any(
+            self.store.snapshots[key].damaged for key in (event.previous, event.snapshot)
+        ):  # as when pruned
             return None
         changes = compare(self.store.snapshots[event.previous], self.store.snapshots[event.snapshot])
         gates = [f"Failed a gate: {'; '.join(event.reasons)}."] if event.reasons else []

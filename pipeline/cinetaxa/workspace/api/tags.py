@@ -14,6 +14,7 @@ from cinetaxa import datasets, tags
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest_file
 from cinetaxa.workspace.history import History
+from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.store import Store
 
@@ -116,6 +117,7 @@ class Tags:
 
     def export(self, output: File, *, exact_tags: bool = False) -> None:
         """Write the taggings in the MUTO vocabulary, in the RDF syntax that the extension names."""
+        check_outputs(self._store, [output])
         tags.write_taggings(self._tagged_corpus(), Path(output), tags.Folding.of(exact_tags))
 
     def triples(self, *, exact_tags: bool = False) -> Iterator[str]:
@@ -152,8 +154,12 @@ class Tags:
 
     def _taxonomies(self) -> list[Taxonomy]:
         """Every taxonomy that has passed the gate: the run's, and of the others the latest."""
-        latest = {e.name: e.command for e in self._store.state.history if e.outcome != "rejected"}
-        latest |= dict.fromkeys(self._service.snapshot_ids, "run")
+        latest = {
+            e.name: e.command
+            for e in self._store.state.history
+            if e.outcome != "rejected" and e.command != "update"
+        }
+        latest |= dict.fromkeys(self._store.state.graphs, "run")
         return [self._history.snapshot(name, command).taxonomy for name, command in latest.items()]
 
     def _training_examples(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa import sparql, taxonomy
 from cinetaxa.workspace.history import History
+from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -128,6 +129,7 @@ class Taxonomies:
 
     def skos(self, output: str | PathLike[str], name: str | None = None, *, whole: bool = False) -> None:
         """Write the taxonomy as SKOS, in the RDF syntax that the extension names."""
+        check_outputs(self._history.store, [output])
         taxonomy.copy_skos(self._snapshot(name, whole).checked(), Path(output))
 
     def queries(self, recipe: str | Path | None = None) -> list[dict[str, str]]:

@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import sparql
+from cinetaxa import sparql, taxonomy
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest, digest_file
+from cinetaxa.workspace.locations import WITHHELD
 from cinetaxa.workspace.store.artefacts import Metadata
 
 if TYPE_CHECKING:
     from cinetaxa.sparql import Access, Source
     from cinetaxa.taxonomy import Recipe
 
-SourceLocations = str | PathLike[str] | Sequence[str | PathLike[str]] | None
-"""One or several endpoint URLs, RDF files or folders."""
 
-
-def as_locations(locations: SourceLocations) -> list[str]:
-    """One location or several, as a list of text."""
-    return [str(locations)] if isinstance(locations, str | PathLike) else list(map(str, locations or ()))
+def _rules(recipe: Recipe) -> dict[str, Any]:
+    """What a recipe asks of its source, wherever that source and the query files lie."""
+    apart = {"default", "default_graph", "endpoint", "endpoints", "gates", "licence", "link", "queries"}
+    return recipe.model_dump(exclude=apart) | {
+        role: digest_file(file) for role, file in recipe.query_files.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,14 @@ class RecipeSource:
     given: Sequence[str]
     access: Access
 
-    def __post_init__(self) -> None:
-        for location in self.locations:  # a missing file is refused before any long work
-            sparql.rdf_files(location)
+    def check(self) -> None:
+        """Refuse a file that is missing or too large, or an incomplete address, before any long work."""
+        for url in (location for location in self.locations if WITHHELD in location):
+            raise InputError(
+                f"The parameters of {sparql.without_secrets(url)} were not stored, since they may be secret. "
+                "Put the whole address in the cinetaxa.toml."
+            )
+        sparql.check_source(self.locations)
 
     @property
     def name(self) -> str:
@@ -61,12 +67,27 @@ class RecipeSource:
     def files(self) -> list[Path]:
         return [file for location in self.locations for file in sparql.rdf_files(location)]
 
-    @cached_property
-    def fingerprint(self) -> list[str]:
-        """A hash of each file and of each address, whose parameters may hold a secret."""
+    def fingerprint(self, opened: Source) -> list[str]:
+        """A hash of each file, and of each endpoint's address, graphs and login."""
         urls = filter(sparql.is_endpoint, self.locations)
-        addresses = [digest([sparql.without_login(url), self.default_graphs.get(url)]) for url in urls]
-        return sorted([*map(digest_file, self.files), *addresses])
+        addresses = [sparql.endpoint_identity(url, self.default_graphs.get(url)) for url in urls]
+        return sorted([*opened.file_hashes.values(), *addresses])
+
+    def matches(self, described: Mapping[str, Any]) -> bool:
+        """Whether this is the source that a manifest describes: the same files, and the same addresses."""
+        urls = {sparql.without_secrets(url) for url in self.locations if sparql.is_endpoint(url)}
+        hashes = {file["sha256"] for file in described["files"]}
+        return urls >= {each["url"] for each in described["endpoints"]} and hashes == set(
+            map(digest_file, self.files)
+        )
+
+    def options(self, walk_options: Mapping[str, Any]) -> dict[str, Any]:
+        """What the user chose for this taxonomy: the walk's options, and a hash of their own rules."""
+        rules = _rules(self.recipe)
+        if self.name in bundled_recipes():
+            bundled = _rules(taxonomy.load_recipe(self.name).with_options(**walk_options))
+            rules = {key: value for key, value in rules.items() if value != bundled.get(key)}
+        return {**walk_options, "recipe": digest(rules)[:16] if rules else ""}
 
     def open(self) -> AbstractContextManager[Source]:
         return sparql.open_source(self.locations, self.access, default_graph=self.default_graphs)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,16 +12,23 @@ from cinetaxa import datasets, features, linking, recommenders, tags, taxonomy
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.storage import digest, digest_file, digest_table
+from cinetaxa.workspace.pipeline.rare_attributes import without_rare_attributes
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.store.artefacts import Artefact, Metadata
+from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    import pandas as pd
+
     from cinetaxa.datasets import Dataset
     from cinetaxa.features import Corpus
+    from cinetaxa.linking import FilmGraph
     from cinetaxa.sparql import Source
+    from cinetaxa.taxonomy import Recipe, Taxonomy
+    from cinetaxa.workspace.project import Project
 
     Data = str | Path | Dataset
 
@@ -29,8 +36,51 @@ SKIPPED = "skipped.tsv"
 """In a dataset's artefact: the rows that were left out, and why."""
 
 
-def _digest_links(folder: Path) -> str:
+def data_fields(dataset: Artefact, read: Artefact) -> dict[str, Any]:
+    """The fields of a `Deployment` that describe its dataset, and what was `read` before any filter."""
+    keys = "content", "films", "users", "ratings", "taggings"
+    served, whole = (
+        {"dataset": each.key, "data": {key: each.metadata[key] for key in keys}} for each in (dataset, read)
+    )
+    return served | {"unfiltered": {} if whole == served else whole}
+
+
+def _save(dataset: Dataset, folder: Path) -> Metadata:
+    from cinetaxa.tsv import to_tsv
+
+    dataset.save(folder)
+    if len(dataset.skipped):
+        write_text(folder / SKIPPED, to_tsv(dataset.skipped))
+    return {
+        "edition": dataset.edition,
+        "content": digest(list(map(digest_file, sorted(folder.iterdir()))))[:20],
+        "catalogue": digest_table(dataset.items),
+        **dataset.counts,
+        "skipped": len(dataset.skipped),
+        "unread": {name: list(columns) for name, columns in dataset.unread.items()},
+        "filters": list(map(asdict, dataset.preprocessing)),
+    }
+
+
+def links_digest(folder: Path) -> str:
+    """A hash of the links that are saved in a folder."""
     return digest([digest_file(file) for file in sorted(folder.glob("link*"))])
+
+
+def read_film_graph(
+    recipe: Recipe,
+    source: Source,
+    links: pd.DataFrame,
+    hierarchy: Taxonomy,
+    concepts: Mapping[str, Sequence[str]],
+) -> FilmGraph:
+    """Ask for the linked films' facts, and join them with their `concepts`, which are given by IRI."""
+    import pandas as pd
+
+    pairs = zip(links["item"].tolist(), links["iri"].tolist(), strict=True)
+    rows = [(item, concept) for item, iri in pairs for concept in concepts.get(iri, ())]
+    attributes = pd.DataFrame(rows, columns=["item", "concept"], dtype="str")
+    return linking.FilmGraph(hierarchy, links, attributes, *linking.film_facts(recipe, source, links))
 
 
 @dataclass(frozen=True)
@@ -59,22 +109,31 @@ class Stages:
             inputs |= {"tags": tag_hashes}
 
         def build(folder: Path) -> Metadata:
-            dataset = load() if more_tags is None else tags.join_tags(load(), load_tags())
-            dataset.save(folder)
-            if len(dataset.skipped):
-                from cinetaxa.tsv import to_tsv
+            return _save(load() if more_tags is None else tags.join_tags(load(), load_tags()), folder)
 
-                write_text(folder / SKIPPED, to_tsv(dataset.skipped))
-            return {
-                "edition": dataset.edition,
-                "catalogue": digest_table(dataset.items),
-                "films": len(dataset.items),
-                "users": len(dataset.ratings["user"].cat.categories),
-                "ratings": len(dataset.ratings),
-                "taggings": len(dataset.taggings),
-                "skipped": len(dataset.skipped),
-            }
+        return self.store.artefacts.get("datasets", inputs, build)
 
+    def filtered(self, dataset: Artefact, project: Project) -> Artefact:
+        """Apply the project's rating threshold and k-core, if it has any."""
+        return self._preprocessed(dataset, None, min_rating=project.min_rating, k_core=project.k_core)
+
+    def linked_only(self, dataset: Artefact, project: Project, snapshots: Iterable[str]) -> Artefact:
+        """If the project asks for it, keep only the films that one of the snapshots links."""
+        if not project.linked_only:
+            return dataset
+        films = sorted({film for key in snapshots for film in self.store.snapshots[key].iris})
+        return self._preprocessed(dataset, films, k_core=project.k_core)
+
+    def _preprocessed(self, dataset: Artefact, films: Sequence[str] | None, **filters: Any) -> Artefact:
+        if films is None and all(value is None for value in filters.values()):
+            return dataset
+
+        def build(folder: Path) -> Metadata:
+            return _save(
+                datasets.preprocess(datasets.Dataset.open(dataset.folder), films=films, **filters), folder
+            )
+
+        inputs = {"dataset": dataset.metadata["content"], "films": digest(films), **filters}
         return self.store.artefacts.get("datasets", inputs, build)
 
     def links(
@@ -95,9 +154,9 @@ class Stages:
             "catalogue": dataset.metadata["catalogue"],
             "name": recipe.name,
             "linker": linking.linker_inputs(recipe),
-            "source": source.fingerprint,
+            "source": source.fingerprint(opened),
             "overrides": overrides and digest_file(overrides),
-            "earlier": [_digest_links(folder) for folder in earlier],
+            "earlier": [links_digest(folder) for folder in earlier],
         }
 
         def build(folder: Path) -> Metadata:
@@ -107,7 +166,7 @@ class Stages:
                     known.setdefault(item, {}).update(iris)
             items = datasets.Dataset.open(dataset.folder).items
             linking.link(items, recipe, opened, overrides=overrides, known=known).save(folder)
-            return source.provenance(opened) | {"content": _digest_links(folder)}
+            return source.provenance(opened) | {"content": links_digest(folder)}
 
         stale = partial(source.is_stale, opened)
         return self.store.artefacts.get(f"links-{recipe.name}", inputs, build, stale=stale)
@@ -126,15 +185,9 @@ class Stages:
         """Put the linked films' facts, and the part of the taxonomy that they use, into a snapshot."""
 
         def make() -> Metadata:
-            import pandas as pd
-
             found = linking.Linking.open(links.folder)
             pruned, concepts = taxonomy.film_taxonomy(source.recipe, opened, found.links["iri"].tolist())
-            pairs = zip(found.links["item"], found.links["iri"], strict=True)
-            rows = [(item, concept) for item, iri in pairs for concept in concepts.get(iri, ())]
-            attributes = pd.DataFrame(rows, columns=["item", "concept"], dtype="str")
-            people, abstracts = linking.film_facts(source.recipe, opened, found.links)
-            graph = features.FilmGraph(pruned, found.links, attributes, people, abstracts)
+            graph = read_film_graph(source.recipe, opened, found.links, pruned, concepts)
             result = source.provenance(opened, links.metadata)
             films = datasets.Dataset.open(dataset.folder).items, graph, found
             return result | {"snapshot": self.store.snapshots.add(pruned, result["origin"], films).id}
@@ -152,32 +205,55 @@ class Stages:
 
         return self.store.artefacts.get(
             f"{kind}-{source.recipe.name}",
-            {**inputs, "recipe": source.recipe.digest, "source": source.fingerprint},
+            {**inputs, "recipe": source.recipe.digest, "source": source.fingerprint(opened)},
             lambda _folder: make(),
             stale=stale,
         )
 
-    def corpus(self, dataset: Dataset, snapshots: Mapping[str, str]) -> Corpus:
-        """A dataset with the film graphs in these snapshots."""
-        return features.Corpus(
-            dataset, {name: self.store.snapshots[key].graph(dataset.items) for name, key in snapshots.items()}
-        )
+    def corpus(self, deployment: Deployment, dataset: Dataset) -> Corpus:
+        """A deployment's `dataset` with its film graphs."""
+        snapshots = self.store.snapshots
+        graphs = {name: snapshots[key].graph(dataset.items) for name, key in deployment.snapshots.items()}
+        corpus = features.Corpus(dataset, graphs)
+        least = deployment.inputs.get("min_attribute_films")
+        return without_rare_attributes(corpus, least) if least else corpus
 
-    def model(
-        self, name: str, settings: Mapping[str, Any], dataset: Artefact, snapshots: Mapping[str, str]
-    ) -> Artefact:
-        """Build the features and fit a model."""
+    def model(self, deployment: Deployment) -> Artefact:
+        """Fit a deployment's model or, for an update, fold the data into the last run's."""
+        name = str(deployment.model)
         if name not in recommenders.MODELS:
             recommenders.model_class(name)  # raises the error that lists the models
-        inputs = {
-            "dataset": dataset.key,
-            "snapshots": dict(snapshots),
-            # As text, so that 120 from a project file and "120" from the command line are one setting.
-            "settings": {key: str(value) for key, value in settings.items()},
-        }
 
         def build(folder: Path) -> None:
-            corpus = self.corpus(datasets.Dataset.open(dataset.folder), snapshots)
-            recommenders.fit(name, corpus, **settings).save(folder)
+            corpus = self.corpus(deployment, self.store.dataset(deployment.dataset))
+            run = self.store.state.base_of(deployment)
+            # Another model than the run's has no weights to keep, and neither has one whose data is lost.
+            extends = deployment.base and _model_of(run) == _model_of(deployment)
+            if extends and (stored := self.store.artefacts.find("datasets", run.dataset)):
+                earlier = datasets.Dataset.open(stored.folder)
+                fitted = recommenders.model_class(name).open(self.model(run).folder, earlier).fold_in(corpus)
+            else:
+                fitted = recommenders.fit(name, corpus, **deployment.settings)
+            fitted.save(folder)
 
-        return self.store.artefacts.get(f"model-{name}", inputs, build)
+        return self.store.artefacts.get(
+            f"model-{name}", _model_inputs(deployment) | {"base": deployment.base}, build
+        )
+
+    def models_by_any_code(self, deployment: Deployment) -> Iterator[Artefact]:
+        """The stored models of a deployment, whichever release fitted them."""
+        return self.store.artefacts.find_by_any_code(f"model-{deployment.model}", _model_inputs(deployment))
+
+
+def _model_of(deployment: Deployment) -> tuple[str | None, dict[str, str]]:
+    # As text, so that 120 from a project file and "120" from the command line are one setting.
+    return deployment.model, {key: str(value) for key, value in deployment.settings.items()}
+
+
+def _model_inputs(deployment: Deployment) -> dict[str, Any]:
+    least = deployment.inputs.get("min_attribute_films")
+    return ({"min_attribute_films": least} if least else {}) | {
+        "dataset": deployment.data["content"],
+        "snapshots": dict(deployment.snapshots),
+        "settings": _model_of(deployment)[1],
+    }

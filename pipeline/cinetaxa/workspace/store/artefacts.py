@@ -1,15 +1,22 @@
 """The cache of stage results. Each is a folder, named after the hash of its inputs."""
 
-from collections.abc import Callable, Collection, Mapping
+import logging
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cinetaxa
-from cinetaxa.files import atomic_folder
-from cinetaxa.storage import RecordFormat, digest, digest_file, discard, evict, mark_used
+from cinetaxa.errors import InputError
+from cinetaxa.files import PARTIAL, atomic_folder
+from cinetaxa.storage import RecordFormat, checksum_file, digest, digest_file, discard, evict, mark_used
 from cinetaxa.text import now
+
+log = logging.getLogger(__name__)
 
 Metadata = Mapping[str, Any]
 """What a stage says about its result, such as counts. It is read without opening the result."""
@@ -18,7 +25,7 @@ KEPT = 3
 """How many artefacts of each kind, the most recently used, are kept."""
 
 _RECORD = "artefact.json"
-_FORMAT = RecordFormat(1, "Delete its folder, and run again.")
+_FORMAT = RecordFormat(1, "Run again to remake it.")
 
 
 @cache
@@ -29,11 +36,17 @@ def code_digest() -> str:
 
 @dataclass(frozen=True)
 class Artefact:
-    """One stage's stored result. `built` tells whether this call had to compute it."""
+    """One stage's stored result.
+
+    Attributes:
+        checksums: Each file's, by name. The first release recorded none.
+        built: Whether this call had to compute it.
+    """
 
     folder: Path
     metadata: Metadata
-    built: bool
+    checksums: Mapping[str, str]
+    built: bool = False
 
     @property
     def key(self) -> str:
@@ -46,14 +59,25 @@ class Artefacts:
 
     root: Path
 
+    @property
+    def read_only(self) -> bool:
+        """Whether results cannot be stored here. They then last only as long as this object."""
+        return not os.access(next(filter(Path.exists, [self.root, *self.root.resolve().parents])), os.W_OK)
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        return TemporaryDirectory(prefix="cinetaxa-", ignore_cleanup_errors=True)
+
     def find(self, kind: str, key: str) -> Artefact | None:
-        """The artefact with this key, if it is there."""
-        folder = self.root / kind / key
-        if not (folder / _RECORD).is_file():
-            return None
-        mark_used(folder)
-        with _FORMAT.read(folder / _RECORD) as record:
-            return Artefact(folder, record["facts"], built=False)
+        """The artefact with this key, if it is there and undamaged."""
+        return _open(self.root / kind / key)
+
+    def find_by_any_code(self, kind: str, inputs: Mapping[str, object]) -> Iterator[Artefact]:
+        """The artefacts whose inputs include these, whichever release of cinetaxa made them."""
+        for file in sorted((self.root / kind).glob(f"[!{PARTIAL[0]}]*/{_RECORD}")):
+            with suppress(InputError), _FORMAT.read(file) as record:
+                if all(record["inputs"][name] == value for name, value in inputs.items()):
+                    yield from filter(None, [_open(file.parent)])
 
     def get(
         self,
@@ -63,19 +87,34 @@ class Artefacts:
         *,
         stale: Callable[[Metadata], bool] = lambda _: False,
     ) -> Artefact:
-        """The artefact for these inputs. If it is missing or `stale`, `build` first fills a folder."""
+        """The artefact for these inputs. If it is missing, damaged or `stale`, `build` fills a folder."""
         folder = self.root / kind / digest([inputs, code_digest()])[:20]
-        found = self.find(kind, folder.name)
+        found, occupied = _open(folder), folder.is_dir()
         if found and not stale(found.metadata):
             return found
+        if occupied and not found:
+            log.warning("%s is damaged, and is being made again.", folder)
+        if self.read_only:
+            return Artefacts(Path(self._scratch.name)).get(kind, inputs, build, stale=stale)
         with atomic_folder(folder) as partial:
             metadata = build(partial) or {}
-            _FORMAT.write(partial / _RECORD, {"made": now(), "inputs": inputs, "facts": metadata})
-            if found or (folder.is_dir() and not (folder / _RECORD).is_file()):
+            checksums = {file.name: checksum_file(file) for file in sorted(partial.iterdir())}
+            record = {"made": now(), "inputs": inputs, "facts": metadata, "checksums": checksums}
+            _FORMAT.write(partial / _RECORD, record)
+            if occupied:
                 discard(folder)
-        return Artefact(folder, metadata, built=True)
+        return Artefact(folder, metadata, checksums, built=True)
 
-    def evict(self, pinned: Collection[str]) -> None:
-        """Delete all but the `pinned` keys and the last few artefacts of each kind."""
+    def evict(self, pinned: Collection[str], keep: int = KEPT) -> None:
+        """Delete all but the `pinned` keys and the `keep` most recently used artefacts of each kind."""
         for kind in filter(Path.is_dir, self.root.glob("*")):
-            evict(kind, KEPT, pinned=pinned)
+            evict(kind, keep, pinned=pinned)
+
+
+def _open(folder: Path) -> Artefact | None:
+    with suppress(InputError, OSError), _FORMAT.read(folder / _RECORD) as record:
+        checksums = record.get("checksums", {})
+        if all(checksum_file(folder / name) == checksum for name, checksum in checksums.items()):
+            mark_used(folder)
+            return Artefact(folder, record["facts"], checksums)
+    return None

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import features, linking, taxonomy
+from cinetaxa import linking, taxonomy
 from cinetaxa.errors import InputError
-from cinetaxa.files import PARTIAL, atomic_folder
+from cinetaxa.files import PARTIAL, atomic_folder, naming
 from cinetaxa.storage import RecordFormat, digest, digest_file
 from cinetaxa.text import now
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cinetaxa.features import FilmGraph
-    from cinetaxa.linking import Linking
+    from cinetaxa.linking import FilmGraph, Linking
     from cinetaxa.taxonomy import Taxonomy
 
 _MANIFEST = "manifest.json"
@@ -31,7 +30,10 @@ _COLUMNS = {
     "attributes": ["item", "concept"],
     "people": ["item", "role", "person"],
     "abstracts": ["item", "text"],
+    "facts": ["item", "relation", "value", "label"],
 }
+FACT_TABLES = ("attributes", "people", "abstracts", "facts")
+"""The tables of a `FilmGraph` that hold what the source says about the linked films."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Snapshot:
     """One snapshot's folder. Its parts are read on first use, and checked against the manifest."""
 
     folder: Path
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def id(self) -> str:
@@ -53,18 +56,30 @@ class Snapshot:
     @cached_property
     def damaged(self) -> list[str]:
         """The files that are missing or no longer have the manifest's hash."""
-        if not (self.folder / _MANIFEST).is_file():
+        try:
+            hashes = self.manifest["files"]
+        except (InputError, KeyError):
             return [_MANIFEST]
-        files = {name: self.folder / name for name in self.manifest["files"]}
+        if digest(hashes)[:16] != self.id:
+            return [_MANIFEST]
+        files = {name: self.folder / name for name in hashes}
         return [
-            name
-            for name, file in files.items()
-            if not file.is_file() or digest_file(file) != self.manifest["files"][name]
+            name for name, file in files.items() if not file.is_file() or digest_file(file) != hashes[name]
         ]
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """The numbers of concepts, edges and so on. Only a snapshot from `run` counts `films`."""
+        return self.manifest["counts"]
 
     def checked(self) -> Path:
         """The folder, once it is known to be whole."""
+        if not self.folder.is_dir():
+            raise InputError(
+                f"Snapshot {self.id} is no longer stored. If it is in service, run again to remake it."
+            )
         if self.damaged:
+            _ = self.manifest  # it names its own fault, such as a later format
             raise InputError(
                 f"{self.folder / self.damaged[0]} is missing or was changed. Run again to remake the "
                 "snapshot, or go back with `cinetaxa taxonomy rollback`."
@@ -79,13 +94,47 @@ class Snapshot:
     def linking(self) -> Linking:
         return linking.Linking.open(self.checked() / "links")
 
+    @cached_property
+    def iris(self) -> Mapping[str, str]:
+        """Each linked film's IRI."""
+        links = self.linking.links
+        return dict(zip(links["item"].tolist(), links["iri"].tolist(), strict=True))
+
+    @property
+    def is_overridden(self) -> bool:
+        """Whether one of the user's overrides set or barred a link."""
+        links, unlinked = self.linking.links, self.linking.unlinked
+        return bool(
+            (links["evidence"] == "override").any() or (unlinked["reason"] == linking.NEVER_LINK).any()
+        )
+
     def table(self, name: str) -> pd.DataFrame:
-        """One of the tables about films: `catalogue`, `attributes`, `people` or `abstracts`."""
+        """One of the tables about films: `catalogue`, `attributes`, `people`, `abstracts` or `facts`."""
         import pandas as pd
 
-        rows = json.loads((self.checked() / f"{name}.json").read_bytes())
-        columns = {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
-        return pd.DataFrame(columns, dtype="str")
+        if name not in self._tables:
+            file = self.checked() / f"{name}.json"
+            rows = (
+                json.loads(file.read_bytes())
+                if file.name in self.manifest["files"] or name != "facts"
+                else []
+            )
+            columns = {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
+            self._tables[name] = pd.DataFrame(columns, dtype="str")
+        return self._tables[name].copy(deep=False)
+
+    def facts(self, films: Collection[str]) -> dict[str, set[tuple[str, str]]]:
+        """The (film, value) pairs of each kind of fact about these films. An abstract's text is left out."""
+        attributes, people, abstracts, facts = (
+            table[table["item"].isin(films)] for table in map(self.table, FACT_TABLES)
+        )
+        kinds = {"attributes": (attributes, "concept"), "abstracts": (abstracts.assign(text=""), "text")}
+        kinds |= {f"{role} credits": (rows, "person") for role, rows in people.groupby("role")}
+        kinds |= {f"{relation} facts": (rows, "value") for relation, rows in facts.groupby("relation")}
+        return {
+            kind: set(zip(rows["item"].tolist(), rows[column].tolist(), strict=True))
+            for kind, (rows, column) in kinds.items()
+        }
 
     def films_among(self, items: pd.DataFrame) -> pd.Series:
         """The ids that name the same film here and in `items`. Editions reuse ids for other films."""
@@ -93,11 +142,11 @@ class Snapshot:
 
     def describes(self, items: pd.DataFrame) -> bool:
         """Whether the snapshot was made for exactly these films."""
-        return len(self.films_among(items)) == len(items) == self.manifest["counts"]["films"]
+        return len(self.films_among(items)) == len(items) == self.counts["films"]
 
     def film_counts(self) -> dict[str, int] | None:
         """The number of films at or below each concept; None for a snapshot from `extract`."""
-        if "films" not in self.manifest["counts"]:
+        if "films" not in self.counts:
             return None
         attributes = self.table("attributes")
         return taxonomy.film_counts(
@@ -107,10 +156,11 @@ class Snapshot:
     def graph(self, items: pd.DataFrame) -> FilmGraph:
         """The facts about those of `items` that were in the catalogue when this was made."""
         films = self.films_among(items)
-        tables = [self.linking.links, *map(self.table, ("attributes", "people", "abstracts"))]
-        if len(films) < self.manifest["counts"]["films"]:
+        tables = [self.linking.links, *map(self.table, FACT_TABLES)]
+        if len(films) < self.counts["films"]:
             tables = [table[table["item"].isin(films)].reset_index(drop=True) for table in tables]
-        return features.FilmGraph(self.taxonomy, *tables)
+            return linking.FilmGraph(self.taxonomy.pruned(tables[1]["concept"].tolist()), *tables)
+        return linking.FilmGraph(self.taxonomy, *tables)
 
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
@@ -141,14 +191,21 @@ def _film_counts(graph: FilmGraph, items: pd.DataFrame) -> dict[str, int]:
     }
 
 
+def _films_with(graph: FilmGraph) -> dict[str, int]:
+    """For each kind of fact, the number of linked films that have one."""
+    counts = {name: getattr(graph, name)["item"].nunique() for name in ("attributes", "abstracts", "people")}
+    return counts | graph.facts.groupby("relation")["item"].nunique().to_dict()
+
+
 @dataclass(frozen=True)
 class Snapshots:
     """The snapshots of one workspace. Only the holder of its lock adds to them."""
 
     root: Path
+    _opened: dict[str, Snapshot] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __getitem__(self, snapshot_id: str) -> Snapshot:
-        return Snapshot(self.root / snapshot_id)
+        return self._opened.setdefault(snapshot_id, Snapshot(self.root / snapshot_id))
 
     def add(
         self,
@@ -159,8 +216,8 @@ class Snapshots:
         """Store a taxonomy, with the catalogue, its facts and its links if there are any."""
         self.root.mkdir(parents=True, exist_ok=True)
         for abandoned in self.root.glob(f"{PARTIAL}*"):
-            shutil.rmtree(abandoned)
-        with TemporaryDirectory(prefix=PARTIAL, dir=self.root) as name:
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with naming(self.root), TemporaryDirectory(prefix=PARTIAL, dir=self.root) as name:
             draft = Path(name)
             hierarchy.save(draft)
             counts = _counts(hierarchy)
@@ -169,8 +226,9 @@ class Snapshots:
                 (draft / "links").mkdir()
                 links.save(draft / "links")
                 _write_table(draft, "catalogue", items)
-                for table in ("attributes", "people", "abstracts"):
-                    _write_table(draft, table, getattr(graph, table))
+                for table in FACT_TABLES:
+                    if table != "facts" or len(graph.facts):  # so that the first release's ids still hold
+                        _write_table(draft, table, getattr(graph, table))
                 counts |= _film_counts(graph, items)
             paths = sorted(filter(Path.is_file, draft.rglob("*")))
             files = {path.relative_to(draft).as_posix(): digest_file(path) for path in paths}
@@ -178,9 +236,12 @@ class Snapshots:
             if self[snapshot_id].damaged:
                 manifest = {"id": snapshot_id, "name": hierarchy.name, "time": now(), **origin}
                 manifest |= {"complete": not hierarchy.stopped, "stopped": hierarchy.stopped}
+                if films:
+                    manifest["films_with"] = _films_with(graph)
                 _FORMAT.write(draft / _MANIFEST, manifest | {"counts": counts, "files": files})
                 shutil.rmtree(self.root / snapshot_id, ignore_errors=True)
                 with atomic_folder(self.root / snapshot_id) as final:
                     for part in draft.iterdir():
                         part.rename(final / part.name)
+                del self._opened[snapshot_id]
         return self[snapshot_id]

@@ -5,11 +5,16 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from cinetaxa.storage import RecordFormat
+from cinetaxa.storage import RecordFormat, digest
+from cinetaxa.text import counted
+from cinetaxa.workspace.store.migrations import state_from_format_1
 
-_FORMAT = RecordFormat(1, "Restore it, or use a new workspace.")
+_FORMAT = RecordFormat(2, "Restore it, or use a new workspace.", migrations={1: state_from_format_1})
 
-Command = Literal["run", "extract"]
+RESTORABLE = 10
+"""How many of the latest deployments keep their data, so that `rollback` can restore them."""
+
+Command = Literal["run", "update", "extract"]
 Outcome = Literal["promoted", "forced", "unchanged", "rejected", "rollback"]
 
 
@@ -18,11 +23,13 @@ class Event:
     """What happened to one snapshot of a taxonomy: its promotion, its rejection or a rollback to it.
 
     Attributes:
-        command: `run` makes taxonomies pruned to the films; `extract` makes whole ones.
-        options: Those that change the taxonomy on purpose. Gates compare events with equal options.
+        command: `run` makes taxonomies pruned to the films, `update` extends those, and `extract` makes
+            whole ones.
+        options: Those that change the taxonomy on purpose. The gate compares hierarchies with equal options.
         origin: The source, the queries and the time of the answers behind this event.
         previous: The snapshot that it replaced, or would have replaced.
-        reasons: The gates that it failed.
+        reasons: The checks that it failed.
+        counts: The snapshot's counts, which outlive its folder.
     """
 
     time: str
@@ -34,29 +41,111 @@ class Event:
     outcome: Outcome = "promoted"
     previous: str | None = None
     reasons: list[str] = field(default_factory=list)
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return self.snapshot
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """A dataset, snapshots and a model that entered service together, or were rejected together.
+
+    Attributes:
+        dataset: The key of the dataset's artefact.
+        data: The dataset's counts, and a hash of its `content`.
+        snapshots: The snapshot's id for each source, in the order of linking.
+        model: The model's name; None if the data has no ratings.
+        settings: The settings that were given for the model.
+        inputs: The keys of a project file that repeat the run, with absolute paths and no secrets.
+        overrides: A hash of the overrides `file`, and of each overridden film's lines under `films`.
+        unfiltered: If a filter was applied, the `dataset` and `data` as they were read.
+        base: For an update, the id of the deployment whose taxonomies and fitted model it extends.
+        previous: The id of the deployment that it replaced, or would have replaced.
+        reasons: The checks that it failed.
+    """
+
+    time: str
+    command: Command
+    dataset: str
+    data: Mapping[str, Any]
+    snapshots: Mapping[str, str]
+    model: str | None
+    settings: Mapping[str, Any]
+    inputs: Mapping[str, Any]
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    unfiltered: Mapping[str, Any] = field(default_factory=dict)
+    base: str | None = None
+    outcome: Outcome = "promoted"
+    previous: str | None = None
+    reasons: list[str] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        """A hash of what is served, so that equal deployments have equal ids."""
+        settings = {key: str(value) for key, value in self.settings.items()}
+        return digest([self.corpus_key, self.model, settings, self.base])[:12]
+
+    @property
+    def corpus_key(self) -> str:
+        """A hash of all that a model learns from."""
+        return digest([self.data["content"], self.snapshots, self.inputs.get("min_attribute_films")])[:20]
+
+    def as_read(self) -> Self:
+        """The same with the data as it was before any filter."""
+        return replace(self, **self.unfiltered)
+
+    def __str__(self) -> str:
+        counts = [
+            counted(self.data[f"{noun}s"], noun)
+            for noun in ("film", "user", "rating")
+            if f"{noun}s" in self.data
+        ]
+        snapshots = [f"{name} snapshot {key}" for name, key in self.snapshots.items()]
+        return f"deployment {self.id}, with {', '.join([*counts, *snapshots, self.model or 'no model'])}."
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A change that a rollback undid. The gate keeps it out until the user forces it.
+
+    Attributes:
+        name: The taxonomy, for a change between snapshots; None for one between deployments.
+        restored: The id of what the rollback put in service.
+        withdrawn: The id of what it took out.
+        whole: Whether the data was rolled back too.
+    """
+
+    time: str
+    name: str | None
+    command: Command
+    restored: str
+    withdrawn: str
+    whole: bool = False
 
 
 @dataclass(frozen=True)
 class State:
-    """A workspace's state.
+    """The content of `state.json`.
 
     Attributes:
-        dataset: The key of the dataset that the last good `run` read.
-        taxonomies: The names of the recipes that it used.
-        model: The name of the model that it fitted.
-        settings: The settings that it was given for that model.
-        overrides: The file of link overrides that it named, if not the workspace's own.
-        links: By recipe name, the artefacts and the data of a `link` that came after that run.
-        history: Oldest first.
+        deployments: Oldest first. The last that was not rejected is in service.
+        history: The events of all taxonomies, oldest first.
+        holds: The rollbacks that are still in force.
+        overrides: The file of link overrides that a run named, if not the workspace's own.
+        home: Where the workspace lay when this was written, by which a copy finds the files beside it.
+        links: By recipe name, the artefacts and the data of a `link` that came after the last run.
+        answers: The endpoints' provisional answers that passed the gate with this state.
     """
 
-    dataset: str | None = None
-    taxonomies: list[str] = field(default_factory=list)
-    model: str | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    overrides: str | None = None
-    links: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    deployments: list[Deployment] = field(default_factory=list)
     history: list[Event] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+    overrides: str | None = None
+    home: str | None = None
+    links: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    answers: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -64,25 +153,61 @@ class State:
         if not path.is_file():
             return cls()
         with _FORMAT.read(path) as record:
-            record["history"] = [Event(**event) for event in record["history"]]
+            for key, kind in ("deployments", Deployment), ("history", Event), ("holds", Hold):
+                record[key] = [kind(**values) for values in record[key]]
             return cls(**record)
 
     def write(self, path: Path) -> None:
         _FORMAT.write(path, asdict(self))
 
-    def with_events(self, events: Iterable[Event]) -> Self:
-        return replace(self, history=[*self.history, *events])
+    def extended(self, events: Iterable[Event] = (), deployments: Iterable[Deployment] = ()) -> Self:
+        """A copy with more events and deployments."""
+        return replace(self, history=[*self.history, *events], deployments=[*self.deployments, *deployments])
 
-    def promotions(self, name: str, command: Command) -> list[Event]:
-        """The events that put a snapshot in service, oldest first. The last one holds now."""
-        return [e for e in self.history if (e.name, e.command) == (name, command) and e.outcome != "rejected"]
+    @property
+    def served(self) -> list[Deployment]:
+        """The deployments that entered service, oldest first."""
+        return [deployment for deployment in self.deployments if deployment.outcome != "rejected"]
+
+    @property
+    def current(self) -> Deployment | None:
+        """The deployment in service."""
+        return next((d for d in reversed(self.deployments) if d.outcome != "rejected"), None)
+
+    def deployment(self, deployment_id: str) -> Deployment:
+        """The latest record of a deployment that has been in service."""
+        return next(d for d in reversed(self.served) if d.id == deployment_id)
+
+    def base_of(self, deployment: Deployment) -> Deployment:
+        """The run that a deployment extends, which for a run is itself."""
+        return self.deployment(deployment.base) if deployment.base else deployment
+
+    def promotions(self, name: str, *commands: Command) -> list[Event]:
+        """The events of these commands that put a snapshot of a taxonomy in service, oldest first."""
+        return [
+            e for e in self.history if e.name == name and e.command in commands and e.outcome != "rejected"
+        ]
+
+    def event_of(self, name: str, snapshot: str) -> Event:
+        """The last event that put this snapshot of a film graph in service."""
+        return [event for event in self.promotions(name, "run", "update") if event.snapshot == snapshot][-1]
 
     @property
     def graphs(self) -> dict[str, Event]:
         """The event behind each film graph in service."""
-        return {name: self.promotions(name, "run")[-1] for name in self.taxonomies}
+        snapshots = self.current.snapshots if self.current else {}
+        return {name: self.event_of(name, snapshot) for name, snapshot in snapshots.items()}
 
-    @property
-    def artefacts_in_use(self) -> set[str]:
+    def latest(self, count: int) -> list[Deployment]:
+        """The last `count` distinct deployments, those that holds name, and the runs that they extend."""
+        ids = list(dict.fromkeys(deployment.id for deployment in reversed(self.served)))[:count]
+        ids += [end for hold in self.holds if hold.name is None for end in (hold.restored, hold.withdrawn)]
+        found = list(map(self.deployment, ids))
+        return [*found, *map(self.base_of, found)]
+
+    def artefacts_in_use(self, deployments: int = RESTORABLE) -> set[str]:
         """The keys of the artefacts that must not be evicted."""
-        return {self.dataset or "", *(key for keys in self.links.values() for key in keys.values())}
+        linked = {key for keys in self.links.values() for key in keys.values()}
+        return linked | {
+            each.dataset for latest in self.latest(deployments) for each in (latest, latest.as_read())
+        }

@@ -1,40 +1,66 @@
 """A workspace's folder: where each thing lies in it, its lock, and the one file that says what is served."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from __future__ import annotations
 
-from cinetaxa import sparql
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cinetaxa import datasets, sparql
 from cinetaxa.errors import InputError
+from cinetaxa.storage import Lease
 from cinetaxa.workspace.store.artefacts import Artefact, Artefacts
 from cinetaxa.workspace.store.snapshots import Snapshots
-from cinetaxa.workspace.store.state import State
+from cinetaxa.workspace.store.state import Deployment, State
+
+if TYPE_CHECKING:
+    from cinetaxa.datasets import Dataset
+    from cinetaxa.sparql import Access
+    from cinetaxa.workspace.project import Project
 
 log = logging.getLogger(__name__)
+
+STATE = "state.json"
+OWN_NAMES = (STATE, "lock", "overrides.tsv", "artefacts", "cache", "downloads", "evaluations", "snapshots")
+"""The files and folders that cinetaxa keeps in a workspace."""
 
 
 class Store:
     """The files of one workspace.
 
-    `state` is read once, so that a reader's answers agree even while another process commits.
+    `state` is read once, so that a reader's answers agree even while another process commits. What that
+    state serves is leased, and so is not deleted while this object lives.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, project: Project | None = None) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file; a workspace is a folder.")
         self.path = path
+        self.project = project
         self.cache = path / "cache"
         self.downloads = path / "downloads"
         self.evaluations = path / "evaluations"
         self.artefacts = Artefacts(path / "artefacts")
-        self.snapshots = Snapshots(path / "snapshots")
-        self._state_file = path / "state.json"
         self.reload()
 
     def reload(self) -> None:
         """Read the state again, to see what other processes have committed."""
-        self.state = State.read(self._state_file)
+        self.snapshots = Snapshots(self.path / "snapshots")
+        self._adopt(State.read(self.path / STATE))
+
+    def _adopt(self, state: State) -> None:
+        self.state = state
+        self._leases = list(map(Lease, self.folders_of(state.current))) if state.current else []
+
+    def folders_of(self, deployment: Deployment) -> set[Path]:
+        """The folders of a deployment's dataset and snapshots, and those of the run that it extends."""
+        both = deployment, self.state.base_of(deployment)
+        folders = {self.artefacts.root / "datasets" / each.dataset for each in both}
+        return folders | {self.snapshots.root / key for each in both for key in each.snapshots.values()}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -50,6 +76,8 @@ class Store:
             lock.acquire()
         try:
             self.reload()
+            if self.state.answers:  # the last writer may have been killed between its commit and this step
+                sparql.accept_answers(self.cache, self.state.answers)
             yield
         finally:
             lock.release()
@@ -57,25 +85,72 @@ class Store:
     def commit(self, state: State) -> None:
         """Put a state in force with one rename, then evict the artefacts that it does not need."""
         if state != self.state or list(state.links) != list(self.state.links):  # the last is the latest
-            state.write(self._state_file)
-            self.state = state
-        self.artefacts.evict(pinned=state.artefacts_in_use)
+            named = state.overrides if state.overrides != self.state.overrides else self.named_overrides
+            state = replace(state, overrides=named, home=str(self.path.resolve()))
+            state.write(self.path / STATE)
+            self._adopt(state)
+        with suppress(OSError):  # the commit stands, and the next one cleans up
+            self.artefacts.evict(pinned=state.artefacts_in_use())
 
-    def access(self, *, offline: bool = False, refresh: bool = False) -> "sparql.Access":
-        """How one command's sources use this workspace's cache."""
-        return sparql.Access(self.cache, offline=offline, refresh=refresh)
+    def access(self, *, offline: bool = False, refresh: bool = False, force: bool = False) -> Access:
+        """How a command's sources use the cache. A project's `offline` holds unless `refresh` is set."""
+        offline = offline or (not refresh and bool(self.project and self.project.offline))
+        return sparql.Access(self.cache, offline=offline, refresh=refresh, reuse_rejected=force)
 
-    def artefact(self, kind: str, key: str | None) -> Artefact:
-        """An artefact that the state names. Raises InputError if there is none."""
-        found = self.artefacts.find(kind, key) if key else None
-        if found is None:
+    @property
+    def current(self) -> Deployment:
+        """The deployment in service. Raises InputError if there is none."""
+        if self.state.current is None:
             raise InputError(
                 f"{self.path} holds no finished run. Start with `cinetaxa run DATA` or `cinetaxa demo`, "
                 "or name another workspace with -w."
             )
+        return self.state.current
+
+    def artefact(self, kind: str, key: str) -> Artefact:
+        """An artefact that the state names. Raises InputError if it is missing or damaged."""
+        found = self.artefacts.find(kind, key)
+        if found is None:
+            folder = self.artefacts.root / kind / key
+            raise InputError(
+                f"{folder} is missing or damaged. Repeat the last `cinetaxa run` or `link` to mend it."
+            )
         return found
+
+    def dataset(self, key: str) -> Dataset:
+        """A dataset that the state names. Raises InputError if it is missing or damaged."""
+        return datasets.Dataset.open(self.artefact("datasets", key).folder)
+
+    def relocated(self, location: str, home: str | None) -> str:
+        """A path that was recorded while the workspace lay at `home`, as it applies now.
+
+        If the workspace was moved or copied together with the file, that is the file's copy.
+        """
+        here = self.path.resolve()
+        if home in (None, str(here)) or not Path(location).is_absolute():
+            return location
+        copy = Path(os.path.normpath(here / os.path.relpath(location, home)))
+        return str(copy) if copy.exists() else location
+
+    @property
+    def named_overrides(self) -> str | None:
+        """The file of link overrides that a run named, if any."""
+        if self.state.home is None and self.project and self.project.overrides:
+            return str(Path(self.project.overrides).resolve())
+        return self.state.overrides and self.relocated(self.state.overrides, self.state.home)
 
     @property
     def overrides(self) -> Path:
         """The file of link overrides. It need not exist."""
-        return Path(self.state.overrides) if self.state.overrides else self.path / "overrides.tsv"
+        return Path(self.named_overrides or self.path / "overrides.tsv")
+
+    def overrides_to_apply(self, named: str | Path | None = None) -> Path | None:
+        """The overrides for a command that links: the `named` file, or else the workspace's, if any."""
+        if named and not Path(named).is_file():
+            raise InputError(f"{named}: no such overrides file.")
+        path = Path(named) if named else self.overrides
+        if not path.is_file() and self.named_overrides:
+            raise InputError(
+                f"{path}, the overrides file of the last run, is gone. Name one with --overrides."
+            )
+        return path.resolve() if path.is_file() else None

@@ -1,0 +1,81 @@
+"""What a dataset has lost since an earlier one, and whether it is the same dataset at all."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cinetaxa.workspace.gate.results import GateResult, LossLimit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cinetaxa.datasets import Dataset
+
+_FILM_COLUMNS = {
+    "year": "films' years",
+    "genres": "films' genres",
+    "imdb": "IMDb ids",
+    "tmdb": "TMDb ids",
+    "description": "descriptions",
+}
+
+
+def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool) -> list[GateResult]:
+    """The losses of films, users, ratings, taggings and each column.
+
+    A film that left the catalogue together with its ratings was withdrawn on purpose, since no file that is
+    cut short does that. When `extending`, as `update` does, it counts as lost, and so does a new title.
+    """
+    before, after = _titled(old), _titled(new)
+    gone = old.items["item"][~old.items["item"].isin(new.items["item"])]
+    withdrawn = gone[gone.isin(old.ratings["item"].unique()) & (not extending)]
+    kept = before.merge(after, on=["item", "title"] if extending else "item", suffixes=("", "_new"))
+    lost_films = len(before) - len(kept) - before["item"].isin(withdrawn).sum()
+    results = limit.measure("films", lost_films, len(before))
+
+    ratings = old.ratings[~old.ratings["item"].isin(withdrawn)] if len(withdrawn) else old.ratings
+    had = _per_user(ratings)
+    has = _per_user(new.ratings).reindex(had.index, fill_value=0)
+    results += limit.measure("users", (has == 0).sum(), len(had))
+    # Counted for each user, so that others' new ratings do not make up for a loss.
+    results += limit.measure("ratings", (had - has).clip(lower=0).sum(), len(ratings))
+    if len(new.ratings) and (timed := int((ratings["timestamp"] != 0).sum())):
+        results += limit.measure("timestamps", 0 if new.ratings["timestamp"].any() else timed, timed)
+    tagged = int((~old.taggings["item"].isin(withdrawn)).sum())
+    results += limit.measure("taggings", max(tagged - len(new.taggings), 0), tagged, spare_few=True)
+
+    for column, what in _FILM_COLUMNS.items():
+        known, still_known = (kept[name].astype("str").fillna("") != "" for name in (column, f"{column}_new"))
+        results += limit.measure(what, (known & ~still_known).sum(), known.sum(), spare_few=True)
+    return results
+
+
+def is_other_data(old: Dataset, new: Dataset, *, moved: bool) -> bool:
+    """Whether `new` is another dataset, and not a later or damaged state of `old`.
+
+    It is if most of its ratings are new, and either most of its films are too or it has `moved` to another
+    path. Without ratings to compare, the films decide.
+    """
+    before, after = _titled(old), _titled(new)
+    other_films = 2 * len(before.merge(after, on=["item", "title"])) < min(len(before), len(after))
+    if old.ratings.empty or new.ratings.empty or not (other_films or moved):
+        return other_films
+    columns = ["user", "item", "timestamp"]
+    return 2 * rating_hashes(new, columns).isin(rating_hashes(old, columns)).sum() < len(new.ratings)
+
+
+def rating_hashes(dataset: Dataset, columns: list[str]) -> pd.Series:
+    """One number for each rating, equal where these columns are."""
+    from pandas.util import hash_pandas_object
+
+    return hash_pandas_object(dataset.ratings[columns], index=False)
+
+
+def _titled(dataset: Dataset) -> pd.DataFrame:
+    """The films in the catalogue, without those that only a rating or a tagging mentions."""
+    return dataset.items[dataset.items["title"] != ""]
+
+
+def _per_user(ratings: pd.DataFrame) -> pd.Series:
+    counts = ratings["user"].value_counts(sort=False)
+    return counts.set_axis(counts.index.astype("str"))[counts.to_numpy() > 0]

@@ -1,0 +1,64 @@
+"""The result of one of the gate's checks, and the error that a failed one raises."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from cinetaxa.errors import CheckError
+
+DATA = "data"
+"""The subject of the checks on the dataset."""
+
+_FEW = 3
+
+
+@dataclass(frozen=True)
+class GateResult:
+    """One check, with its figures.
+
+    Attributes:
+        subject: `data`, or a source's name.
+        check: What was checked, such as `ratings`, `edges` or `rollback`.
+        value: The share that was lost or, for `coverage`, linked.
+        limit: The bound on `value`.
+    """
+
+    subject: str
+    check: str
+    passed: bool
+    message: str
+    value: float | None = None
+    limit: float | None = None
+    lost: int | None = None
+    total: int | None = None
+
+
+@dataclass(frozen=True)
+class LossLimit:
+    """The greatest share of something that a subject may lose, and the key that sets it."""
+
+    subject: str
+    key: str
+    share: float
+
+    def measure(self, what: str, lost: int, total: int, *, spare_few: bool = False) -> list[GateResult]:
+        """The result for a loss; none if there was nothing to lose.
+
+        With `spare_few`, one or two may always go unless they are all, since they are much of a small total.
+        """
+        if not total:
+            return []
+        lost, total = int(lost), int(total)
+        passed = lost <= self.share * total or (spare_few and lost < min(_FEW, total))
+        message = f"{lost:,} of {total:,} {what} are gone ({lost / total:.1%}; {self.key} is {self.share:g})"
+        return [GateResult(self.subject, what, passed, message, lost / total, self.share, lost, total)]
+
+
+class GateError(CheckError):
+    """The gate rejected a command's result. `results` holds every check, passed or not."""
+
+    def __init__(self, message: str, results: Sequence[GateResult] = ()) -> None:
+        super().__init__(message)
+        self.results = results
+
+    def to_dict(self) -> dict[str, object]:
+        return super().to_dict() | {"outcome": "rejected", "gates": list(map(asdict, self.results))}
