@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.speed.extract import cyclic_edges, write_graph
 from cinetaxa.datasets import load_dataset
-from cinetaxa.linking import film_facts, link
+from cinetaxa.linking import link, read_film_facts
 from cinetaxa.sparql import Access, Source, open_source, rdf_files
 from cinetaxa.taxonomy import extract, film_taxonomy, load_recipe
 from tests.sparql.virtuoso import Virtuoso, running
@@ -40,7 +40,7 @@ def main(data: Path) -> None:
             def run(source: Source, recipe=recipe) -> object:
                 """What `cinetaxa run` asks of one source."""
                 links = link(items, recipe, source).links
-                tables = [table.to_csv() for table in (links, *film_facts(recipe, source, links))]
+                tables = [table.to_csv() for table in (links, *read_film_facts(recipe, source, links))]
                 return tables, film_taxonomy(recipe, source, links["iri"].tolist())
 
             total += count(server, f"run ML-1M, {recipe.name}", rdf_files(data / recipe.name), run)

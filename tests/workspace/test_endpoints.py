@@ -13,7 +13,7 @@ from tests.sparql.fault_server import FaultServer
 from tests.workspace.test_run import computed
 from tests.workspace.world import category
 
-ASKED = ["dbpedia links", "dbpedia taxonomy"]
+ASKED = ["dbpedia links", "dbpedia taxonomy", "curated"]
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_summary_has_the_papers_three_figures(cli, world):
 
 
 def test_a_run_redoes_only_what_changed(cli, world):
-    assert computed(cli, *world.run()) == ["data", "dbpedia links", "dbpedia taxonomy", "model"]
+    assert computed(cli, *world.run()) == ["data", "dbpedia links", "dbpedia taxonomy", "curated", "model"]
     assert computed(cli, *world.run()) == []
     world.write()  # the same bytes, at a later time
     assert computed(cli, *world.run()) == []
@@ -39,7 +39,7 @@ def test_a_run_redoes_only_what_changed(cli, world):
     assert computed(cli, *world.run("--max-depth", 5)) == ["dbpedia taxonomy"]
     world.edges.add(("Amber_films", "Drama_films"))
     world.write()
-    assert computed(cli, *world.run()) == ["dbpedia links", "dbpedia taxonomy", "model"]
+    assert computed(cli, *world.run()) == ["dbpedia links", "dbpedia taxonomy", "curated", "model"]
     assert len(Workspace().taxonomy().parents[category("Amber_films")]) == 2
 
 

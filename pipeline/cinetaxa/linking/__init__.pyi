@@ -10,6 +10,6 @@ from .overrides.file import (
 )
 from .quality.audit import Audit as Audit, audit as audit
 from .quality.review import DOUBTFUL as DOUBTFUL, review as review
-from .reading.film_facts import film_facts as film_facts, read_film_facts as read_film_facts
+from .reading.film_facts import read_film_facts as read_film_facts
 from .reading.iri_rules import canonical_iri as canonical_iri
 from .stage_key import linker_inputs as linker_inputs

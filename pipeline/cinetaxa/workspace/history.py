@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cinetaxa.errors import InputError
-from cinetaxa.workspace.store.snapshots import Snapshot
+from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 from cinetaxa.workspace.store.state import Command, Deployment, Event
 from cinetaxa.workspace.store.store import Store
 
@@ -37,6 +37,8 @@ class History:
         for event in reversed(state.history):
             if event.command != "update":
                 groups.setdefault((event.name, event.command), []).insert(0, event)
+        if curations := self._curations():
+            groups[CURATED, "run"] = curations
         for (known, made_by), events in groups.items():
             if name in (None, known) and command in (None, made_by):
                 return events
@@ -47,9 +49,26 @@ class History:
             + (f"It has {held}." if held else "Make one with `cinetaxa run` or `cinetaxa extract`.")
         )
 
+    def _curations(self, *, updates: bool = False) -> list[Event]:
+        """The events of `curated`, which follows its deployment and has no record of its own."""
+        events: list[Event] = []
+        previous = None
+        for each in self.store.state.deployments:
+            if each.curated and (updates or each.command == "run"):
+                same = each.curated == previous and each.outcome != "rejected"
+                origin = {"source": {"locations": list(each.snapshots)}}
+                outcome = "unchanged" if same else "promoted" if each.outcome == "unchanged" else each.outcome
+                events.append(
+                    Event(each.time, CURATED, each.command, each.curated, {}, origin, outcome, previous)
+                )
+                previous = previous if each.outcome == "rejected" else each.curated
+        return events
+
     def snapshot(self, name: str | None = None, command: Command | None = None) -> Snapshot:
         """The snapshot in service for a taxonomy."""
         state, last = self.store.state, self.events_for(name, command)[-1]
+        if last.name == CURATED and state.current and state.current.curated:
+            return self.store.snapshots[state.current.curated]
         if last.command == "run" and last.name in state.graphs:
             return self.store.snapshots[state.graphs[last.name].snapshot]
         if not (promoted := state.promotions(last.name, last.command)):
@@ -92,7 +111,7 @@ class History:
             "snapshot": event.snapshot,
             "outcome": event.outcome,
             **manifest["counts"],
-            "films_with": manifest.get("films_with", {}),
+            "films_with": dict.fromkeys(event.origin.get("facts", ()), 0) | manifest.get("films_with", {}),
             "complete": manifest["complete"],
             "stopped": manifest["stopped"],
             "source": {**event.origin["source"], "endpoints": endpoints},
@@ -108,9 +127,11 @@ class History:
         extracts = {e.name: e for e in state.history if e.command == "extract" and e.outcome != "rejected"}
         serving = {id(event) for event in (*state.graphs.values(), *extracts.values())}
         rows = []
-        for event in state.history:
-            if name not in (None, event.name):
-                continue
+        events = [event for event in state.history if name in (None, event.name)]
+        if name == CURATED:
+            events = self._curations(updates=True)
+            serving = {id(event) for event in [e for e in events if e.outcome != "rejected"][-1:]}
+        for event in events:
             try:
                 manifest = self.store.snapshots[event.snapshot].manifest
                 note = manifest["stopped"]

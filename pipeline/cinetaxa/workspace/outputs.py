@@ -66,7 +66,7 @@ def _recorded_inputs(store: Store) -> list[str]:
         places += event.origin["source"]["locations"]
     if current := store.state.current:
         inputs = current.inputs
-        named = [*map(inputs.get, ("data", "tags", "project")), *inputs.get("recipes", ())]
+        named = [*map(inputs.get, ("data", "tags", "edits", "project")), *inputs.get("recipes", ())]
         named += [location for locations in inputs["sources"].values() for location in locations]
         places += [store.relocated(place, inputs.get("workspace")) for place in named if place]
     return places

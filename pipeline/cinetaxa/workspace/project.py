@@ -48,6 +48,8 @@ class Project(_BundledSources):
     sources: Mapping[str, Locations] = {}
     links: bool = True
     overrides: Location | None = None
+    edits: Location | None = None
+    base_iri: str | None = None
     max_depth: Annotated[int, Field(ge=1)] | None = None
     exclusions: bool = True
     repair: bool = True
@@ -75,7 +77,7 @@ class Project(_BundledSources):
             key: tuple(map(place, getattr(project, key))) for key in (*BUNDLED, "recipes")
         }
         placed["sources"] = {name: tuple(map(place, found)) for name, found in project.sources.items()}
-        for key in ("data", "tags", "overrides", "workspace"):
+        for key in ("data", "tags", "overrides", "edits", "workspace"):
             if value := getattr(project, key):
                 edition = key in ("data", "tags") and value.startswith("ml-") and not Path(value).suffix
                 placed[key] = value if edition and not Path(place(value)).exists() else place(value)
@@ -94,7 +96,9 @@ class Project(_BundledSources):
         given = given or (cls.read(file) if file and file.is_file() else cls())
         whole = {storable(url): url for url in given.locations if sparql.is_endpoint(url)}
         values = {key: value for key, value in inputs.items() if key in cls.model_fields}
-        values |= {key: values[key] and place(values[key]) for key in {"data", "tags"} & values.keys()}
+        values |= {
+            key: values[key] and place(values[key]) for key in {"data", "tags", "edits"} & values.keys()
+        }
         values["recipes"] = list(map(place, values.get("recipes", ())))
         values["sources"] = {
             name: [whole.get(location) or place(location) for location in locations]
@@ -112,9 +116,12 @@ class Project(_BundledSources):
         return {
             "data": absolute(data) if isinstance(data, str | Path) else None,
             "tags": self.tags and absolute(self.tags),
+            "edits": self.edits and absolute(self.edits),
             "recipes": list(map(absolute, self.recipes)),
             "sources": sources,
-            **self.model_dump(include={"links", "model", "max_data_loss", *_FILTERS, *self.walk_options}),
+            **self.model_dump(
+                include={"links", "base_iri", "model", "max_data_loss", *_FILTERS, *self.walk_options}
+            ),
             "project": self._file,
             "workspace": str(workspace.resolve()),
         }
@@ -122,7 +129,7 @@ class Project(_BundledSources):
     @property
     def locations(self) -> list[str]:
         """Every file, folder and URL that the project names, and its own file."""
-        named = [self._file, self.data, self.tags, self.overrides, *self.recipes]
+        named = [self._file, self.data, self.tags, self.overrides, self.edits, *self.recipes]
         return [*filter(None, named), *(each for found in self._named_sources.values() for each in found)]
 
     @property

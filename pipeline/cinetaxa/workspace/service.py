@@ -7,14 +7,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cinetaxa import linking, recommenders
+from cinetaxa import curation, linking, recommenders
 from cinetaxa.errors import InputError
-from cinetaxa.storage import digest
+from cinetaxa.storage import digest, digest_file
 from cinetaxa.workspace.pipeline.stages import Stages
 from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
+    from cinetaxa.curation import Curated
     from cinetaxa.datasets import Dataset
     from cinetaxa.features import Corpus
     from cinetaxa.linking import Linking
@@ -59,6 +60,16 @@ class Service:
     def corpus(self) -> Corpus:
         """The dataset with its film graphs: all that a model learns from."""
         return self._once("corpus", lambda: self._stages.corpus(self.deployment, self.dataset))
+
+    def curated(self, *, edited: bool = True) -> Curated | None:
+        """The curated taxonomy, with the user's edits as they are now. None if the last run made none."""
+        if not (key := self.deployment.curated):
+            return None
+        stored = self._store.snapshots[key].curated
+        file = self._store.edits
+        if not edited or not file.is_file():
+            return stored
+        return self._once(f"curated {digest_file(file)}", lambda: stored.edited(curation.read_edits(file)))
 
     def linking(self, name: str) -> Linking:
         """A source's links and unlinked films, without those that are not in the catalogue in service."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,12 +33,14 @@ from cinetaxa.workspace.pipeline.stages import Stages
 from cinetaxa.workspace.pipeline.update import update
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.pruning import Pruning, prune
+from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 from cinetaxa.workspace.store.state import RESTORABLE, Command, Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cinetaxa.curation import Curated
     from cinetaxa.datasets import Dataset
     from cinetaxa.evaluation import Evaluation
     from cinetaxa.exports import Export
@@ -48,7 +52,8 @@ if TYPE_CHECKING:
     from cinetaxa.workspace.pipeline.stages import Data
     from cinetaxa.workspace.pipeline.summary import Extraction, Summary
     from cinetaxa.workspace.project import Project
-    from cinetaxa.workspace.store.snapshots import Snapshot
+
+log = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -76,7 +81,7 @@ class Workspace:
         self._pipeline = Pipeline(self.store, stages, self._history, Gate(self.store))
         self._rollbacks = Rollbacks(self.store, stages, self._history)
         self._publishing = Publishing(self.store, self.service, self._history)
-        self.taxonomies = Taxonomies(self._history)
+        self.taxonomies = Taxonomies(self._history, self.service)
         self.links = Links(self.store, self.service, stages, self._history)
         self.tags = Tags(self.store, self.service, self._history)
         self.sweeps = Sweeps(self.store, self.service)
@@ -115,14 +120,25 @@ class Workspace:
         if data is None:
             raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
         with cluster(dask):
-            return self._pipeline.run(data, project, force=force)
+            return self._noting_lost_edits(self._pipeline.run(data, project, force=force))
 
     def update(self, data: Data | None = None, *, offline: bool = False, force: bool = False) -> Summary:
         """Take in new ratings and films, with the last run's sources and options.
 
         The taxonomies keep their edges, and the model its fitted weights. `data` defaults to the last run's.
         """
-        return update(self._pipeline, data, offline=offline, force=force)
+        return self._noting_lost_edits(update(self._pipeline, data, offline=offline, force=force))
+
+    def _noting_lost_edits(self, summary: Summary) -> Summary:
+        flagged = self.curated.flagged if summary.curated and self.store.edits.is_file() else ()
+        lost = [f"{edit}: {reason}" for edit, reason in flagged]
+        for line in lost:
+            log.warning(f"{self.store.edits}: an edit does not apply: {line}")
+        return (
+            replace(summary, curated={**summary.curated, "flagged_edits": lost})
+            if summary.curated
+            else summary
+        )
 
     def extract(
         self,
@@ -223,7 +239,17 @@ class Workspace:
 
     def taxonomy(self, name: str | None = None, command: Command | None = None) -> Taxonomy:
         """A taxonomy in service. It opens as a graph with `to_networkx()` or `to_rdflib()`."""
-        return self.snapshot(name, command).taxonomy
+        snapshot = self.snapshot(name, command)
+        return self.curated.taxonomy if name == CURATED else snapshot.taxonomy
+
+    @property
+    def curated(self) -> Curated:
+        """The curated taxonomy with its films, evidence and mappings, as edited."""
+        if (curated := self.service.curated()) is None:
+            raise InputError(
+                f"{self.path} holds no curated taxonomy. A `cinetaxa run` with a source makes one."
+            )
+        return curated
 
     def linking(self, name: str | None = None) -> Linking:
         """The links and the unlinked films of a source in service."""

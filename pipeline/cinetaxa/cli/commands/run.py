@@ -65,6 +65,15 @@ def run(
         bool, typer.Option("--no-links", help="Use no source: ratings, genres and tags only.")
     ] = False,
     overrides: options.Overrides = None,
+    edits: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Edits to `curated`.  [default: the workspace's taxonomy-edits.txt]"
+        ),
+    ] = None,
+    base_iri: Annotated[
+        str | None, typer.Option(metavar="IRI", help="What the IRIs of `curated` start with.")
+    ] = None,
     max_depth: options.MaxDepth = None,
     no_exclusions: options.NoExclusions = False,
     no_repair: Annotated[
@@ -115,6 +124,8 @@ def run(
         "recipes": recipe,
         "sources": _by_recipe(source),
         "overrides": overrides,
+        "edits": edits,
+        "base_iri": base_iri,
         "max_depth": max_depth,
         "k_core": k_core,
         "linked_only": linked_only,

@@ -60,11 +60,6 @@ def read_film_facts(recipe: Recipe, source: Source, links: pd.DataFrame) -> Film
     )
 
 
-def film_facts(recipe: Recipe, source: Source, links: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The people and abstracts of `read_film_facts`."""
-    return read_film_facts(recipe, source, links)[:2]
-
-
 class _Neighbourhood:
     """The triples along some paths from films. One query fetches the same hop of all paths."""
 

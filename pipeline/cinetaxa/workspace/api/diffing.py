@@ -34,6 +34,7 @@ def diff(
     named = [
         e for e in state.history if e.name == events[0].name and e.command in (events[0].command, "update")
     ]
+    named = named or events
     after = find_event(named, new).snapshot if new else events[-1].snapshot
     replaced = [e.previous for e in named if e.snapshot == after and e.previous not in (None, after)]
     before = find_event(named, old).snapshot if old else replaced[-1] if replaced else None

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa import sparql, taxonomy
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
+from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ class Taxonomies:
     """
 
     _history: History
+    _service: Service
 
     def show(
         self,

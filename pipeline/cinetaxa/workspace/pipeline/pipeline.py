@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import datasets, linking, rdf, recommenders, sparql, taxonomy
+from cinetaxa import curation, datasets, linking, rdf, recommenders, sparql, taxonomy
+from cinetaxa.errors import InputError
 from cinetaxa.storage import digest, digest_file
 from cinetaxa.text import now
 from cinetaxa.workspace.gate.gate import NOTHING_FOUND, Gate, Verdict
@@ -19,6 +20,7 @@ from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages, data_fields, links_digest
 from cinetaxa.workspace.pipeline.summary import Extraction, Summary, summarise
 from cinetaxa.workspace.store.artefacts import Artefact, Metadata
+from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.store.state import Command, Deployment, Event
 from cinetaxa.workspace.store.store import Store
 
@@ -57,6 +59,7 @@ class Pipeline:
             source.check()
         with self.store.locked(), ExitStack() as stack:
             overrides = self.store.overrides_to_apply(project.overrides)
+            project = self._with_curation_options(project)
             read = self.stages.dataset(data, project.tags, offline=access.offline)
             dataset = self.stages.filtered(read, project)
             done = {"data": read}
@@ -96,6 +99,9 @@ class Pipeline:
                 overrides=self.overrides_record(overrides, [source.recipe for source in sources], dataset),
                 **data_fields(served, read),
             )
+            if snapshots:
+                done[CURATED] = self.stages.curated(deployment)
+                deployment = replace(deployment, curated=done[CURATED].metadata["snapshot"])
             verdict = self.admit(made, deployment, opened, force=force)
             if deployment.model:
                 done["model"] = self.stages.model(deployment)
@@ -187,6 +193,17 @@ class Pipeline:
             "file": key,
             "films": {film: digest([each[film] for each in found if film in each])[:8] for film in films},
         }
+
+    def _with_curation_options(self, project: Project) -> Project:
+        """The project with the last run's edits file and base IRI, unless it names others."""
+        inputs = self.store.state.current.inputs if self.store.state.current else {}
+        if project.edits and not Path(project.edits).is_file():
+            raise InputError(f"{project.edits}: no such edits file. An empty one will do to start with.")
+        edits = project.edits or (inputs.get("edits") and str(self.store.edits))
+        if (file := Path(edits or self.store.path / curation.EDITS_FILE)).is_file():
+            curation.read_edits(file)
+        base = curation.check_base(project.base_iri) if project.base_iri else inputs.get("base_iri")
+        return project.model_copy(update={"edits": edits, "base_iri": base})
 
     def _repeats(self, event: Event) -> bool:
         alike = [e for e in self.store.state.history if (e.name, e.command) == (event.name, event.command)]

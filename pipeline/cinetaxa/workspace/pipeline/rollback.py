@@ -11,7 +11,7 @@ from cinetaxa.workspace.gate.graph_losses import same_catalogue
 from cinetaxa.workspace.gate.holds import has_changes
 from cinetaxa.workspace.history import History, find_event, step_back
 from cinetaxa.workspace.pipeline.stages import Stages
-from cinetaxa.workspace.store.snapshots import Snapshot
+from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 from cinetaxa.workspace.store.state import RESTORABLE, Command, Deployment, Event, Hold
 from cinetaxa.workspace.store.store import Store
 
@@ -39,7 +39,7 @@ class Rollbacks:
                     f"The data of deployment {target.id} is no longer stored, or is damaged. Only the last "
                     f"{RESTORABLE} keep theirs; `cinetaxa taxonomy rollback` goes back with today's data."
                 )
-            for snapshot in target.snapshots.values():
+            for snapshot in target.snapshot_ids:
                 self.store.snapshots[snapshot].checked()
             if target.model:
                 self.stages.model(target)
@@ -58,6 +58,11 @@ class Rollbacks:
 
     def taxonomy(self, name: str | None, command: Command | None, to: str | None) -> Snapshot:
         """Put an earlier snapshot of one taxonomy back in service, with today's data."""
+        if name == CURATED:
+            raise InputError(
+                "`curated` is made from the sources and your edits. Roll a source back, or everything with "
+                "`cinetaxa rollback`, or change the edits file."
+            )
         self.history.events_for(name, command)  # fails before an empty workspace is created
         with self.store.locked():
             events = self.history.events_for(name, command)
@@ -87,7 +92,7 @@ class Rollbacks:
             raise InputError(f"Snapshot {snapshot.id} describes another catalogue than the one in service.")
         # The next update links again whichever films had other overrides when the snapshot was made.
         made = [each for each in self.store.state.served if each.snapshots.get(name) == snapshot.id]
-        return replace(
+        changed = replace(
             current,
             time=now(),
             command="run",
@@ -98,6 +103,7 @@ class Rollbacks:
             previous=current.id,
             reasons=[],
         )
+        return replace(changed, curated=self.stages.curated(changed).metadata["snapshot"])
 
     def _events_back_to(self, name: str, snapshot: str) -> list[Event]:
         """The events that return a taxonomy to a snapshot, by way of the run that an update extended."""

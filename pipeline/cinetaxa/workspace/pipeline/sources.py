@@ -103,7 +103,12 @@ class RecipeSource:
         """Where a stage's answers came from, joined with those of the `earlier` stage that it builds on."""
         expiries = [when for when in (source.expires, earlier and earlier["expires"]) if when]
         queries = {**(earlier["origin"]["queries"] if earlier else {}), **source.queries}
-        origin = {"source": source.describe(), "licence": self.recipe.licence, "recipe": self.recipe.digest}
+        origin: dict[str, Any] = {
+            "source": source.describe(),
+            "licence": self.recipe.licence,
+            "recipe": self.recipe.digest,
+        }
+        origin["facts"] = ["attribute", "abstract", *self.recipe.people, *self.recipe.facts]
         return {
             "expires": min(expiries, default=None),
             "generations": source.generations,

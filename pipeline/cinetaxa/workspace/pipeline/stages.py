@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import datasets, features, linking, recommenders, tags, taxonomy
+from cinetaxa import curation, datasets, features, linking, recommenders, tags, taxonomy
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.storage import digest, digest_file, digest_table
 from cinetaxa.workspace.pipeline.rare_attributes import without_rare_attributes
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.store.artefacts import Artefact, Metadata
+from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
@@ -55,6 +56,7 @@ def _save(dataset: Dataset, folder: Path) -> Metadata:
         "edition": dataset.edition,
         "content": digest(list(map(digest_file, sorted(folder.iterdir()))))[:20],
         "catalogue": digest_table(dataset.items),
+        "tags": digest_table(dataset.taggings),
         **dataset.counts,
         "skipped": len(dataset.skipped),
         "unread": {name: list(columns) for name, columns in dataset.unread.items()},
@@ -80,7 +82,7 @@ def read_film_graph(
     pairs = zip(links["item"].tolist(), links["iri"].tolist(), strict=True)
     rows = [(item, concept) for item, iri in pairs for concept in concepts.get(iri, ())]
     attributes = pd.DataFrame(rows, columns=["item", "concept"], dtype="str")
-    return linking.FilmGraph(hierarchy, links, attributes, *linking.film_facts(recipe, source, links))
+    return linking.FilmGraph(hierarchy, links, attributes, *linking.read_film_facts(recipe, source, links))
 
 
 @dataclass(frozen=True)
@@ -210,11 +212,42 @@ class Stages:
             stale=stale,
         )
 
+    def curated(self, deployment: Deployment, *, extending: bool = False) -> Artefact:
+        """Curate a deployment's sources into a snapshot or, when `extending`, add to the one in service."""
+        snapshots, current = self.store.snapshots, self.store.state.current
+        last = snapshots[current.curated] if current and current.curated else None
+        last = None if last is None or last.damaged else last
+        dataset = self.store.artefact("datasets", deployment.dataset)
+        base = deployment.inputs.get("base_iri")
+
+        def build(_folder: Path) -> Metadata:
+            films = datasets.Dataset.open(dataset.folder)
+            graphs = self._graphs(deployment, films)
+            if extending and last:
+                made = curation.extend(last.curated, films, graphs)
+            else:
+                previous = last.curated if last else None
+                made = curation.curate(films, graphs, base=base or curation.DEFAULT_BASE, previous=previous)
+            return {"snapshot": snapshots.add_curated(made).id}
+
+        inputs = {
+            "data": [dataset.metadata.get(key, dataset.key) for key in ("edition", "catalogue", "tags")],
+            "snapshots": list(deployment.snapshots.items()),
+            "rules": [curation.curation_inputs(), base],
+            "extends": last.id if extending and last else None,
+        }
+        return self.store.artefacts.get(
+            CURATED, inputs, build, stale=lambda result: bool(snapshots[result["snapshot"]].damaged)
+        )
+
+    def _graphs(self, deployment: Deployment, dataset: Dataset) -> dict[str, FilmGraph]:
+        return {
+            name: self.store.snapshots[key].graph(dataset.items) for name, key in deployment.snapshots.items()
+        }
+
     def corpus(self, deployment: Deployment, dataset: Dataset) -> Corpus:
         """A deployment's `dataset` with its film graphs."""
-        snapshots = self.store.snapshots
-        graphs = {name: snapshots[key].graph(dataset.items) for name, key in deployment.snapshots.items()}
-        corpus = features.Corpus(dataset, graphs)
+        corpus = features.Corpus(dataset, self._graphs(deployment, dataset))
         least = deployment.inputs.get("min_attribute_films")
         return without_rare_attributes(corpus, least) if least else corpus
 

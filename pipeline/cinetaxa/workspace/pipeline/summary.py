@@ -22,6 +22,7 @@ class Summary:
         deployment: The id of what is now in service, by which a rollback can return to it.
         dataset: The edition, and counts of films, users, ratings and taggings.
         taxonomies: By name, the snapshot's id and counts, what became of it, and its source.
+        curated: The snapshot's id and counts, and the `flagged_edits`; None without a source.
         model: The fitted model's name; None when there are no ratings.
         computed: The stages that had to run. The others were answered from the workspace.
         gates: Each of the gate's checks, with its figures.
@@ -32,6 +33,7 @@ class Summary:
     deployment: str
     dataset: Mapping[str, Any]
     taxonomies: Mapping[str, Mapping[str, Any]]
+    curated: Mapping[str, Any] | None
     model: str | None
     computed: Sequence[str]
     gates: Sequence[GateResult]
@@ -54,6 +56,11 @@ class Summary:
                 ("", f"{direct}, {indirect}, height {found['height']}"),
                 *(("", line) for line in [*_fact_lines(found), *_snapshot_lines(found)]),
             ]
+        if self.curated:
+            concepts, facets = (counted(self.curated[f"{noun}s"], noun) for noun in ("concept", "facet"))
+            lines.append(
+                ("curated", f"{concepts} in {facets}, with {counted(self.curated['genres'], 'genre')}")
+            )
         lines.append(("model", self.model or "none: the data has no ratings"))
         lines += _forced_lines(self.gates)
         lines.append(("service", f"deployment {self.deployment} ({self.outcome})"))
@@ -67,12 +74,23 @@ def summarise(verdict: Verdict, history: History, dataset: Artefact, computed: S
     """The summary of a deployment that passed the gate."""
     deployment = verdict.deployment
     assert deployment is not None
-    counts = {key: value for key, value in dataset.metadata.items() if key not in ("catalogue", "content")}
+    counts = {
+        key: value for key, value in dataset.metadata.items() if key not in ("catalogue", "content", "tags")
+    }
     if counts["skipped"]:
         counts["skipped_file"] = str(dataset.folder / SKIPPED)
     taxonomies = {event.name: history.describe(event) for event in verdict.events}
+    key = deployment.curated
+    curated = {"snapshot": key, **history.store.snapshots[key].counts} if key else None
     return Summary(
-        deployment.outcome, deployment.id, counts, taxonomies, deployment.model, computed, verdict.results
+        deployment.outcome,
+        deployment.id,
+        counts,
+        taxonomies,
+        curated,
+        deployment.model,
+        computed,
+        verdict.results,
     )
 
 

@@ -18,7 +18,7 @@ from cinetaxa.workspace.pipeline.pipeline import Pipeline
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import data_fields
 from cinetaxa.workspace.pipeline.summary import Summary, summarise
-from cinetaxa.workspace.store.snapshots import Snapshot
+from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
@@ -107,6 +107,10 @@ def _update(
             overrides=record,
         )
         if deployment.id != current.id:
+            if snapshots and not (current.curated and _same_films(store, deployment, current)):
+                curated = stages.curated(deployment, extending=True)
+                deployment = replace(deployment, curated=curated.metadata["snapshot"])
+                computed += [CURATED] if curated.built else []
             model = project.model_name if dataset.metadata["ratings"] else None
             deployment = replace(deployment, command="update", model=model, base=current.base or current.id)
         verdict = pipeline.admit(made, deployment, opened, force=force)
@@ -116,6 +120,13 @@ def _update(
         pipeline.commit(replace(verdict, events=news), opened, ())
     due = _why_a_run_is_due(store.state.base_of(store.current), store.current)
     return replace(summarise(verdict, pipeline.history, dataset, computed), run_due=due)
+
+
+def _same_films(store: Store, new: Deployment, old: Deployment) -> bool:
+    """Whether two deployments have the same catalogue, and the same facts about it."""
+    before, after = (store.artefacts.find("datasets", each.dataset) for each in (old, new))
+    same_catalogue = before and after and before.metadata["catalogue"] == after.metadata["catalogue"]
+    return bool(same_catalogue and new.snapshots == old.snapshots)
 
 
 def _changed_films(store: Store, items: pd.DataFrame, overrides: Mapping[str, str]) -> set[str]:

@@ -40,7 +40,7 @@ def prune(store: Store, keep: int, *, dry_run: bool) -> Pruning:
 
 
 def _snapshots_in_use(state: State, keep: int) -> set[str]:
-    kept = {key for deployment in state.latest(keep) for key in deployment.snapshots.values()}
+    kept = {key for deployment in state.latest(keep) for key in deployment.snapshot_ids}
     kept |= {key for hold in state.holds for key in (hold.restored, hold.withdrawn)}
     latest = {(event.name, event.command): event for event in state.history if event.command != "update"}
     for (name, command), event in latest.items():

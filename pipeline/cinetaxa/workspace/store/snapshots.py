@@ -1,17 +1,18 @@
-"""Immutable snapshots, named after their content: a taxonomy and, from `run`, the films' facts."""
+"""Immutable snapshots, named after their content: a source's taxonomy with the films' facts, or `curated`."""
 
 from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import linking, taxonomy
+from cinetaxa import curation, linking, rdf, taxonomy
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder, naming
 from cinetaxa.storage import RecordFormat, digest, digest_file
@@ -20,18 +21,24 @@ from cinetaxa.text import now
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cinetaxa.curation import Curated
     from cinetaxa.linking import FilmGraph, Linking
     from cinetaxa.taxonomy import Taxonomy
 
+CURATED = "curated"
+"""The same name as `curation.CURATED`, here so that reading the history does not load that package."""
+
 _MANIFEST = "manifest.json"
-_FORMAT = RecordFormat(1, "Run again to remake the snapshot.")
+_FORMAT = RecordFormat(2, "Run again to remake the snapshot.")
 _COLUMNS = {
     "catalogue": ["item", "title"],
     "attributes": ["item", "concept"],
-    "people": ["item", "role", "person"],
-    "abstracts": ["item", "text"],
+    "people": ["item", "role", "person", "label"],
+    "abstracts": ["item", "text", "kind"],
     "facts": ["item", "relation", "value", "label"],
 }
+# The cells that a row of the first release lacks.
+_LAST_CELL = {"people": lambda row: rdf.name_of(row[2]), "abstracts": lambda _: "abstract"}
 FACT_TABLES = ("attributes", "people", "abstracts", "facts")
 """The tables of a `FilmGraph` that hold what the source says about the linked films."""
 
@@ -88,7 +95,13 @@ class Snapshot:
 
     @cached_property
     def taxonomy(self) -> Taxonomy:
-        return taxonomy.Taxonomy.open(self.checked())
+        folder = self.checked()
+        return self.curated.taxonomy if self.manifest["name"] == CURATED else taxonomy.Taxonomy.open(folder)
+
+    @cached_property
+    def curated(self) -> Curated:
+        """For a snapshot of `curated`: that taxonomy with its films and mappings, before the user's edits."""
+        return curation.Curated.open(self.checked())
 
     @cached_property
     def linking(self) -> Linking:
@@ -119,6 +132,8 @@ class Snapshot:
                 if file.name in self.manifest["files"] or name != "facts"
                 else []
             )
+            if name in _LAST_CELL and rows and len(rows[0]) < len(_COLUMNS[name]):
+                rows = [[*row, _LAST_CELL[name](row)] for row in rows]
             columns = {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
             self._tables[name] = pd.DataFrame(columns, dtype="str")
         return self._tables[name].copy(deep=False)
@@ -128,7 +143,9 @@ class Snapshot:
         attributes, people, abstracts, facts = (
             table[table["item"].isin(films)] for table in map(self.table, FACT_TABLES)
         )
-        kinds = {"attributes": (attributes, "concept"), "abstracts": (abstracts.assign(text=""), "text")}
+        texts = abstracts.assign(text="")
+        kinds = {"attributes": (attributes, "concept"), "descriptions": (texts, "text")}
+        kinds["abstracts"] = texts[texts["kind"] == "abstract"], "text"
         kinds |= {f"{role} credits": (rows, "person") for role, rows in people.groupby("role")}
         kinds |= {f"{relation} facts": (rows, "value") for relation, rows in facts.groupby("relation")}
         return {
@@ -193,8 +210,10 @@ def _film_counts(graph: FilmGraph, items: pd.DataFrame) -> dict[str, int]:
 
 def _films_with(graph: FilmGraph) -> dict[str, int]:
     """For each kind of fact, the number of linked films that have one."""
-    counts = {name: getattr(graph, name)["item"].nunique() for name in ("attributes", "abstracts", "people")}
-    return counts | graph.facts.groupby("relation")["item"].nunique().to_dict()
+    counts = {"attribute": graph.attributes["item"].nunique()}
+    for table, kind in (graph.abstracts, "kind"), (graph.people, "role"), (graph.facts, "relation"):
+        counts |= table.groupby(kind)["item"].nunique().to_dict()
+    return counts
 
 
 @dataclass(frozen=True)
@@ -214,34 +233,52 @@ class Snapshots:
         films: tuple[pd.DataFrame, FilmGraph, Linking] | None = None,
     ) -> Snapshot:
         """Store a taxonomy, with the catalogue, its facts and its links if there are any."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        for abandoned in self.root.glob(f"{PARTIAL}*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        with naming(self.root), TemporaryDirectory(prefix=PARTIAL, dir=self.root) as name:
-            draft = Path(name)
+        manifest = {
+            "name": hierarchy.name,
+            **origin,
+            "complete": not hierarchy.stopped,
+            "stopped": hierarchy.stopped,
+        }
+        counts = _counts(hierarchy)
+        with self._draft() as draft:
             hierarchy.save(draft)
-            counts = _counts(hierarchy)
             if films:
                 items, graph, links = films
                 (draft / "links").mkdir()
                 links.save(draft / "links")
                 _write_table(draft, "catalogue", items)
                 for table in FACT_TABLES:
-                    if table != "facts" or len(graph.facts):  # so that the first release's ids still hold
-                        _write_table(draft, table, getattr(graph, table))
+                    _write_table(draft, table, getattr(graph, table))
                 counts |= _film_counts(graph, items)
-            paths = sorted(filter(Path.is_file, draft.rglob("*")))
-            files = {path.relative_to(draft).as_posix(): digest_file(path) for path in paths}
-            snapshot_id = digest(files)[:16]
-            if self[snapshot_id].damaged:
-                manifest = {"id": snapshot_id, "name": hierarchy.name, "time": now(), **origin}
-                manifest |= {"complete": not hierarchy.stopped, "stopped": hierarchy.stopped}
-                if films:
-                    manifest["films_with"] = _films_with(graph)
-                _FORMAT.write(draft / _MANIFEST, manifest | {"counts": counts, "files": files})
-                shutil.rmtree(self.root / snapshot_id, ignore_errors=True)
-                with atomic_folder(self.root / snapshot_id) as final:
-                    for part in draft.iterdir():
-                        part.rename(final / part.name)
-                del self._opened[snapshot_id]
+                manifest["films_with"] = _films_with(graph)
+            return self._keep(draft, manifest | {"counts": counts})
+
+    def add_curated(self, curated: Curated) -> Snapshot:
+        """Store the curated taxonomy, which must be without edits."""
+        counts = _counts(curated.taxonomy) | {"facets": len(curated.taxonomy.roots)}
+        counts["genres"] = sum(facet == "genre" for facet in curated.facets.values())
+        with self._draft() as draft:
+            curated.save(draft)
+            return self._keep(draft, {"name": CURATED, "complete": True, "stopped": "", "counts": counts})
+
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        for abandoned in self.root.glob(f"{PARTIAL}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with naming(self.root), TemporaryDirectory(prefix=PARTIAL, dir=self.root) as name:
+            yield Path(name)
+
+    def _keep(self, draft: Path, manifest: Mapping[str, Any]) -> Snapshot:
+        """Move a draft under the hash of its files, unless that snapshot is there and whole."""
+        paths = sorted(filter(Path.is_file, draft.rglob("*")))
+        files = {path.relative_to(draft).as_posix(): digest_file(path) for path in paths}
+        snapshot_id = digest(files)[:16]
+        if self[snapshot_id].damaged:
+            _FORMAT.write(draft / _MANIFEST, {"id": snapshot_id, "time": now(), **manifest, "files": files})
+            shutil.rmtree(self.root / snapshot_id, ignore_errors=True)
+            with atomic_folder(self.root / snapshot_id) as final:
+                for part in draft.iterdir():
+                    part.rename(final / part.name)
+            del self._opened[snapshot_id]
         return self[snapshot_id]

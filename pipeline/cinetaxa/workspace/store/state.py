@@ -59,6 +59,7 @@ class Deployment:
         model: The model's name; None if the data has no ratings.
         settings: The settings that were given for the model.
         inputs: The keys of a project file that repeat the run, with absolute paths and no secrets.
+        curated: The id of the snapshot of `curated`, if there is a source.
         overrides: A hash of the overrides `file`, and of each overridden film's lines under `films`.
         unfiltered: If a filter was applied, the `dataset` and `data` as they were read.
         base: For an update, the id of the deployment whose taxonomies and fitted model it extends.
@@ -74,6 +75,7 @@ class Deployment:
     model: str | None
     settings: Mapping[str, Any]
     inputs: Mapping[str, Any]
+    curated: str | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)
     unfiltered: Mapping[str, Any] = field(default_factory=dict)
     base: str | None = None
@@ -90,7 +92,14 @@ class Deployment:
     @property
     def corpus_key(self) -> str:
         """A hash of all that a model learns from."""
-        return digest([self.data["content"], self.snapshots, self.inputs.get("min_attribute_films")])[:20]
+        return digest(
+            [self.data["content"], self.snapshots, self.curated, self.inputs.get("min_attribute_films")]
+        )[:20]
+
+    @property
+    def snapshot_ids(self) -> list[str]:
+        """Those of the sources, and of `curated`."""
+        return [*self.snapshots.values(), *filter(None, [self.curated])]
 
     def as_read(self) -> Self:
         """The same with the data as it was before any filter."""

@@ -25,7 +25,18 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 STATE = "state.json"
-OWN_NAMES = (STATE, "lock", "overrides.tsv", "artefacts", "cache", "downloads", "evaluations", "snapshots")
+_EDITS = "taxonomy-edits.txt"
+OWN_NAMES = (
+    STATE,
+    "lock",
+    "overrides.tsv",
+    _EDITS,
+    "artefacts",
+    "cache",
+    "downloads",
+    "evaluations",
+    "snapshots",
+)
 """The files and folders that cinetaxa keeps in a workspace."""
 
 
@@ -60,7 +71,7 @@ class Store:
         """The folders of a deployment's dataset and snapshots, and those of the run that it extends."""
         both = deployment, self.state.base_of(deployment)
         folders = {self.artefacts.root / "datasets" / each.dataset for each in both}
-        return folders | {self.snapshots.root / key for each in both for key in each.snapshots.values()}
+        return folders | {self.snapshots.root / key for each in both for key in each.snapshot_ids}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -143,6 +154,19 @@ class Store:
     def overrides(self) -> Path:
         """The file of link overrides. It need not exist."""
         return Path(self.named_overrides or self.path / "overrides.tsv")
+
+    @property
+    def edits(self) -> Path:
+        """The file of edits to `curated`. It need not exist, unless a run named it."""
+        inputs = self.state.current.inputs if self.state.current else {}
+        if not inputs.get("edits"):
+            return self.path / _EDITS
+        path = Path(self.relocated(inputs["edits"], inputs["workspace"]))
+        if not path.is_file():
+            raise InputError(
+                f"{path}, the edits file of the last run, is gone. Restore it, or run with --edits."
+            )
+        return path
 
     def overrides_to_apply(self, named: str | Path | None = None) -> Path | None:
         """The overrides for a command that links: the `named` file, or else the workspace's, if any."""
