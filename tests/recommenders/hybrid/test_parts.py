@@ -12,6 +12,7 @@ from scipy.special import softmax
 
 from cinetaxa.recommenders import Histories
 from cinetaxa.recommenders.hybrid.blending import fit_blend
+from cinetaxa.recommenders.hybrid.content import factorise
 from cinetaxa.recommenders.hybrid.cuts import Cuts, shuffle_ties
 from cinetaxa.recommenders.hybrid.decay import TimestampTies, decay_weights
 from cinetaxa.recommenders.hybrid.regression import FeatureRegression
@@ -125,3 +126,13 @@ def test_the_blend_recovers_the_weights_behind_the_choices():
         fit_blend(terms, allowed, rng.multinomial(1, probabilities) > 0, np.ones(3)), truth, atol=0.08
     )
     assert fit_blend(terms, allowed, np.zeros_like(allowed), np.ones(3)).tolist() == [1, 1, 1]
+
+
+def test_item_factors_are_the_singular_vectors_of_the_scaled_ratings():
+    values = HISTORIES.matrix(np.where(HISTORIES.ratings >= 4, 1, 1 / 3)).toarray()
+    scaled = values / np.sqrt(values.sum(axis=1, keepdims=True) + 1) / np.sqrt(values.sum(axis=0) + 5)
+    popular = np.sqrt(values.sum(axis=1) + 1) @ scaled
+    rest = scaled - np.outer(scaled @ popular, popular) / (popular @ popular)
+    factors, singular_values = factorise(HISTORIES, FIVE_STARS)
+    assert_allclose(singular_values[:12], np.linalg.svd(scaled, compute_uv=False), atol=1e-4)
+    assert_allclose(factors * singular_values**2 @ factors.T, rest.T @ rest, atol=1e-4)

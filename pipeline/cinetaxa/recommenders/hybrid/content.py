@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import qr
 from scipy.sparse import csr_array
-from sklearn.utils.extmath import randomized_svd
 
 from cinetaxa.datasets import Scale
 from cinetaxa.recommenders.histories import Histories
@@ -72,8 +72,24 @@ def factorise(histories: Histories, scale: Scale) -> tuple[NDArray[np.float32], 
     by_user = np.sqrt(np.bincount(rows, values, len(histories)) + 1).astype(np.float32)
     by_film = np.sqrt(np.bincount(histories.items, values, histories.n_items) + _SHRINKAGE).astype(np.float32)
     matrix = histories.matrix(values / by_user[rows] / by_film[histories.items])
-    _, singular_values, item_factors = randomized_svd(matrix, _FACTORS, n_iter=2, random_state=0)
+    singular_values, item_factors = _truncated_svd(matrix)
     # Those past the matrix's rank are arbitrary, and popularity, which has terms of its own, is taken out.
-    item_factors[singular_values < 1e-4] = 0
+    item_factors[singular_values < 1e-3] = 0
     popular = normalise((by_user @ matrix)[None])
     return (item_factors - item_factors @ popular.T @ popular).T.copy(), singular_values
+
+
+def _truncated_svd(matrix: csr_array) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The leading singular values and right singular vectors, by randomised subspace iteration.
+
+    scikit-learn's takes longer to import than this takes to run.
+    """
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], _FACTORS + 10), np.float32)
+    for _ in range(3):
+        basis = qr(matrix.T @ (matrix @ basis), mode="economic")[0]
+    projected = (matrix @ basis).astype(np.float64)
+    squares, rotation = np.linalg.eigh(projected.T @ projected)
+    leading = slice(None, -_FACTORS - 1, -1)
+    return np.sqrt(squares[leading].clip(0), dtype=np.float32), (basis @ rotation[:, leading]).T.astype(
+        np.float32
+    )

@@ -15,6 +15,7 @@ from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES, RETENTION, Time
 _BATCH = 512
 _DRAWS_PER_SHUFFLE = 8
 """How often the average user is drawn before the timestamp ties are put in a new order."""
+_DROPOUT = 0.2
 _SMALLEST_WEIGHT = 0.01
 _FUTURE_RETENTION = 0.9
 _FUTURE_LENGTH = 40
@@ -28,12 +29,12 @@ class Cuts:
 
     Attributes:
         profiles: The weights of the films before the cut, in each decayed profile.
-        seen: Has an entry for each of those films.
+        seen: Marks those films.
         targets: A distribution over the next films, in which near favourites count most.
     """
 
     profiles: list[csr_array]
-    seen: csr_array
+    seen: NDArray[np.bool_]
     targets: csr_array
 
     @classmethod
@@ -55,11 +56,16 @@ class Cuts:
         shares = _FUTURE_RETENTION ** (entries - points.repeat(lengths)).astype(np.float32)
         shares[histories.ratings[entries] < scale.favourite_from] *= _NON_FAVOURITE_WEIGHT
         shares /= np.add.reduceat(shares, indptr[:-1]).repeat(lengths)
-        return cls(profiles, profiles[np.argmax(RETENTION)], _matrix(histories, shares, entries, indptr))
+        longest = profiles[np.argmax(RETENTION)]
+        seen = np.zeros(longest.shape, bool)
+        seen.ravel()[
+            np.arange(0, seen.size, seen.shape[1]).repeat(np.diff(longest.indptr)) + longest.indices
+        ] = True
+        return cls(profiles, seen, _matrix(histories, shares, entries, indptr))
 
 
 def random_cuts(histories: Histories, scale: Scale, rng: np.random.Generator) -> Iterator[Cuts]:
-    """Yield batches without end, or none if no history has two ratings."""
+    """Yield batches, with dropout on the profiles, without end; or none if no history has two ratings."""
     lengths = np.diff(histories.indptr)
     # Sampling lies between uniform over users, as lists are judged, and uniform over ratings.
     chances = np.maximum(lengths - 1, 0) ** 0.6
@@ -68,7 +74,11 @@ def random_cuts(histories: Histories, scale: Scale, rng: np.random.Generator) ->
         shuffled = shuffle_ties(histories, rng)
         batches = 1 + _DRAWS_PER_SHUFFLE * len(histories) // size
         for rows in rng.choice(len(histories), (batches, size), p=chances / chances.sum()):
-            yield Cuts.at(shuffled, scale, rows, histories.indptr[rows] + rng.integers(1, lengths[rows]))
+            cuts = Cuts.at(shuffled, scale, rows, histories.indptr[rows] + rng.integers(1, lengths[rows]))
+            for profile in cuts.profiles:
+                profile.data *= (rng.random(profile.nnz, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+                profile.eliminate_zeros()
+            yield cuts
 
 
 def shuffle_ties(histories: Histories, rng: np.random.Generator) -> Histories:

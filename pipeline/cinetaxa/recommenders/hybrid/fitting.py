@@ -11,7 +11,7 @@ from cinetaxa import progress
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.parallel import side_thread
+from cinetaxa.parallel import prefetched, side_thread
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.holdout import hold_out_latest, is_favourite, most_rated, restrict_items
@@ -67,9 +67,10 @@ def learn(corpus: Corpus, settings: HybridSettings) -> Arrays:
     with side_thread() as submit, progress.task("Training item embeddings", 2 * steps) as advance:
 
         def train(ratings: Histories, paces: np.ndarray) -> None:
-            for pace, cuts in zip(paces, random_cuts(ratings, scale, rng), strict=False):
-                trainer.step(cuts, pace)
-                advance(1)
+            with prefetched(random_cuts(ratings, scale, *rng.spawn(1)), ahead=4) as batches:
+                for pace, cuts in zip(paces, batches, strict=False):
+                    trainer.step(cuts, pace)
+                    advance(1)
 
         fixed = submit(_FixedParts.fit, corpus, settings, head_items, content_rng)
         train(earlier, np.minimum(8 * falling, 1))

@@ -29,7 +29,7 @@ class Hybrid(Recommender[HybridSettings]):
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: HybridSettings) -> Arrays:
-        # Fitting needs scikit-learn and SciPy's optimisers, which are slow to load; scoring does not.
+        # Fitting needs SciPy's solvers and optimisers, which are slow to load; scoring does not.
         from cinetaxa.recommenders.hybrid.fitting import learn
 
         return learn(corpus, settings)

@@ -4,21 +4,18 @@ A user's vector is the weighted sum of the rated films' input embeddings, of whi
 decayed profile. A film's logit is that vector times its output embedding, plus its bias.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from cinetaxa.features import with_values
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.hybrid.cuts import Cuts
 from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES
 
 _LEARNING_RATES = 0.008, 0.0056, 0.008
 """For the input embeddings, the output embeddings and the biases."""
-_DROPOUT = 0.2
 _SAMPLED_FILMS = 1000
 """About how many films stand for all in the softmax of one step."""
 _WEIGHT_DECAY = 220
@@ -64,17 +61,10 @@ class Trainer:
 
     def step(self, cuts: Cuts, pace: float) -> None:
         """Take one step on a batch, at `pace` times the learning rates."""
-        profiles = [self._with_dropout(profile) for profile in cuts.profiles]
         sampled = np.flatnonzero(self.rng.random(len(self.chances)) < self.chances)
-        found = gradients(self.embeddings, replace(cuts, profiles=profiles), sampled, self.chances[sampled])
+        found = gradients(self.embeddings, cuts, sampled, self.chances[sampled])
         for optimiser, gradient, rate in zip(self.optimisers, found, _LEARNING_RATES, strict=True):
             optimiser.step(gradient.reshape(optimiser.values.shape), pace * rate)
-
-    def _with_dropout(self, profile: csr_array) -> csr_array:
-        kept = self.rng.random(profile.nnz, np.float32) >= _DROPOUT
-        thinned = with_values(profile, profile.data * kept / np.float32(1 - _DROPOUT))
-        thinned.eliminate_zeros()
-        return thinned
 
 
 def sampling_chances(counts: np.ndarray, size: int) -> NDArray[np.float64]:
@@ -98,8 +88,7 @@ def gradients(
     outputs = embeddings.output_embeddings[sampled]
     predicted = users @ outputs.T
     predicted += embeddings.biases[sampled] - np.log(chances, dtype=np.float32)
-    seen = cuts.seen[:, sampled].tocoo()
-    predicted[seen.row, seen.col] = -np.inf
+    np.putmask(predicted, cuts.seen.take(sampled, axis=1), -np.inf)
     predicted -= predicted.max(axis=1, keepdims=True, initial=-1e30)
     np.exp(predicted, out=predicted)
     predicted /= np.maximum(predicted.sum(axis=1, keepdims=True), 1)
