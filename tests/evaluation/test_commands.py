@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cinetaxa.datasets.sample import write_sample
-from cinetaxa.evaluation import latest
+from cinetaxa.evaluation import PROTOCOLS, latest
 from cinetaxa.workspace import Workspace
 
 
@@ -43,6 +43,75 @@ def test_evaluate_reports_and_keeps_test_results_only(cli):
     users = pd.read_csv("users.tsv", sep="\t")
     assert users.groupby("model")["ndcg"].mean()["item-knn"] == pytest.approx(row["value"], abs=1e-6)
     assert not results["temporal"].is_stale(key)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_saved_lists_get_exactly_their_models_scores(cli, protocol):
+    options = "evaluate", "--protocol", protocol, "-n", 5, "-n", 20, "--model", "hybrid", "--by", "popularity"
+    options += ("--folds", 2, "--ranked", "all") if protocol == "user-folds" else ()
+    assert cli(*options, "--save-lists", "lists").code == 0
+    shutil.copy("lists/hybrid.tsv", "mine.tsv")
+    report = json.loads(cli(*options, "--lists", "mine.tsv", "--lists", "lists/hybrid.tsv", "--json").out)
+    for key in "results", "groups":
+        rows = pd.DataFrame(report[key]).set_index("model")
+        columns = ["metric", "n", "value", "low", "high", "users"]
+        for label in "mine", "lists/hybrid.tsv":
+            assert (
+                rows.loc[label, columns]
+                .set_axis(rows.loc["hybrid"].index)
+                .equals(rows.loc["hybrid", columns])
+            )
+        assert set(rows["n"]) == {5, 20}
+    assert cli("report").code == 0
+    assert "lists/hybrid.tsv" in Path("cinetaxa-workspace/report.html").read_text()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_split_writes_every_rating_once_with_its_own_ids(cli, served, protocol):
+    for _ in range(2):
+        assert cli("split", "--protocol", protocol, "--output", "parts").code == 0
+    parts = pd.concat(pd.read_csv(f"parts/{part}.tsv", sep="\t") for part in ("train", "validation", "test"))
+    assert list(parts) == ["user", "item", "rating", "timestamp"]
+    given = pd.read_csv(served / "sample" / "films" / "ratings.csv")
+    assert sorted(parts.itertuples(index=False, name=None)) == sorted(
+        given.itertuples(index=False, name=None)
+    )
+
+
+def test_no_file_of_the_users_is_replaced(cli):
+    Path("test.tsv").write_text("mine")
+    assert "would be lost" in cli("split", "-o", ".").err
+    assert "is an input" in cli("evaluate", "--lists", "test.tsv", "-o", "test.tsv").err
+    cli("evaluate", "--model", "popular", "--save-lists", ".")
+    assert (
+        "is an input"
+        in cli("evaluate", "--model", "popular", "--lists", "popular.tsv", "--save-lists", ".").err
+    )
+    assert (Path("test.tsv").read_text(), Path("train.tsv").exists()) == ("mine", False)
+
+
+def test_an_edited_model_file_is_swept_anew(cli):
+    source = """
+import numpy as np
+
+class Mine:
+    def __init__(self, n=1):
+        self.n = n
+    def fit(self, corpus):
+        pass
+    def score(self, histories):
+        return np.tile(SIGN * np.arange(histories.n_items) % (7 + self.n), (len(histories), 1))
+"""
+    found = []
+    for sign in "1", "-1":
+        Path("mine.py").write_text(source.replace("SIGN", sign))
+        outcome = cli(
+            "sweep", "grid", "mine.py:Mine", "--vary", "n=1,90", "-n", 5, "-n", 9, "--plot", "a.svg"
+        )
+        found.append(pd.read_csv(io.StringIO(outcome.out), sep="\t"))
+    assert list(found[0]["n"]) == [5, 5, 9, 9]
+    assert set(found[0]["value"]).isdisjoint(found[1]["value"])
+    assert "Mine:n=2" in cli("evaluate", "--model", "mine.py:Mine:n=2").out
 
 
 def test_json_and_tsv_hold_both_rankings_of_user_folds(cli):
@@ -101,6 +170,14 @@ def test_one_command_gives_the_ablation(cli):
     [
         ("evaluate -w elsewhere", "no finished run"),
         ("evaluate --plot a.png", "ends in .svg"),
+        ("evaluate -o a.xlsx", "cannot be written as .xlsx"),
+        ("evaluate --json -o a.tex", "ends in .json"),
+        ("evaluate --per-user a.pdf", "cannot be written as .pdf"),
+        ("evaluate --by age", "activity"),
+        ("evaluate --model mine.py:Mine", "no file mine.py"),
+        ("evaluate --seeds 2 --save-lists lists", "only one seed"),
+        ("sweep paper -o a.html", "cannot be written as .html"),
+        ("split --protocol random -o parts", "no protocol 'random'"),
         ("evaluate --ranked held-out", "temporal ranks all"),
         ("sweep grid popular --vary a=1 --metric rmse", "predicts no ratings"),
         ("sweep grid item-knn --vary neighbours", "KEY=VALUE,VALUE"),

@@ -1,5 +1,6 @@
 from .ablations import ablation as ablation
 from .comparison import evaluate as evaluate
+from .lists import list_sources as list_sources
 from .metrics import METRICS as METRICS, OF_RATINGS as OF_RATINGS, check_metric as check_metric
 from .model_specs import ModelSpec as ModelSpec
 from .paper import PaperStudy as PaperStudy, paper_study as paper_study
@@ -21,8 +22,9 @@ from .sweeps import Sweep as Sweep, sweep as sweep
 from .text import evaluation_text as evaluation_text, paper_text as paper_text
 from .writing import (
     RESULT_FORMATS as RESULT_FORMATS,
+    list_files as list_files,
     paper_tables as paper_tables,
-    write_lists as write_lists,
+    split_files as split_files,
     write_results as write_results,
     write_split as write_split,
 )

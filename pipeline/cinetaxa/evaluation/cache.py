@@ -23,6 +23,9 @@ def digest_corpus(corpus: Corpus) -> str:
     for name, graph in corpus.graphs.items():
         tables += [graph.links, graph.attributes, graph.people, graph.facts, graph.abstracts]
         values.append([name, graph.taxonomy.roots, dict(graph.taxonomy.parents), dict(graph.taxonomy.labels)])
+    if curated := corpus.curated:
+        tables.append(curated.attributes)
+        values.append([dict(curated.taxonomy.parents), dict(curated.taxonomy.labels)])
     return digest([values, *map(digest_table, tables)])
 
 

@@ -29,7 +29,7 @@ def evaluate(
     corpus: Corpus,
     models: Any = (),
     *,
-    lists: Lists = (),
+    lists: Lists | None = None,
     protocol: str = "temporal",
     baseline: str | None = None,
     settings: Mapping[str, Any] | None = None,

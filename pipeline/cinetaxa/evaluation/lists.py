@@ -124,12 +124,19 @@ class ListsSpec:
             )
 
 
-def read_lists(lists: Lists, dataset: Dataset, taken: Iterable[str]) -> list[ListsSpec]:
-    """Read each file as a model named after its stem, or after its path where that label is `taken`."""
+def list_sources(lists: Lists | None) -> list[Path] | Mapping[str, File | pd.DataFrame]:
+    """The `lists` of `evaluate` as distinct files, or as the mapping from labels that they were given as."""
     if isinstance(lists, pd.DataFrame):
         raise InputError('Give a DataFrame of lists a label: lists={"mine": frame}.')
-    if not isinstance(lists, Mapping):
-        files = list(dict.fromkeys(map(Path, [lists] if isinstance(lists, str | PathLike) else lists)))
-        uses = Counter([*taken, *(file.stem for file in files)])
-        lists = {file.stem if uses[file.stem] == 1 else file.as_posix(): file for file in files}
-    return [ListsSpec.read(label, source, dataset) for label, source in lists.items()]
+    if isinstance(lists, Mapping):
+        return lists
+    return list(dict.fromkeys(map(Path, [lists] if isinstance(lists, str | PathLike) else lists or ())))
+
+
+def read_lists(lists: Lists | None, dataset: Dataset, taken: Iterable[str]) -> list[ListsSpec]:
+    """Read each file as a model named after its stem, or after its path where that label is `taken`."""
+    sources = list_sources(lists)
+    if isinstance(sources, list):
+        uses = Counter([*taken, *(file.stem for file in sources)])
+        sources = {file.stem if uses[file.stem] == 1 else file.as_posix(): file for file in sources}
+    return [ListsSpec.read(label, source, dataset) for label, source in sources.items()]

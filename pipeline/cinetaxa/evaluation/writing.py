@@ -35,12 +35,17 @@ _MARKUP = {
 }
 
 
+def split_files(folder: str | PathLike[str]) -> dict[str, Path]:
+    """The file of each part of a split."""
+    return {part: Path(folder).expanduser() / f"{part}.tsv" for part in PARTS}
+
+
 def write_split(split: Split, folder: str | PathLike[str]) -> dict[str, Path]:
     """Write `train.tsv`, `validation.tsv` and `test.tsv` with the data's own ids, and return their paths.
 
     Only files of an earlier split are replaced, and only once all three new ones are whole.
     """
-    files = {part: Path(folder).expanduser() / f"{part}.tsv" for part in PARTS}
+    files = split_files(folder)
     header = ("\t".join(_SPLIT_COLUMNS) + "\n").encode()
     for file in filter(Path.exists, files.values()):
         with file.open("rb") as stream:
@@ -59,16 +64,16 @@ def write_split(split: Split, folder: str | PathLike[str]) -> dict[str, Path]:
     return files
 
 
-def write_lists(evaluation: Evaluation, folder: str | PathLike[str]) -> list[Path]:
-    """Write each model's lists as `user item rank`, in a file named after it, which `lists=` reads back."""
-    if evaluation.lists is None:
-        raise InputError("There are no lists to write: evaluate a model, in Python with keep_lists=True.")
-    files: list[Path] = []
-    for (ranking, label), rows in evaluation.lists.groupby(["ranked", "model"], sort=False):
+def list_files(evaluation: Evaluation, folder: str | PathLike[str]) -> dict[Path, pd.DataFrame]:
+    """Each model's lists as `user item rank`, by the name of a file in `folder` that is made of its label."""
+    files: dict[Path, pd.DataFrame] = {}
+    groups = () if evaluation.lists is None else evaluation.lists.groupby(["ranked", "model"], sort=False)
+    for (ranking, label), rows in groups:
         stem = re.sub(r"[^\w.,=+-]", "_", label)[:150] + ("-held-out" if ranking == "held-out" else "")
         file = Path(folder).expanduser() / f"{stem}.tsv"
-        files.append(file.with_stem(f"{stem}-{len(files)}") if file in files else file)
-        write_table(rows[["user", "item", "rank"]], files[-1])
+        files[file.with_stem(f"{stem}-{len(files)}") if file in files else file] = rows[
+            ["user", "item", "rank"]
+        ]
     return files
 
 

@@ -333,18 +333,26 @@ class Workspace:
         request = ListRequest(model, {**(settings or {}), **more_settings}, n, candidates, under, explain)
         return recommending.similar(self.service, films, request)
 
+    def split(
+        self, output: str | PathLike[str], protocol: str = "temporal", *, fold: int = 0
+    ) -> dict[str, Path]:
+        """Write a protocol's `train.tsv`, `validation.tsv` and `test.tsv` into the folder `output`."""
+        return self._publishing.split(output, protocol, fold)
+
     def evaluate(
         self,
-        models: str | Sequence[str] | None = None,
+        models: Any = None,
         *,
         settings: Mapping[str, Any] | None = None,
+        save_lists: str | PathLike[str] | None = None,
         **options: Any,
     ) -> Evaluation:
         """Compare models, by default the run's with `popular`. Test results are kept for the report.
 
-        `options` are those of `cinetaxa.evaluation.evaluate`, such as `protocol` and `baseline`.
+        `models` and `options` are those of `cinetaxa.evaluation.evaluate`, such as `lists` and `protocol`.
+        The folder `save_lists` gets each model's lists, as `lists` reads them.
         """
-        return self._publishing.evaluate(models, settings, options)
+        return self._publishing.evaluate(models, settings, save_lists, options)
 
     def export(
         self, output: str | PathLike[str] | None = None, formats: str | Sequence[str] = "all", **options: Any

@@ -6,24 +6,50 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cinetaxa.cli.options import DEFAULT_WORKSPACE, Assignments, Dask, Json, Output, WorkspaceDir, assignments
-from cinetaxa.cli.output import emit, emit_json, emit_table
+from cinetaxa.cli.options import DEFAULT_WORKSPACE, Assignments, Dask, Json, WorkspaceDir, assignments
+from cinetaxa.cli.output import emit, emit_json
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
+from cinetaxa.tables import TABLE_FORMATS, file_format, write_table
 
 if TYPE_CHECKING:
     from cinetaxa.evaluation import Evaluation
 
 log = logging.getLogger(__name__)
 
-Protocol = Annotated[str, typer.Option(metavar="NAME", help="temporal, cold-items or user-folds.")]
-Length = Annotated[int, typer.Option("-n", metavar="N", help="The length of each list.")]
-Metric = Annotated[
+_METRICS = "precision, recall, f1, ndcg, map, coverage, novelty, diversity or rmse"
+
+Protocol = Annotated[
     str,
     typer.Option(
+        metavar="NAME", help="temporal, leave-last-out, global-time, cold-items, user-folds or newcomers."
+    ),
+]
+Cutoffs = Annotated[
+    list[int] | None,
+    typer.Option("-n", metavar="N", help="The length of each list. Repeatable. [default: 10]"),
+]
+Metric = Annotated[str, typer.Option(metavar="NAME", help=f"The one to rank and plot by: {_METRICS}.")]
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metric",
         metavar="NAME",
-        help="The one to rank, test and plot by: precision, recall, f1, ndcg, map, coverage, novelty, "
-        "diversity or rmse.",
+        help=f"One to test and tabulate: {_METRICS}. Repeatable; the first is plotted. [default: ndcg]",
+    ),
+]
+Seeds = Annotated[int, typer.Option(metavar="N", help="Repeat with N seeds, and give mean and deviation.")]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option("--by", metavar="GROUPS", help="Also give results by activity or popularity. Repeatable."),
+]
+Results = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="A paper's table as .tex or .md; every figure as .tsv, .csv, .parquet or .json; or .txt.",
     ),
 ]
 Folds = Annotated[int | None, typer.Option(metavar="N", help="Run only this many of the five user folds.")]
@@ -40,10 +66,14 @@ Validation = Annotated[
 Plot = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the results.")]
 
 
-def check_plot(plot: Path | None) -> None:
-    """Refuse another format before the work, not after it."""
-    if plot and plot.suffix.lower() != ".svg":
-        raise InputError(f"--plot {plot}: plots are SVG; give a name that ends in .svg.")
+def check_options(metrics: list[str], output: Path | None, as_json: bool, plot: Path | None) -> None:
+    """Refuse an unknown metric or a file of another format before the work, not after it."""
+    from cinetaxa.evaluation import RESULT_FORMATS, check_metric
+
+    for metric in metrics:
+        check_metric(metric)
+    file_format(output, ["json"] if as_json else RESULT_FORMATS)
+    file_format(plot, ["svg"])
 
 
 def evaluate(
@@ -52,7 +82,14 @@ def evaluate(
         typer.Option(
             "--model",
             metavar="NAME[:KEY=VALUE,...]",
-            help="A model, with settings of its own. Repeatable. [default: the run's model and popular]",
+            help="A model, with settings of its own; NAME may be FILE.py:CLASS. Repeatable. "
+            "[default without --lists: the run's model and popular]",
+        ),
+    ] = None,
+    lists: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Score `user item rank` rows as a model named after it. Repeatable."
         ),
     ] = None,
     protocol: Protocol = "temporal",
@@ -63,64 +100,79 @@ def evaluate(
         ),
     ] = None,
     settings: Assignments = None,
-    n: Length = 10,
-    metric: Metric = "ndcg",
+    n: Cutoffs = None,
+    metrics: Metrics = None,
+    seeds: Seeds = 1,
+    by: Groups = None,
     validation: Validation = False,
     folds: Folds = None,
     ranked: Ranked = None,
     relevant: Relevant = None,
     plot: Plot = None,
     per_user: Annotated[
-        Path | None, typer.Option(metavar="FILE.tsv", help="Also write every user's metrics.")
+        Path | None, typer.Option(metavar="FILE", help="Also write every user's metrics.")
     ] = None,
-    output: Output = None,
+    save_lists: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write each model's lists, as --lists reads them.")
+    ] = None,
+    output: Results = None,
     as_json: Json = False,
     dask: Dask = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
-    """Compare models on held-out ratings, with paired tests.
+    """Compare models, or lists made elsewhere, on held-out ratings, with paired tests.
 
     Each model is fitted anew on the protocol's training data. Test results are kept for the report.
     """
-    from cinetaxa.evaluation import check_metric
     from cinetaxa.workspace import Workspace
 
-    check_metric(metric)
-    check_plot(plot)
+    check_options(metrics or [], output, as_json, plot)
+    file_format(per_user, TABLE_FORMATS)
     result = Workspace(workspace).evaluate(
         models,
+        lists=lists,
         protocol=protocol,
         baseline=baseline,
         settings=assignments(settings),
         dask=dask,
-        n=n,
+        n=n or 10,
+        seeds=seeds,
+        by=by or (),
+        save_lists=save_lists,
         validation=validation,
         folds=folds,
         ranked=ranked,
         relevant=relevant,
     )
-    show(result, metric, output, as_json, plot)
+    show(result, metrics or [], output, as_json, plot)
     if per_user:
-        emit_table(result.per_user, per_user)
+        write_table(result.per_user, per_user)
 
 
-def show(result: "Evaluation", metric: str, output: Path | None, as_json: bool, plot: Path | None) -> None:
-    """Print a comparison: as JSON, as TSV to a file of that kind, or else for reading."""
+def show(
+    result: "Evaluation", metrics: list[str], output: Path | None, as_json: bool, plot: Path | None
+) -> None:
+    """Print a comparison as JSON or for reading, or write it in the format that the file's name asks for."""
     from cinetaxa import evaluation
 
-    try:
-        result.of(metric)
-    except InputError as absent:  # the other metrics have been paid for
-        log.warning(f"{absent} Showing ndcg instead.")
-        metric = "ndcg"
+    measured = []
+    for metric in metrics:
+        try:
+            result.of(metric)
+            measured.append(metric)
+        except InputError as absent:  # the other metrics have been paid for
+            log.warning(f"{absent} Showing the other metrics.")
+    if as_json or output:
+        for note in result.about["notes"]:
+            log.warning(note)
     if as_json:
         emit_json(result.to_dict(), output)
-    elif output and output.suffix.lower() == ".tsv":
-        emit_table(result.table, output)
+    elif output:
+        evaluation.write_results(result, output, measured)
     else:
-        emit(evaluation.evaluation_text(result, metric), output)
+        emit(evaluation.evaluation_text(result, *measured))
     if plot:
-        write_text(plot, evaluation.evaluation_svg(result, metric))
+        write_text(plot, evaluation.evaluation_svg(result, *measured[:1]))
 
 
 def register(app: typer.Typer) -> None:

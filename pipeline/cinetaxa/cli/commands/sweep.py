@@ -7,21 +7,26 @@ from typing import Annotated
 import typer
 
 from cinetaxa.cli.commands.evaluate import (
+    Cutoffs,
     Folds,
-    Length,
+    Groups,
     Metric,
+    Metrics,
     Plot,
     Protocol,
     Ranked,
     Relevant,
+    Results,
+    Seeds,
     Validation,
-    check_plot,
+    check_options,
     show,
 )
 from cinetaxa.cli.options import DEFAULT_WORKSPACE, Assignments, Dask, Json, Output, WorkspaceDir, assignments
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
+from cinetaxa.tables import file_format
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +47,14 @@ def _grid(axes: list[str]) -> dict[str, list[str]]:
 
 
 def grid(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model whose settings are varied.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model's name, or FILE.py:CLASS.")],
     vary: Annotated[
         list[str], typer.Option(metavar="KEY=VALUE,VALUE...", help="A setting and its values. Repeatable.")
     ],
     settings: Assignments = None,
     protocol: Protocol = "temporal",
-    n: Length = 10,
+    n: Cutoffs = None,
+    seeds: Seeds = 1,
     metric: Metric = "ndcg",
     folds: Folds = None,
     ranked: Ranked = None,
@@ -63,7 +69,7 @@ def grid(
     from cinetaxa import evaluation
     from cinetaxa.workspace import Workspace
 
-    check_plot(plot)
+    check_options([metric], output, as_json, plot)
     result = Workspace(workspace).sweeps.grid(
         model,
         _grid(vary),
@@ -71,7 +77,8 @@ def grid(
         metric=metric,
         dask=dask,
         protocol=protocol,
-        n=n,
+        n=n or 10,
+        seeds=seeds,
         folds=folds,
         ranked=ranked,
         relevant=relevant,
@@ -104,6 +111,7 @@ def paper(
     from cinetaxa import evaluation
     from cinetaxa.workspace import Workspace
 
+    check_options([], output, as_json, None)
     if figures.is_file():
         raise InputError(f"--figures {figures} is a file; name a folder.")
     study = Workspace(workspace).sweeps.paper(
@@ -117,8 +125,10 @@ def paper(
     for name, svg in evaluation.paper_svgs(study).items():
         write_text(figures / name, svg)
     log.info(f"The four figures are in {figures}.")
-    if as_json:
+    if as_json or file_format(output, evaluation.RESULT_FORMATS) == "json":
         emit_json(study.to_dict(), output)
+    elif output and file_format(output, evaluation.RESULT_FORMATS) != "txt":
+        emit_table(study.comparison, output)
     else:
         emit(evaluation.paper_text(study), output)
 
@@ -129,24 +139,25 @@ def ablation(
     shuffles: Annotated[int, typer.Option(metavar="N", help="How many shuffled hierarchies to try.")] = 3,
     settings: Assignments = None,
     protocol: Protocol = "temporal",
-    n: Length = 10,
-    metric: Metric = "ndcg",
+    n: Cutoffs = None,
+    seeds: Seeds = 1,
+    metrics: Metrics = None,
+    by: Groups = None,
     validation: Validation = False,
     folds: Folds = None,
     ranked: Ranked = None,
     relevant: Relevant = None,
     plot: Plot = None,
-    output: Output = None,
+    output: Results = None,
     as_json: Json = False,
     dask: Dask = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
     """Compare no attributes, flat ones, the hierarchy and shuffled hierarchies, on test ratings."""
-    from cinetaxa.evaluation import OF_RATINGS, check_metric
+    from cinetaxa.evaluation import OF_RATINGS
     from cinetaxa.workspace import Workspace
 
-    check_metric(metric)
-    check_plot(plot)
+    check_options(metrics or [], output, as_json, plot)
     result = Workspace(workspace).sweeps.ablation(
         model,
         taxonomies=taxonomies,
@@ -154,14 +165,16 @@ def ablation(
         shuffles=shuffles,
         dask=dask,
         protocol=protocol,
-        n=n,
+        n=n or 10,
+        seeds=seeds,
         validation=validation,
         folds=folds,
         ranked=ranked,
         relevant=relevant,
-        rmse=metric in OF_RATINGS,
+        by=by or (),
+        rmse=not set(metrics or ()).isdisjoint(OF_RATINGS),
     )
-    show(result, metric, output, as_json, plot)
+    show(result, metrics or [], output, as_json, plot)
 
 
 def register(app: typer.Typer) -> None:

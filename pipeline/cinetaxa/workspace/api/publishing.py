@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import evaluation, exports, recommenders, report
+from cinetaxa import evaluation, exports, features, recommenders, report
+from cinetaxa.tables import write_table
 from cinetaxa.workspace.changes import compare
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
@@ -31,18 +33,34 @@ class Publishing:
     service: Service
     history: History
 
+    def split(self, output: str | PathLike[str], protocol: str, fold: int) -> dict[str, Path]:
+        """Write the three parts of a split."""
+        check_outputs(self.store, evaluation.split_files(output).values())
+        return evaluation.write_split(
+            evaluation.split(features.Corpus(self.service.dataset), protocol, fold=fold), output
+        )
+
     def evaluate(
         self,
-        models: str | Sequence[str] | None,
+        models: Any,
         settings: Mapping[str, Any] | None,
+        save_lists: str | PathLike[str] | None,
         options: Mapping[str, Any],
     ) -> Evaluation:
         """Compare models, and keep results on test ratings for the report."""
         corpus = self.service.corpus
-        specs: Sequence[str | ModelSpec] = models or (self._model_in_service(settings or {}), "popular")
-        result = evaluation.evaluate(corpus, specs, settings=settings, **options)
+        lists = evaluation.list_sources(options.get("lists"))
+        if not models:
+            models = () if lists else (self._model_in_service(settings or {}), "popular")
+        options = {"keep_lists": save_lists is not None, **options, "lists": lists}
+        result = evaluation.evaluate(corpus, models, settings=settings, **options)
         if not options.get("validation"):
             evaluation.store_latest(self.store.evaluations, result, self.service.corpus_key)
+        if save_lists is not None:
+            files = evaluation.list_files(result, save_lists)
+            check_outputs(self.store, files, lists.values() if isinstance(lists, Mapping) else lists)
+            for file, rows in files.items():
+                write_table(rows, file)
         return result
 
     def _model_in_service(self, settings: Mapping[str, Any]) -> ModelSpec:
@@ -57,7 +75,7 @@ class Publishing:
     ) -> Export:
         """Write datasets for other tools."""
         check_outputs(self.store, [output])
-        corpus = self.service.corpus
+        corpus = replace(self.service.corpus, curated=self.service.curated())
         sources = {name: self._provenance(name) for name in corpus.graphs}
         warnings = [SIMULATED] if is_sample(corpus.dataset) else []
         return exports.export(corpus, sources, output, formats, warnings=warnings, **options)

@@ -25,7 +25,7 @@ class Sweeps:
     _store: Store
     _service: Service
 
-    def grid(self, model: str, grid: Mapping[str, Sequence[Any]], **options: Any) -> Sweep:
+    def grid(self, model: Any, grid: Mapping[str, Sequence[Any]], **options: Any) -> Sweep:
         """Measure a model on validation data, at each combination of the settings in `grid`."""
         return evaluation.sweep(self._service.corpus, model, grid, cache=self._cache(), **options)
 
@@ -33,7 +33,7 @@ class Sweeps:
         """Repeat the taxonomy paper's four experiments."""
         return evaluation.paper_study(self._service.corpus, cache=self._cache(), **options)
 
-    def ablation(self, model: str = "taxonomy-knn", **options: Any) -> Evaluation:
+    def ablation(self, model: Any = "taxonomy-knn", **options: Any) -> Evaluation:
         """Compare no attributes, flat ones, the hierarchy and shuffled hierarchies."""
         return evaluation.ablation(self._service.corpus, model, cache=self._cache(), **options)
 
