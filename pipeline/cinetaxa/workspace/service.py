@@ -58,8 +58,9 @@ class Service:
 
     @property
     def corpus(self) -> Corpus:
-        """The dataset with its film graphs: all that a model learns from."""
-        return self._once("corpus", lambda: self._stages.corpus(self.deployment, self.dataset))
+        """The dataset with its film graphs, which is all that a model learns from, and `curated`."""
+        corpus = self._once("corpus", lambda: self._stages.corpus(self.deployment, self.dataset))
+        return replace(corpus, curated=self.curated())
 
     def curated(self, *, edited: bool = True) -> Curated | None:
         """The curated taxonomy, with the user's edits as they are now. None if the last run made none."""

@@ -49,6 +49,8 @@ def three_tastes(source, *, rating=5, scale=None):
         people=[(film, "director", name) for film, name in names.items() if source == "people"],
         abstracts=[(film, f"All about {name}.") for film, name in names.items() if source == "text"],
     )
+    facts = [(film, "studio", name, name) for film, name in names.items() if source == "facts"]
+    graph = replace(graph, facts=text_frame(facts, ["item", "relation", "value", "label"]))
     return Corpus(dataset, {"dbpedia": graph})
 
 
@@ -57,7 +59,7 @@ def share_of_own_kind(model, films):
     return (KINDS[best] == np.arange(90)[:, None] % 3).mean()
 
 
-@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "text", "tags"])
+@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "facts", "text", "tags"])
 def test_each_kind_of_feature_places_unrated_films(source):
     model = fit("hybrid", three_tastes(source), effort=0.1)
     assert share_of_own_kind(model, np.arange(RATED, FILMS)) > 0.95
@@ -83,7 +85,7 @@ def test_a_new_user_who_likes_only_unrated_films_gets_their_kind():
     assert set(model.recommend_liked([92, 95], n=5)["item"].astype(int) % 3) == {2}
 
 
-@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "text"])
+@pytest.mark.parametrize("source", ["attributes", "ancestors", "people", "facts", "text"])
 def test_each_kind_of_fact_places_films_that_are_folded_in(source):
     corpus, new = three_tastes(source), [0, 1, 2, 40, 41, 42, *range(RATED, FILMS)]
     model = fit("hybrid", without(corpus, films=np.add(new, 1)), effort=0.1).fold_in(corpus)
@@ -182,6 +184,14 @@ def test_features_about_films_outside_the_catalogue_are_ignored():
     strangers = text_frame([("900", "actor", "x"), ("901", "actor", "x")], ["item", "role", "person"])
     corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, people=strangers)})
     assert raw_features(corpus, model_settings("hybrid", {}), slice(None))["people"].names == []
+
+
+def test_a_film_shares_a_feature_with_its_sequel():
+    graph = CORPUS.graphs["dbpedia"]
+    sequel = text_frame([("1", "sequel", graph.links["iri"][2], "")], ["item", "relation", "value", "label"])
+    corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, facts=sequel)})
+    facts = raw_features(corpus, model_settings("hybrid", {}), slice(None))["facts"].values
+    assert (facts.shape[1], facts.nonzero()[0].tolist()) == (1, [0, 2])
 
 
 def test_taxonomies_are_named_as_text():

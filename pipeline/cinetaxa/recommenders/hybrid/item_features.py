@@ -1,4 +1,4 @@
-"""Films' content features, in groups: genres, people, text, attributes, year and tags."""
+"""Films' content features, in groups: genres, people, facts, text, attributes, year and tags."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from cinetaxa import tags
-from cinetaxa.features import Corpus, attribute_weights, scale_rows, sparse_matrix
+from cinetaxa.features import Corpus, FilmGraph, attribute_weights, scale_rows, sparse_matrix
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 
 TAGS = "tags"
@@ -37,11 +37,15 @@ def raw_features(
         return [table[table["item"].isin(ids)] for table in tables]
 
     people = about_films(graph.people for graph in graphs)
+    facts = about_films(map(_facts, graphs))
     texts = [items.rename(columns={"description": "text"}), *about_films(graph.abstracts for graph in graphs)]
     groups = {
         "genres": _multi_hot(ids, [(items["item"], items["genres"].str.split("|"))]),
         "people": _multi_hot(
             ids, [(table["item"], table["role"] + " " + table["person"]) for table in people]
+        ),
+        "facts": _multi_hot(
+            ids, [(table["item"], table["relation"] + " " + table["value"]) for table in facts]
         ),
         "title": _multi_hot(ids, [(items["item"], _words(items["title"]))]),
         "text": _multi_hot(ids, [(table["item"], _words(table["text"])) for table in texts]),
@@ -137,6 +141,13 @@ class FeatureEncoder:
             name: NamedColumns(csr_array(values), list(map(str, range(values.shape[1]))))
             for name, values in numeric.items()
         }
+
+
+def _facts(graph: FilmGraph) -> pd.DataFrame:
+    """A graph's facts. A film that is the value of one, as a sequel is, has that fact as well."""
+    facts = graph.facts[["item", "relation", "value"]]
+    films = graph.links[["item", "iri"]].rename(columns={"iri": "value"})
+    return pd.concat([facts, facts.drop(columns="item").merge(films)])
 
 
 def _words(texts: pd.Series) -> pd.Series:
