@@ -1,33 +1,32 @@
 """Aligning the concepts of each source with those of `curated`.
 
-A concept is read by its stated identity or its name. One that neither explains is placed by the films that it
-shares with a genre, by its films' titles, or by the source's edges.
+A concept is read by its stated identity or its name. One that neither explains is placed by the films that
+it shares with a genre, by its films' titles, or by the source's edges.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CATALOGUE, GENRE, lineages, slug, words
+from cinetaxa.curation.concepts import CATALOGUE, CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet, slug
 from cinetaxa.curation.names import NameReader, Reading
+from cinetaxa.curation.overlap import Overlap
 from cinetaxa.curation.rules import Facet
+from cinetaxa.curation.series import names_a_series
 from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.rdf import split_iri
 from cinetaxa.taxonomy import Taxonomy, distances, topological_order
 
-EXACT, CLOSE, NARROW, RELATED = (f"skos:{kind}Match" for kind in ("exact", "close", "narrow", "related"))
-
 _MAX_CLIMB = 2
 """How many edges a concept may lie below one that is understood, and still take its meaning."""
-_UNSORTED = "unsorted"
 
 
 class Match(NamedTuple):
-    """A mapping from a curated concept, by id, to a source's concept. `basis` says how it was found."""
+    """A mapping from a curated concept, by id, to a source's concept, whose label is `name`."""
 
     concept: str
     source: str
@@ -35,7 +34,6 @@ class Match(NamedTuple):
     name: str
     relation: str
     confidence: float
-    basis: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,191 +62,134 @@ class Scheme:
         return topological_order({iri: parents.get(iri, ()) for iri in above})[::-1]
 
 
-class Aligner:
-    """Finds the mappings of several schemes, and adds the concepts that they need to the vocabulary."""
+def align(
+    schemes: Sequence[Scheme], reader: NameReader, vocabulary: Vocabulary, titles: Mapping[str, str]
+) -> Iterator[Match]:
+    """The mappings of every concept in use. Concepts that they need are added to the vocabulary."""
+    aligners = [_SchemeAligner(scheme, reader, vocabulary, titles) for scheme in schemes]
+    for aligner in aligners:
+        yield from aligner.by_name()
+    genre_films = [aligner.genre_films() for aligner in aligners]
+    for aligner, own in zip(aligners, genre_films, strict=True):
+        others = defaultdict(set)
+        for genre, films in (pair for each in genre_films if each is not own for pair in each.items()):
+            others[genre] |= films
+        yield from aligner.by_place(others)
 
-    def __init__(self, reader: NameReader, vocabulary: Vocabulary, titles: Mapping[str, str]) -> None:
-        self._reader, self._vocabulary, self._rules, self._titles = (
-            reader,
-            vocabulary,
-            vocabulary.rules,
-            titles,
-        )
 
-    def align(self, schemes: Sequence[Scheme]) -> list[Match]:
-        """The mappings of every concept in use."""
-        readings = {scheme.name: {iri: self._read(scheme, iri) for iri in scheme.used} for scheme in schemes}
-        genres = {scheme.name: self._genre_films(scheme, readings[scheme.name]) for scheme in schemes}
-        matches = []
-        for scheme in schemes:
-            own = readings[scheme.name]
-            for iri, reading in own.items():
-                if reading:
-                    basis = "identity" if self._identity(iri) else "name"
-                    matches += self._matches(scheme, iri, reading, basis)
-                    self._place_by_edges(scheme, iri, own)
-            others = defaultdict(set)
-            for name in genres.keys() - {scheme.name}:
-                for genre, films in genres[name].items():
-                    others[genre] |= films
-            matches += self._align_unknown(scheme, own, dict(sorted(others.items())))
-        return matches
+class _SchemeAligner:
+    """The alignment of one scheme. `titles` has each film's title."""
 
-    def _identity(self, iri: str) -> str:
-        namespace, local_name = split_iri(iri)
-        return self._rules.identities.get(namespace, {}).get(local_name, "")
+    def __init__(
+        self, scheme: Scheme, reader: NameReader, vocabulary: Vocabulary, titles: Mapping[str, str]
+    ) -> None:
+        self._scheme, self._reader, self._vocabulary, self._titles = scheme, reader, vocabulary, titles
+        self._rules, self._label = vocabulary.rules, scheme.taxonomy.label
+        self._readings = {iri: reading for iri in scheme.used if (reading := self._read(iri))}
+        # A thesaurus that the rules know little of becomes a facet, with the hierarchy that it came with.
+        self._is_foreign = len(scheme.films.keys() - self._readings.keys()) > len(scheme.films) / 2
 
-    def _read(self, scheme: Scheme, iri: str) -> Reading | None:
-        return self._reader.read(self._identity(iri) or scheme.taxonomy.label(iri))
-
-    def _matches(self, scheme: Scheme, iri: str, reading: Reading, basis: str) -> Iterator[Match]:
+    def by_name(self) -> Iterator[Match]:
+        """The mappings of the concepts whose identities or names are understood."""
         confidence = self._rules.confidence
-        if reading.whole:
-            relation, weight = EXACT, confidence["name"]
-        elif reading.either:
-            relation, weight = RELATED, confidence["either"]
-        else:
-            relation, weight = NARROW, confidence["part of name"]
-        for concept in reading.concepts:
-            yield Match(concept, scheme.name, iri, scheme.taxonomy.label(iri), relation, weight, basis)
+        weights = {
+            EXACT: confidence["name"],
+            CLOSE: confidence["close name"],
+            NARROW: confidence["part of name"],
+            RELATED: confidence["either"],
+        }
+        for iri, reading in self._readings.items():
+            for concept in reading.concepts:
+                yield self._match(concept, iri, reading.relation, weights[reading.relation])
+            if reading.whole and self._vocabulary.is_unplaced(reading.concepts[0]):
+                self._follow_edge(reading.concepts[0], iri)
 
-    def _genre_films(self, scheme: Scheme, readings: Mapping[str, Reading | None]) -> dict[str, set[str]]:
-        """The films that a scheme's names put at or below each genre."""
-        concepts = self._vocabulary.concepts
-        above = lineages({id_: each for id_, each in concepts.items() if id_.partition("/")[0] == GENRE})
+    def genre_films(self) -> dict[str, set[str]]:
+        """The films that the understood names put at or below each genre."""
         found = defaultdict(set)
-        for iri, films in scheme.films.items():
-            if (reading := readings[iri]) and not reading.either:
-                for genre in frozenset().union(*(above.get(id_, ()) for id_ in reading.concepts)):
-                    found[genre] |= films
+        for iri, reading in self._readings.items():
+            for concept in reading.concepts if reading.relation != RELATED else ():
+                for genre in self._vocabulary.lineage(concept) if home_facet(concept) == GENRE else ():
+                    found[genre] |= self._scheme.films.get(iri, set())
         return found
 
-    def _place_by_edges(self, scheme: Scheme, iri: str, readings: Mapping[str, Reading | None]) -> None:
-        """Put a concept that the rules do not list, such as a town, under its parent in the source."""
-        reading, concepts = readings[iri], self._vocabulary.concepts
-        if not reading or not reading.whole or not self._vocabulary.is_unplaced(id_ := reading.concepts[0]):
-            return
-        for parent in map(readings.get, scheme.taxonomy.parents.get(iri, ())):
-            if parent and parent.whole and (above := parent.concepts[0]).split("/")[0] == id_.split("/")[0]:
-                ancestor = above
-                while ancestor != id_ and concepts[ancestor].parents:
-                    ancestor = concepts[ancestor].parents[0]
-                if ancestor != id_:
-                    concepts[id_] = concepts[id_]._replace(parents=(above,))
-                    return
-
-    def _align_unknown(
-        self, scheme: Scheme, readings: Mapping[str, Reading | None], genres: Mapping[str, set[str]]
-    ) -> Iterator[Match]:
-        """The mappings of the concepts whose names say nothing. `genres` has the other schemes' films."""
-        # A thesaurus of the user's own becomes a facet, with the hierarchy that it came with.
-        is_foreign = Counter(readings[iri] is None for iri in scheme.films).most_common(1) == [
-            (True, sum(readings[iri] is None for iri in scheme.films))
-        ]
-        comparable = genres.get(GENRE, set()) & set().union(*scheme.films.values())
+    def by_place(self, genre_films: Mapping[str, set[str]]) -> Iterator[Match]:
+        """The mappings of the other concepts, given the genres' films in the other schemes."""
+        scheme, concepts = self._scheme, self._vocabulary.concepts
+        comparable = genre_films.get(GENRE, set()) & set().union(*scheme.films.values())
         genres = {
-            id_: films & comparable
-            for id_, films in genres.items()
-            if not self._vocabulary.concepts[id_].heading
+            id_: genre_films[id_] & comparable for id_ in sorted(genre_films) if not concepts[id_].heading
         }
-        placed = {
-            iri: _Place(each.concepts, each.holds, each.whole) for iri, each in readings.items() if each
-        }
+        placed, climb = dict(self._readings), dict.fromkeys(self._readings, 0)
         for iri in scheme.used:
-            if readings[iri]:
+            if iri in placed:
                 continue
-            name, films = scheme.taxonomy.label(iri), scheme.films.get(iri, set())
-            above = [placed[parent] for parent in scheme.taxonomy.parents.get(iri, ())]
-            shared = _Overlap(films & comparable, genres, self._rules.overlap)
-            holds = (
-                GENRE if scheme.name == CATALOGUE else next((each.holds for each in above if each.holds), "")
-            )
-            is_named = not self._rules.opaque.fullmatch(name)
-            near = [each for each in above if each.steps < _MAX_CLIMB]
-            inherited = [id_ for each in near for id_ in each.concepts if not shared.contradicts(id_)]
-            steps = 1 + min((each.steps for each in near), default=_MAX_CLIMB)
+            parents = scheme.taxonomy.parents.get(iri, ())
+            near = [parent for parent in parents if climb[parent] < _MAX_CLIMB]
+            holds = next(filter(None, (placed[parent].holds for parent in parents)), "")
+            overlap = Overlap(scheme.films.get(iri, set()) & comparable, genres, self._rules.overlap)
+            matches = self._place(iri, [placed[parent] for parent in near], holds, overlap)
+            yield from matches
+            relation = matches[0].relation if matches else NARROW
+            placed[iri] = Reading(tuple(match.concept for match in matches), relation, holds)
+            is_thesaurus = self._is_foreign or holds == GENRE  # whose edges do not drift as categories do
+            climb[iri] = 0 if is_thesaurus else 1 + min(map(climb.__getitem__, parents), default=_MAX_CLIMB)
 
-            if same := shared.same():
-                found = [(same[0], CLOSE, same[1], "shared films")]
-            else:
-                found = [(id_, NARROW, self._rules.confidence["edge"], "edge") for id_ in inherited]
-                if not is_named and (within := shared.within()):
-                    found.append((within[0], NARROW, within[1], "shared films"))
-                parents = [id_ for each in near if each.whole for id_ in each.concepts if id_ in inherited]
-                if is_named and (own := self._add(scheme, iri, holds, parents, is_foreign)):
-                    facet = own.partition("/")[0]
-                    found = [each for each in found if each[0].partition("/")[0] != facet]
-                    found.insert(0, (own, EXACT, self._rules.confidence["name"], "name"))
-            whole = bool(found) and found[0][1] != NARROW
-            placed[iri] = _Place(tuple(each[0] for each in found), holds, whole, 0 if is_foreign else steps)
-            for concept, *how in dict.fromkeys(found):
-                yield Match(concept, scheme.name, iri, name, *how)  # type: ignore[arg-type]
+    def _read(self, iri: str) -> Reading | None:
+        namespace, local_name = split_iri(iri)
+        identity = self._rules.identities.get(namespace, {}).get(local_name)
+        return self._reader.read(identity or self._label(iri))
 
-    def _add(
-        self, scheme: Scheme, iri: str, holds: str, parents: Iterable[str], is_foreign: bool
-    ) -> str | None:
-        """Add a concept for a name that no rule explains, in the facet that its place suggests."""
-        vocabulary, name = self._vocabulary, scheme.taxonomy.label(iri)
-        bare = name.removesuffix(" films").removesuffix(" film")
-        by_facet = defaultdict(list)
-        for parent in dict.fromkeys(parents):
-            by_facet[parent.partition("/")[0]].append(parent)
+    def _match(self, concept: str, iri: str, relation: str, confidence: float) -> Match:
+        return Match(concept, self._scheme.name, iri, self._label(iri), relation, confidence)
+
+    def _follow_edge(self, id_: str, iri: str) -> None:
+        """Put a concept that the rules do not list, such as a town, under its parent in the source."""
+        for parent in map(self._readings.get, self._scheme.taxonomy.parents.get(iri, ())):
+            if parent and parent.whole and home_facet(above := parent.concepts[0]) == home_facet(id_):
+                if id_ not in self._vocabulary.lineage(above):
+                    self._vocabulary.concepts[id_] = self._vocabulary.concepts[id_]._replace(parents=(above,))
+                return
+
+    def _place(self, iri: str, parents: Sequence[Reading], holds: str, overlap: Overlap) -> list[Match]:
+        """The mappings of a concept whose name says nothing. An equivalent, if there is one, is first."""
+        if same := overlap.same():
+            return [self._match(same[0], iri, CLOSE, same[1])]
+        above = (id_ for each in parents if each.relation != RELATED for id_ in each.concepts)
+        broader = {id_: self._rules.confidence["edge"] for id_ in above if not overlap.contradicts(id_)}
+        own = None
+        if not self._rules.opaque.fullmatch(self._label(iri)):
+            kinds = [each.concepts[0] for each in parents if each.whole and each.concepts[0] in broader]
+            own = self._add(iri, list(dict.fromkeys(kinds)), holds)
+        elif within := overlap.within():
+            broader[within[0]] = within[1]
+        implied = self._vocabulary.lineage(own) if own else ()
+        matches = [
+            self._match(id_, iri, NARROW, weight) for id_, weight in broader.items() if id_ not in implied
+        ]
+        return [self._match(own, iri, EXACT, self._rules.confidence["name"]), *matches] if own else matches
+
+    def _add(self, iri: str, kinds: Sequence[str], holds: str) -> str | None:
+        """Add a concept for an unknown name, in the facet that its parents, which are `kinds`, suggest."""
+        scheme, vocabulary, name = self._scheme, self._vocabulary, self._label(iri)
         if scheme.name == CATALOGUE:
             return vocabulary.add(GENRE, name, self._reader.head(name) or (GENRE,))
-        if holds != GENRE and not is_foreign and self._names_a_series(bare, scheme.films.get(iri, set())):
-            return vocabulary.add("series", bare)
-        # In sentence case only a common noun is in lower case: "Underwater action", but "Star Wars".
-        if (head := self._reader.head(bare)) and (holds == GENRE or bare.split()[-1].islower()):
-            by_facet[GENRE] = list(head)
+        bare = name.removesuffix(" films").removesuffix(" film")
+        if holds != GENRE and not self._is_foreign:
+            if names_a_series(bare, [self._titles[film] for film in scheme.films.get(iri, ())]):
+                return vocabulary.add("series", bare)
+            # Categories are in sentence case, so "Underwater action films" is a genre and "Star Wars films" not.
+            if not holds and not (bare != name and bare[1:] == bare[1:].lower()):
+                return vocabulary.add("unsorted", bare) if iri in scheme.films else None
+        kinds = self._reader.head(bare) or kinds
         for facet in GENRE, "subject", holds:
-            if facet in by_facet or facet == holds != "":
-                return vocabulary.add(facet, bare, tuple(by_facet[facet]))
-        if is_foreign:
-            facet = slug(scheme.name)
-            vocabulary.add_facet(facet, Facet(label=scheme.name.capitalize(), telling=True, min_films=2))
-            is_only_root = scheme.taxonomy.roots == (iri,) and iri not in scheme.films
-            return None if is_only_root else vocabulary.add(facet, name, tuple(by_facet[facet]))
-        return vocabulary.add(_UNSORTED, bare) if iri in scheme.films else None
-
-    def _names_a_series(self, name: str, films: set[str]) -> bool:
-        """Whether a name is part of the titles of at least half of its films."""
-        phrase = f" {' '.join(words(name))} "
-        titled = sum(phrase in f" {' '.join(words(self._titles[film]))} " for film in films)
-        return titled >= max(2, len(films) / 2)
-
-
-class _Place(NamedTuple):
-    """What a source's concept passes on to its children. `steps` counts the edges to an understood name."""
-
-    concepts: tuple[str, ...]
-    holds: str
-    whole: bool
-    steps: int = 0
-
-
-class _Overlap:
-    """How the films of an unknown concept lie among the genres that other sources gave them."""
-
-    def __init__(self, films: set[str], genres: Mapping[str, set[str]], limits: Mapping) -> None:
-        self._size, self._genres, self._limits = len(films), genres, limits
-        enough = len(films) >= limits["min_films"]
-        self._shared = {id_: len(films & own) for id_, own in genres.items()} if enough else {}
-
-    def same(self) -> tuple[str, float] | None:
-        """The genre that has much the same films, with the Dice coefficient."""
-        dice = {id_: 2 * n / (self._size + len(self._genres[id_])) for id_, n in self._shared.items()}
-        best = max(dice, key=dice.__getitem__, default=None)
-        return (best, round(dice[best], 2)) if best and dice[best] >= self._limits["same"] else None
-
-    def within(self) -> tuple[str, float] | None:
-        """The smallest genre that holds nearly all the films, with their share."""
-        holding = [id_ for id_, n in self._shared.items() if n >= self._limits["within"] * self._size]
-        best = min(holding, key=lambda id_: len(self._genres[id_]), default=None)
-        return (best, round(self._shared[best] / self._size, 2)) if best else None
-
-    def contradicts(self, genre: str) -> bool:
-        """Whether most of the films lie outside a genre that the other sources use."""
-        return (
-            len(self._genres.get(genre, ())) >= self._size
-            and self._shared.get(genre, self._size) < self._size / 2
-        )
+            parents = tuple(id_ for id_ in kinds if home_facet(id_) == facet)
+            if parents or facet == holds != "":
+                return vocabulary.add(facet, bare, parents)
+        if not self._is_foreign:
+            return vocabulary.add("unsorted", bare) if iri in scheme.films else None
+        if scheme.taxonomy.roots == (iri,) and iri not in scheme.films:
+            return None  # the facet's root stands for it
+        facet = slug(scheme.name)
+        vocabulary.add_facet(facet, Facet(label=scheme.name.capitalize(), telling=True, min_films=1))
+        return vocabulary.add(facet, name, tuple(id_ for id_ in kinds if home_facet(id_) == facet))

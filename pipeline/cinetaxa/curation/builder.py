@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cinetaxa.curation.alignment import CLOSE, EXACT, Aligner, Match, Scheme
+from cinetaxa.curation.alignment import Match, Scheme, align
 from cinetaxa.curation.concepts import (
     CATALOGUE,
+    CLOSE,
     DEFAULT_BASE,
+    EXACT,
     Concept,
     Concepts,
     State,
@@ -21,7 +23,12 @@ from cinetaxa.curation.folding import fold, without_strays
 from cinetaxa.curation.matrices import relation_matrix, stated_matrix
 from cinetaxa.curation.names import NameReader
 from cinetaxa.curation.rules import load_rules
-from cinetaxa.curation.statements import stated_by_attributes, stated_by_facts, stated_by_years
+from cinetaxa.curation.statements import (
+    stated_by_abstracts,
+    stated_by_attributes,
+    stated_by_facts,
+    stated_by_years,
+)
 from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.curation.voting import Habits, vote
 from cinetaxa.datasets import Dataset
@@ -117,12 +124,17 @@ def _read_films(
     schemes = [_catalogue_scheme(items, edition)]
     schemes += [Scheme(name, graph.taxonomy, graph.attributes) for name, graph in graphs.items()]
     titles = dict(zip(items["item"].tolist(), items["title"].tolist(), strict=True))
-    matches = _match_table(Aligner(reader, vocabulary, titles).align(schemes))
+    matches = _match_table(align(schemes, reader, vocabulary, titles))
     if known is not None:
         is_new = ~(matches["source"] + matches["iri"]).isin(known["source"] + known["iri"])
         matches = pd.concat([known, matches[is_new]], ignore_index=True)
     statements = [stated_by_attributes(scheme.name, scheme.attributes, matches) for scheme in schemes]
-    statements += [stated_by_years(items, reader), *stated_by_facts(graphs, reader, vocabulary)]
+    statements.append(stated_by_years(items, reader))
+    for name, graph in graphs.items():
+        statements += [
+            stated_by_abstracts(name, graph.abstracts, reader),
+            *stated_by_facts(name, graph, items, vocabulary),
+        ]
     return matches, pd.concat(statements, ignore_index=True)
 
 
@@ -159,9 +171,10 @@ def _catalogue_scheme(items: pd.DataFrame, edition: str) -> Scheme:
 
 def _tag_matches(dataset: Dataset, reader: NameReader) -> Iterable[Match]:
     """The tags that are names of listed concepts. They are close matches, since people tag loosely."""
+    confidence = load_rules().confidence["close name"]
     for tag in sorted({tag.lower() for tag in dataset.taggings["tag"].unique().tolist()}):
         if concept := reader.listed(tag):
-            yield Match(concept, _TAGS, urn(dataset.edition, "tag", tag), tag, CLOSE, 0.9, "name")
+            yield Match(concept, _TAGS, urn(dataset.edition, "tag", tag), tag, CLOSE, confidence)
 
 
 def _match_table(matches: Iterable[Match]) -> pd.DataFrame:

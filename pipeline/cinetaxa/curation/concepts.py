@@ -21,9 +21,11 @@ GENRE = "genre"
 CATALOGUE = "catalogue"
 """The source name of the catalogue's own genres and years."""
 
+EXACT, CLOSE, NARROW, RELATED = (f"skos:{kind}Match" for kind in ("exact", "close", "narrow", "related"))
+
 _WORD = re.compile(r"[^\W_]+")
 _SILENT = re.compile(r"['’]s\b|['’]|\((?:genre|feature)\)|\[feature\]")
-_GENERIC = frozenset({"film", "films", "movie", "movies", "cinema", "the"})
+_GENERIC = frozenset({"film", "films", "movie", "movies", "cinema", "the", "a", "an"})
 _PLURAL = re.compile(r"(?<=\w{3})(?:(?<![siu\d])s|(?<=[sc]h)es)$")
 
 
@@ -95,6 +97,11 @@ def name_key(name: str) -> str:
     ('romantic comedy', 'romantic comedy', 'western')
     """
     return " ".join(map(singular, words(name)))
+
+
+def home_facet(id_: str) -> str:
+    """The facet that a concept was made in, wherever edits have moved it since."""
+    return id_.partition("/")[0]
 
 
 def parents_of(concepts: Concepts) -> dict[str, tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """Choosing the concepts to show, so that each facet has a size that people can read."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
@@ -38,7 +39,7 @@ def fold(
                 candidates[facet_of[id_]].append(id_)
     for facet, own in candidates.items():
         room = facets[facet].max_concepts - sum(facet_of[id_] == facet for id_ in shown)
-        for id_ in sorted(own, key=lambda id_: (-films[id_], len(above[id_]), id_)):
+        for id_ in sorted(own, key=lambda id_: (-_prominence(id_, concepts, films), id_)):
             if len(needed := above[id_] - shown) <= room:
                 room -= len(needed)
                 shown |= needed
@@ -54,6 +55,11 @@ def fold(
         elif films.get(id_):
             kept[id_] = concept._replace(state=State.FOLDED)
     return kept
+
+
+def _prominence(id_: str, concepts: Concepts, films: Mapping[str, int]) -> float:
+    """A concept's size beside its largest parent's: ten anime films say more than twenty teen dramas."""
+    return films[id_] / math.sqrt(max(films[parent] for parent in concepts[id_].parents))
 
 
 def without_strays(

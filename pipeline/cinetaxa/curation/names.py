@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from cinetaxa.curation.concepts import GENRE, name_key, words
+from cinetaxa.curation.concepts import CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet, name_key, words
 from cinetaxa.curation.rules import Pattern
 from cinetaxa.curation.vocabulary import Vocabulary
 
 _MAX_NAME = 200
 """Longer names are not read: no category has one, and some patterns are slow on long text."""
+_MAX_LEAD = 400
 _JOINERS = frozenset({"and", "related", "themed", "feature"})
 
 
@@ -16,15 +17,18 @@ class Reading(NamedTuple):
 
     Attributes:
         concepts: The concepts that its films belong to. Empty for a name that the rules discard.
-        whole: The name means just what its one concept means.
-        either: Its films belong to one of the concepts, as with "Action/Adventure".
+        relation: From each concept to the name. `RELATED` is for either of several: "Action/Adventure".
         holds: The facet of the concepts below it, if it is a container.
     """
 
     concepts: tuple[str, ...] = ()
-    whole: bool = False
-    either: bool = False
+    relation: str = NARROW
     holds: str = ""
+
+    @property
+    def whole(self) -> bool:
+        """Whether the name means what its one concept means."""
+        return self.relation in (EXACT, CLOSE)
 
 
 class NameReader:
@@ -53,12 +57,17 @@ class NameReader:
         parts = name_key(name).split()
         for start in range(1, min(len(parts), 4)):
             found, unknown = self._scan(parts[start:], self._phrases)
-            if found and not unknown and all(id_.startswith(f"{GENRE}/") for id_ in found):
+            if found and not unknown and all(home_facet(id_) == GENRE for id_ in found):
                 return found
         return ()
 
+    def lead(self, abstract: str) -> str:
+        """The words with which an abstract introduces its film, such as "1979 American horror"."""
+        found = self._rules.lead.search(abstract[:_MAX_LEAD])
+        return found["name"] if found else ""
+
     def read_lead(self, text: str) -> tuple[str, ...]:
-        """The concepts among the words that describe a film, such as "1979 American horror"."""
+        """The concepts among the words that `lead` found. Unknown words are passed over."""
         return self._scan(name_key(text).split(), self._lead_phrases)[0]
 
     def _read(self, name: str) -> Reading | None:
@@ -67,25 +76,26 @@ class NameReader:
         if not (parts := name_key(name).split()):
             return Reading()
         if found := self._phrases.get(" ".join(parts)):
-            return Reading((found,), whole=True)
+            return Reading((found,), EXACT)
         for pattern in self._rules.patterns:
             if match := pattern.match.fullmatch(name):
                 return self._apply(pattern, match.groupdict(""))
         concepts, unknown = self._scan(parts, self._phrases)
         if unknown or not concepts:
             return None
-        genres = [id_ for id_ in concepts if id_.startswith(f"{GENRE}/")]
+        genres = [id_ for id_ in concepts if home_facet(id_) == GENRE]
         if len(genres) > 1 and ("/" in name or "and" in parts):
-            return Reading(concepts, either=True)
+            return Reading(concepts, RELATED)
         # "Comedy science fiction" is Science fiction comedy, whatever the order of its words.
-        return Reading(concepts, whole=len(concepts) == 1 and concepts[0] in self._vocabulary.hybrids)
+        hybrid_parts = self._vocabulary.hybrids.get(concepts[0], ()) if len(concepts) == 1 else ()
+        return Reading(concepts, EXACT if hybrid_parts else NARROW)
 
     def _apply(self, pattern: Pattern, groups: dict[str, str]) -> Reading:
         rest = groups.pop("rest", "")
         named = self._vocabulary.named(pattern, **groups) if pattern.facet else None
         others = reading.concepts if (reading := self.read(rest)) else self.head(rest)
-        whole = bool(named) and not pattern.narrower and not words(rest)
-        return Reading(tuple(dict.fromkeys(filter(None, [named, *others]))), whole, holds=pattern.holds)
+        relation = f"skos:{pattern.relation}Match" if named and not words(rest) else NARROW
+        return Reading(tuple(dict.fromkeys(filter(None, [named, *others]))), relation, pattern.holds)
 
     def _scan(self, parts: list[str], phrases: dict[str, str]) -> tuple[tuple[str, ...], int]:
         """The concepts among some words, longest phrase first, and the number of words left unknown."""

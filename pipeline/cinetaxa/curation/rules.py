@@ -20,7 +20,8 @@ class Facet(Settings):
         voted: A source that knows a film and does not name a concept speaks against it.
         telling: Its concepts can explain why two films are alike.
         min_films: A concept with fewer films is folded into its parents.
-        max_concepts: The concepts with the fewest films are folded until no more than these are left.
+        max_concepts: The least prominent concepts are folded until no more than these are left.
+        parent: A pattern whose first group is the parent of a name that the vocabulary lacks.
         others: The heading for names that the vocabulary lacks; the root if empty.
     """
 
@@ -33,6 +34,7 @@ class Facet(Settings):
     telling: bool = False
     min_films: int = 5
     max_concepts: int = 150
+    parent: re.Pattern[str] | None = None
     others: str = ""
 
 
@@ -44,27 +46,35 @@ class Naming(Settings):
         name: The template of its name.
         labels: Replaces the facet's template for labels.
         under: The template of its parent's name, if the vocabulary lacks the concept.
-        or_facet: A facet whose vocabulary is asked too, before a concept is added.
+        or_facets: Facets whose vocabularies are asked too, before a concept is added.
     """
 
     facet: str = ""
     name: str = "{name}"
     labels: str = ""
     under: str = ""
-    or_facet: str = ""
+    or_facets: tuple[str, ...] = ()
 
 
 class Pattern(Naming):
     """A rule that takes a name apart. Its group `rest` is read again; without a facet, nothing else is kept.
 
     Attributes:
-        narrower: The name means less than the concepts that it gives.
+        relation: How the name relates to the concept that it gives, if there is no `rest`.
         holds: The facet of concepts below it whose own names say nothing.
     """
 
     match: re.Pattern[str]
-    narrower: bool = False
+    relation: Literal["exact", "close", "narrow"] = "exact"
     holds: str = ""
+
+
+class OverlapLimits(Settings):
+    """From where shared films count as evidence."""
+
+    min_films: int
+    same: float
+    within: float
 
 
 class Rules(Settings):
@@ -73,10 +83,11 @@ class Rules(Settings):
     opaque: re.Pattern[str]
     lead: re.Pattern[str]
     lead_facets: tuple[str, ...]
+    qualifier: re.Pattern[str]
     takes_article: re.Pattern[str]
     catalogue_weight: float
-    confidence: dict[Literal["identity", "name", "part of name", "edge", "either"], float]
-    overlap: dict[Literal["min_films", "same", "within"], float]
+    confidence: dict[Literal["name", "close name", "part of name", "edge", "either"], float]
+    overlap: OverlapLimits
     facets: dict[str, Facet]
     relations: dict[str, Naming]
     patterns: tuple[Pattern, ...]

@@ -1,17 +1,21 @@
 """Collecting what the catalogue and the sources say about each film, in terms of curated concepts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CATALOGUE
+from cinetaxa.curation.concepts import CATALOGUE, slug
 from cinetaxa.curation.names import NameReader
+from cinetaxa.curation.rules import Facet, Naming
+from cinetaxa.curation.series import series_of_sequels
 from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.linking import FilmGraph
 from cinetaxa.rdf import name_of
 
 COLUMNS = ["item", "concept", "source", "kind", "statement", "weight"]
 """A statement's columns. `kind` is `attribute`, `abstract`, `year`, or the name of a relation."""
+_SEQUEL = "sequel"
 
 
 def stated_by_attributes(source: str, attributes: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
@@ -32,31 +36,40 @@ def stated_by_years(items: pd.DataFrame, reader: NameReader) -> pd.DataFrame:
     return _read_each(dated["item"], dated["year"].astype("str"), decade, CATALOGUE, "year")
 
 
+def stated_by_abstracts(source: str, abstracts: pd.DataFrame, reader: NameReader) -> pd.DataFrame:
+    """The statements in the words with which each abstract introduces its film."""
+    leads = pd.Series([*map(reader.lead, abstracts["text"].tolist())], dtype="str")
+    return _read_each(abstracts["item"], leads, reader.read_lead, source, "abstract")
+
+
 def stated_by_facts(
-    graphs: Mapping[str, FilmGraph], reader: NameReader, vocabulary: Vocabulary
+    source: str, graph: FilmGraph, items: pd.DataFrame, vocabulary: Vocabulary
 ) -> Iterator[pd.DataFrame]:
-    """The statements in each source's abstracts, credits and facts."""
-    rules = vocabulary.rules
+    """The statements in a source's credits and facts, one table for each relation."""
+    credits = graph.people.rename(columns={"role": "relation", "person": "value"})
+    for relation, rows in pd.concat([credits, graph.facts], ignore_index=True).groupby("relation"):
+        if not (naming := _naming(str(relation), vocabulary)).facet:
+            continue
+        if relation == _SEQUEL:
+            series = series_of_sequels(rows, graph.links, items)
+            rows = pd.DataFrame(series, columns=["item", "label"], dtype="str").assign(value="")
+        names = rows["value"].map({iri: name_of(iri) for iri in rows["value"].unique().tolist()})
+        labels = rows["label"].where(rows["label"].fillna("") != "", names)
+        yield _read_each(rows["item"], labels, partial(_named, vocabulary, naming), source, str(relation))
 
-    def lead(text: str) -> str:
-        return found["name"] if (found := rules.lead.search(text[:400])) else ""
 
-    for source, graph in graphs.items():
-        leads = pd.Series([*map(lead, graph.abstracts["text"].tolist())], dtype="str")
-        yield _read_each(graph.abstracts["item"], leads, reader.read_lead, source, "abstract")
+def _naming(relation: str, vocabulary: Vocabulary) -> Naming:
+    """The rule for a relation. One of the user's own becomes a facet, unless it is a second hop."""
+    if relation in vocabulary.rules.relations or "." in relation:
+        return vocabulary.rules.relations.get(relation, Naming())
+    label = relation.replace("-", " ").replace("_", " ").capitalize()
+    vocabulary.add_facet(slug(relation), Facet(label=label, labels=f"{label}: {{}}", proper=True))
+    return Naming(facet=slug(relation))
 
-        credits = graph.people.rename(columns={"role": "relation", "person": "value"}).assign(label="")
-        facts = pd.concat([credits, graph.facts], ignore_index=True)
-        for relation, rows in facts[facts["relation"].isin(rules.relations)].groupby("relation"):
-            names = {iri: name_of(iri) for iri in rows["value"].unique().tolist()}
-            labels = rows["label"].where(rows["label"].fillna("") != "", rows["value"].map(names))
 
-            def concept(label: str, relation: str = str(relation)) -> Iterable[str]:
-                if rules.opaque.fullmatch(label):
-                    return ()
-                return filter(None, [vocabulary.named(rules.relations[relation], name=label)])
-
-            yield _read_each(rows["item"], labels, concept, source, str(relation))
+def _named(vocabulary: Vocabulary, naming: Naming, label: str) -> Iterable[str]:
+    is_opaque = vocabulary.rules.opaque.fullmatch(label)
+    return () if is_opaque else filter(None, [vocabulary.named(naming, name=label)])
 
 
 def _read_each(

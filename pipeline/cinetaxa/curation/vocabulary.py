@@ -2,7 +2,7 @@
 
 import re
 
-from cinetaxa.curation.concepts import Concept, Concepts, State, name_key, slug, words
+from cinetaxa.curation.concepts import Concept, Concepts, State, home_facet, name_key, slug, words
 from cinetaxa.curation.rules import Facet, Naming, Rules
 from cinetaxa.curation.stage_key import RULES_FOLDER
 from cinetaxa.errors import InputError
@@ -61,18 +61,35 @@ class Vocabulary:
     def named(self, naming: Naming, **groups: str) -> str | None:
         """The concept that a rule makes of a pattern's groups. It is added if it is new."""
         facet, name = naming.facet, naming.name.format(**groups)
-        if found := self.find(facet, name) or (naming.or_facet and self.find(naming.or_facet, name)):
-            return found
-        if not words(name):
+        bare = self.rules.qualifier.sub("", name)
+        for asked in (facet, *naming.or_facets):
+            if found := self.find(asked, name) or self.find(asked, bare) or self._find_qualified(asked, bare):
+                return found
+        if not words(bare):
             return None
-        parent = None
-        if naming.under:
-            under = naming.under.format(**groups)
-            parent = self.find(facet, under) or self.add(facet, under)
-        elif ", " in name:  # "Tulsa, Oklahoma"
-            parent = self.find(facet, name.partition(", ")[2])
-        synonyms = (groups["name"],) if "{name}" in naming.name.split() else ()
-        return self.add(facet, name, (parent,) if parent else (), naming.labels, synonyms)
+        under = naming.under.format(**groups)
+        if not under and (pattern := self.facets[facet].parent) and (match := pattern.fullmatch(bare)):
+            under = match[1]
+        parents = (self.find(facet, under) or self.add(facet, under),) if under else ()
+        # "Steven Spielberg" finds "Directed by Steven Spielberg".
+        synonyms = (
+            (self.rules.qualifier.sub("", groups["name"]),) if naming.name.endswith(" by {name}") else ()
+        )
+        return self.add(facet, bare, parents, naming.labels, synonyms)
+
+    def _find_qualified(self, facet: str, name: str) -> str | None:
+        """The listed concept that is named with one above it: "Paris, France", but not "Paris, Texas"."""
+        own, _, above = name.partition(", ")
+        if above and (id_ := self.find(facet, own)):
+            return id_ if self.find(facet, above) in self.lineage(id_) else None
+        return None
+
+    def lineage(self, id_: str) -> set[str]:
+        """A concept and its ancestors."""
+        found = [id_]
+        for each in found:
+            found += (parent for parent in self.concepts[each].parents if parent not in found)
+        return set(found)
 
     def add(
         self,
@@ -91,7 +108,7 @@ class Vocabulary:
 
     def is_unplaced(self, id_: str) -> bool:
         """Whether a concept was added without a parent of its own."""
-        return id_ not in self.listed and self.concepts[id_].parents == (self._others(id_.partition("/")[0]),)
+        return id_ not in self.listed and self.concepts[id_].parents == (self._others(home_facet(id_)),)
 
     def _others(self, facet: str) -> str:
         return f"{facet}/others" if facet in self.facets and self.facets[facet].others else facet

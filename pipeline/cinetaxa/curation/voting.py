@@ -6,8 +6,8 @@ A witness is the catalogue, a source's categories, or a source's abstracts. For 
     against = the sum, over the other witnesses, of knowledge × habit
 
 Knowledge is 1 - 1/2^n for a witness that gives the film n of the facet's top concepts, so one that knows
-nothing of the film has no say. Habit is how often the witness names this concept where another does, so the
-silence of a source that never uses a concept means nothing. Both are measured on the statements themselves.
+nothing of the film has no say. Habit is how often the witness names this concept where at least half of the
+others do, so the silence of a source that never uses it means nothing. Both are measured on the statements.
 """
 
 from collections.abc import Mapping
@@ -78,7 +78,8 @@ def vote(
 def _measure_habits(
     says: np.ndarray, knows: np.ndarray, concept: np.ndarray, ids: list[str], witnesses: list[str]
 ) -> Habits:
-    asked = knows & (says.sum(axis=1, keepdims=True) > says)
+    others_say, others_know = (each.sum(axis=1, keepdims=True) - each for each in (says, knows))
+    asked = knows & (others_say > 0) & (2 * others_say >= others_know)
     habits = {}
     for column, name in enumerate(witnesses):
         claims = np.bincount(concept, asked[:, column], len(ids))
