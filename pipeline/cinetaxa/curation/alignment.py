@@ -71,7 +71,7 @@ def align(
         yield from aligner.by_name()
     genre_films = [aligner.genre_films() for aligner in aligners]
     for aligner, own in zip(aligners, genre_films, strict=True):
-        others = defaultdict(set)
+        others: dict[str, set[str]] = defaultdict(set)
         for genre, films in (pair for each in genre_films if each is not own for pair in each.items()):
             others[genre] |= films
         yield from aligner.by_place(others)
@@ -106,7 +106,7 @@ class _SchemeAligner:
 
     def genre_films(self) -> dict[str, set[str]]:
         """The films that the understood names put at or below each genre."""
-        found = defaultdict(set)
+        found: dict[str, set[str]] = defaultdict(set)
         for iri, reading in self._readings.items():
             for concept in reading.concepts if reading.relation != RELATED else ():
                 for genre in self._vocabulary.lineage(concept) if home_facet(concept) == GENRE else ():
@@ -138,7 +138,9 @@ class _SchemeAligner:
     def _read(self, iri: str) -> Reading | None:
         namespace, local_name = split_iri(iri)
         identity = self._rules.identities.get(namespace, {}).get(local_name)
-        return self._reader.read(identity or self._label(iri))
+        reading = self._reader.read(identity or self._label(iri))
+        # Each of the catalogue's genres needs a concept of its own, so that its name finds its films.
+        return None if self._scheme.name == CATALOGUE and reading and not reading.whole else reading
 
     def _match(self, concept: str, iri: str, relation: str, confidence: float) -> Match:
         return Match(concept, self._scheme.name, iri, self._label(iri), relation, confidence)
@@ -173,12 +175,15 @@ class _SchemeAligner:
         """Add a concept for an unknown name, in the facet that its parents, which are `kinds`, suggest."""
         scheme, vocabulary, name = self._scheme, self._vocabulary, self._label(iri)
         if scheme.name == CATALOGUE:
-            return vocabulary.add(GENRE, name, self._reader.head(name) or (GENRE,))
+            parts = reading.concepts if (reading := self._reader.read(name)) else self._reader.head(name)
+            return vocabulary.add(
+                GENRE, name, tuple(id_ for id_ in parts if home_facet(id_) == GENRE) or (GENRE,)
+            )
         bare = name.removesuffix(" films").removesuffix(" film")
         if holds != GENRE and not self._is_foreign:
             if names_a_series(bare, [self._titles[film] for film in scheme.films.get(iri, ())]):
                 return vocabulary.add("series", bare)
-            # Categories are in sentence case, so "Underwater action films" is a genre and "Star Wars films" not.
+            # In sentence case, "Underwater action films" may be a genre, and "Star Wars films" not.
             if not holds and not (bare != name and bare[1:] == bare[1:].lower()):
                 return vocabulary.add("unsorted", bare) if iri in scheme.films else None
         kinds = self._reader.head(bare) or kinds

@@ -160,8 +160,11 @@ def _judge(
 def _catalogue_scheme(items: pd.DataFrame, edition: str) -> Scheme:
     """The catalogue's genres as a flat source, under the IRIs that exports give them."""
     pairs = items[["item"]].assign(genre=items["genres"].str.split("|")).explode("genre")
-    pairs = pairs[pairs["genre"].fillna("") != ""]
-    iris = {genre: urn(edition, "genre", genre) for genre in sorted(pairs["genre"].unique())}
+    genres = (
+        genre for genre in pairs["genre"].dropna().unique() if not load_rules().no_genre.fullmatch(genre)
+    )
+    iris = {genre: urn(edition, "genre", genre) for genre in sorted(genres)}
+    pairs = pairs[pairs["genre"].isin(iris)]
     labels = {iri: genre for genre, iri in iris.items()}
     attributes = pd.DataFrame({"item": pairs["item"], "concept": pairs["genre"].map(iris)}, dtype="str")
     return Scheme(

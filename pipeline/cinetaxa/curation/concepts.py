@@ -114,6 +114,13 @@ def at_or_below(concepts: Concepts, top: str) -> set[str]:
     return set(distances(inverted(parents_of(concepts)), [top]))
 
 
+def unmerged(concepts: Concepts, id_: str) -> str:
+    """The concept itself or, if it was merged, the one that took it in."""
+    while concepts[id_].state == State.MERGED:
+        id_ = concepts[id_].parents[0]
+    return id_
+
+
 def top_down(concepts: Concepts) -> list[str]:
     """The ids, each after its parents."""
     return topological_order(parents_of(concepts))[::-1]

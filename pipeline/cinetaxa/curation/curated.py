@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -16,8 +17,11 @@ from pyarrow import feather
 
 from cinetaxa import datasets, rdf, taxonomy
 from cinetaxa.curation.concepts import (
+    CLOSE,
     CURATED,
+    EXACT,
     GENRE,
+    NARROW,
     Concept,
     Concepts,
     State,
@@ -25,11 +29,13 @@ from cinetaxa.curation.concepts import (
     lineages,
     parents_of,
     top_down,
+    unmerged,
 )
 from cinetaxa.curation.edit_file import Edit
 from cinetaxa.curation.editing import Editor
 from cinetaxa.curation.lookup import NameIndex
 from cinetaxa.curation.matrices import relation_matrix, stated_matrix
+from cinetaxa.curation.skos import curated_ntriples
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
 from cinetaxa.storage import RecordFormat
@@ -37,6 +43,10 @@ from cinetaxa.taxonomy import Taxonomy, distances, inverted
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+    from cinetaxa.linking import FilmGraph
+
+log = logging.getLogger(__name__)
 
 _RECORD_FILE = "curated.json"
 _RECORD = RecordFormat(
@@ -193,19 +203,18 @@ class Curated:
         id_ = self.id_of(text)
         if not self._shown_as[id_]:
             raise InputError(f"{self.hierarchy[id_].label!r} has too few films to be shown in curated.")
-        return self.base + self._shown_as[id_][0]
+        if (shown := self._shown_as[id_][0]) != id_:
+            log.info("%s is folded into %s.", self.hierarchy[id_].label, self.hierarchy[shown].label)
+        return self.base + shown
+
+    def knows(self, text: str) -> bool:
+        """Whether a text names a concept. An ambiguous or hidden name raises `InputError`."""
+        return self._lookup(text) is not None
 
     def id_of(self, text: str) -> str:
         """The id of the concept that a text names, whether shown or folded. Errors are those of `find`."""
-        name = text.strip().removeprefix("<").removesuffix(">")
-        if not (id_ := name.removeprefix(self.base) if name.startswith(self.base) else self._index.get(name)):
+        if (id_ := self._lookup(text)) is None:
             raise self._index.unknown(text)
-        if id_ not in self.hierarchy:
-            raise self._index.unknown(id_.rpartition("/")[2])
-        while self.hierarchy[id_].state == State.MERGED:
-            id_ = self.hierarchy[id_].parents[0]
-        if self.hierarchy[id_].state == State.HIDDEN:
-            raise InputError(f"{self.hierarchy[id_].label!r} is hidden by an edit of curated.")
         return id_
 
     def items_under(self, concept: str) -> list[str]:
@@ -251,23 +260,45 @@ class Curated:
         table = taxonomy.listing(self.taxonomy, "concepts", self.film_counts)
         return table.assign(facet=table["concept"].map(self.facets))
 
+    def folded(self) -> pd.DataFrame:
+        """The `concept`, `label` and `films` of each folded concept, and what it is folded `into`."""
+        ids = list(self.hierarchy)
+        counts = (self._stated @ relation_matrix(self._lineages, ids, ids)).sum(axis=0).tolist()
+        rows = [
+            (self.base + id_, concept.label, films, self.hierarchy[self._shown_as[id_][0]].label)
+            for (id_, concept), films in zip(self.hierarchy.items(), counts, strict=True)
+            if concept.state == State.FOLDED and not concept.heading and self._shown_as[id_]
+        ]
+        return pd.DataFrame(sorted(rows), columns=["concept", "label", "films", "into"])
+
     def mappings(self) -> pd.DataFrame:
         """Each mapping's `concept`, `label`, `source`, `iri`, `relation` and `confidence`.
 
         The relation leads from the curated concept to the source's. The mappings of a folded concept
         are narrower matches of its parents.
         """
-        rows = {}
-        for id_, source, iri, _, relation, confidence, _ in self.matches.itertuples(index=False):
+        rows: dict[tuple[str, str, str], tuple] = {}
+        for id_, source, iri, _, relation, confidence in self.matches.itertuples(index=False):
             state = self.hierarchy[id_].state
-            if state != State.SHOWN and relation in ("skos:exactMatch", "skos:closeMatch"):
-                relation = "skos:closeMatch" if state == State.MERGED else "skos:narrowMatch"
+            if state != State.SHOWN and relation in (EXACT, CLOSE):
+                relation = CLOSE if state == State.MERGED else NARROW
             for shown in self._lowest(set(self._shown_as[id_])):
                 if state == State.SHOWN or not self.hierarchy[shown].heading:
                     row = self.base + shown, self.hierarchy[shown].label, source, iri, relation, confidence
                     rows.setdefault((shown, source, iri), row)
         columns = ["concept", "label", "source", "iri", "relation", "confidence"]
         return pd.DataFrame([rows[key] for key in sorted(rows)], columns=columns)
+
+    def unused(self, graphs: Mapping[str, FilmGraph]) -> pd.DataFrame:
+        """The `concept`, `label`, `source` and `films` of the sources' attributes that map to no concept."""
+        mapped = set(self.mappings()["iri"])
+        rows = [
+            (iri, graph.taxonomy.label(iri), name, films)
+            for name, graph in sorted(graphs.items())
+            for iri, films in sorted(graph.attributes["concept"].value_counts().items())
+            if iri not in mapped
+        ]
+        return pd.DataFrame(rows, columns=["concept", "label", "source", "films"])
 
     def edited(self, edits: Iterable[Edit]) -> Self:
         """A copy with these edits applied in order. Those that do not apply are listed in `flagged`."""
@@ -283,25 +314,13 @@ class Curated:
         return replace(self, hierarchy=editor.concepts, evidence=evidence, flagged=(*self.flagged, *flagged))
 
     def ntriples(self) -> Iterator[str]:
-        """The taxonomy as SKOS in N-Triples, with alternative labels and mappings.
-
-        The names of folded concepts are hidden labels of their parents.
-        """
-        yield from taxonomy.ntriples(self.taxonomy)
-        for licence in self.licences:
-            value = rdf.iri_term(licence) if "://" in licence else rdf.literal_term(licence)
-            yield f"{rdf.iri_term(rdf.urn('scheme', CURATED))} {rdf.DCTERMS.license.n3()} {value} .\n"
-        names = {id_: dict.fromkeys(self.hierarchy[id_].synonyms, "altLabel") for id_ in self._shown}
+        """The taxonomy as SKOS in N-Triples. A folded concept's name is a hidden label of its parents."""
+        folded: dict[str, list[str]] = {}
         for id_, concept in self.hierarchy.items():
             for shown in self._shown_as[id_] if concept.state == State.FOLDED else ():
-                if not self.hierarchy[shown].heading and concept.label != self.hierarchy[shown].label:
-                    names[shown].setdefault(concept.label, "hiddenLabel")
-        for id_, own in sorted(names.items()):
-            for name, kind in own.items():
-                label = rdf.literal_term(name, language="en")
-                yield f"{rdf.iri_term(self.base + id_)} <{rdf.SKOS}{kind}> {label} .\n"
-        for iri, _, _, other, relation, _ in self.mappings().itertuples(index=False):
-            yield f"{rdf.iri_term(iri)} <{rdf.SKOS}{relation.removeprefix('skos:')}> {rdf.iri_term(other)} .\n"
+                if not self.hierarchy[shown].heading:
+                    folded.setdefault(self.base + shown, []).append(concept.label)
+        return curated_ntriples(self.taxonomy, self.synonyms, folded, self.mappings(), self.licences)
 
     def write_skos(self, path: str | Path) -> None:
         """Write `ntriples` atomically, in the RDF syntax that the extension names."""
@@ -353,6 +372,12 @@ class Curated:
             above = dict.fromkeys(each for parent in concept.parents for each in found[parent])
             found[id_] = (id_,) if concept.state == State.SHOWN else tuple(above)
         return found
+
+    def _lookup(self, text: str) -> str | None:
+        id_ = self._index.get(text.strip().removeprefix("<").removesuffix(">").removeprefix(self.base))
+        if id_ and self.hierarchy[id_ := unmerged(self.hierarchy, id_)].state == State.HIDDEN:
+            raise InputError(f"{self.hierarchy[id_].label!r} is hidden by an edit of curated.")
+        return id_
 
     def _lowest(self, ids: set[str]) -> set[str]:
         return ids.difference(*(self._lineages[id_] - {id_} for id_ in ids)) if len(ids) > 1 else ids

@@ -1,8 +1,11 @@
 """The file of edits to `curated`: one edit a line, written as its command is."""
 
 import csv
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 from cinetaxa.datasets import text_lines
 from cinetaxa.errors import InputError
@@ -66,6 +69,12 @@ def read_edits(path: str | Path) -> list[Edit]:
         except InputError as error:
             raise InputError.at(path, number, str(error)) from None
     return edits
+
+
+def edit_table(edits: Iterable[Edit], problems: Mapping[Edit, str]) -> pd.DataFrame:
+    """Each edit's `line` and text, whether it `applies`, and if not its `problem`."""
+    rows = [(edit.line, edit.to_line(), edit not in problems, problems.get(edit, "")) for edit in edits]
+    return pd.DataFrame(rows, columns=["line", "edit", "applies", "problem"])
 
 
 def _fields(line: str) -> list[str]:

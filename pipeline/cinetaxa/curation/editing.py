@@ -1,5 +1,6 @@
 """Applying edits to the concepts and the evidence of `curated`."""
 
+import re
 from itertools import count
 
 import pandas as pd
@@ -14,6 +15,7 @@ from cinetaxa.curation.concepts import (
     parents_of,
     slug,
     top_down,
+    unmerged,
 )
 from cinetaxa.curation.edit_file import Edit
 from cinetaxa.curation.lookup import NameIndex
@@ -24,6 +26,7 @@ from cinetaxa.taxonomy import distances
 EDITS = "edits"
 """The source name of what the user's edits say."""
 
+_ID = re.compile(r"[a-z-]+/\S+")
 _SAME_TITLE = 75
 """The least similarity, of 100, between a film's title and the one that an edit recorded with its id."""
 
@@ -79,8 +82,7 @@ class Editor:
             if edit.action == "include":
                 rows[item].append(own | {"concept": concept, "weight": 1, "confidence": 1, "accepted": True})
                 continue
-            if self.concepts[concept].state == State.MERGED:
-                concept = self._merged_into(concept)
+            concept = unmerged(self.concepts, concept)
             for row in [row for row in rows[item] if row["accepted"]]:
                 above = distances(parents, [row["concept"]])
                 if concept in above:
@@ -99,24 +101,14 @@ class Editor:
 
     def _find(self, text: str) -> str:
         """The concept that an edit names. One that was merged stands for the concept that took it in."""
-        id_ = text.removeprefix(self._base)
-        if "/" not in id_ or id_ not in self.concepts:
-            labelled = [
-                key for key, each in self.concepts.items() if each.label == text and each.state == State.SHOWN
-            ]
-            if not (found := labelled[0] if labelled else NameIndex(self.concepts).get(id_)):
-                if "/" in id_ and id_.partition("/")[0].islower() and " " not in id_:
-                    raise InputError(f"curated has no concept {text}.")
-                raise NameIndex(self.concepts).unknown(text)
-            id_ = found
-        id_ = self._merged_into(id_)
+        index = NameIndex(self.concepts)
+        if not (id_ := index.get(text.removeprefix(self._base))):
+            raise (
+                InputError(f"curated has no concept {text}.") if _ID.fullmatch(text) else index.unknown(text)
+            )
+        id_ = unmerged(self.concepts, id_)
         if self.concepts[id_].state == State.HIDDEN:
             raise InputError(f"{self._label(id_)!r} is hidden by an earlier edit.")
-        return id_
-
-    def _merged_into(self, id_: str) -> str:
-        while self.concepts[id_].state == State.MERGED:
-            id_ = self.concepts[id_].parents[0]
         return id_
 
     def _film(self, edit: Edit) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Finding a curated concept by the name that a user typed."""
 
 from collections import defaultdict
+from functools import cached_property, lru_cache
 
 from cinetaxa.curation.concepts import GENRE, Concepts, State, facets_of, name_key
 from cinetaxa.taxonomy import AmbiguousName, unknown_name
@@ -11,12 +12,19 @@ class NameIndex:
 
     def __init__(self, concepts: Concepts) -> None:
         self._concepts = concepts
-        self._facets = facets_of(concepts)
-        self._ids: dict[str, dict[str, None]] = defaultdict(dict)
-        for id_, concept in concepts.items():
+
+    @cached_property
+    def _facets(self) -> dict[str, str]:
+        return facets_of(self._concepts)
+
+    @cached_property
+    def _ids(self) -> dict[str, dict[str, None]]:
+        ids: dict[str, dict[str, None]] = defaultdict(dict)
+        for id_, concept in self._concepts.items():
             if concept.state != State.MERGED:
                 for name in (concept.label, *concept.synonyms):
-                    self._ids[_key(name)][id_] = None
+                    ids[_key(name)][id_] = None
+        return ids
 
     def get(self, text: str) -> str | None:
         """The id of the concept, shown or not, that has this id or name; None if there is none.
@@ -26,17 +34,19 @@ class NameIndex:
         Raises:
             InputError: Several concepts have an equal claim to the name.
         """
-        found = list(self._ids.get(_key(text), ()))
-        if text in self._concepts and ("/" in text or not found):
+        if "/" in text and text in self._concepts:
             return text
+        found = list(self._ids.get(_key(text), ()))
+        if len(found) < 2:
+            return found[0] if found else text if text in self._concepts else None
         ranks = [self._rank(id_, text) for id_ in found]
         best = [id_ for id_, rank in zip(found, ranks, strict=True) if rank == min(ranks)]
         if len(best) > 1:
             listed = "; ".join(f"{self._concepts[id_].label} ({id_})" for id_ in best[:8])
             raise AmbiguousName(
-                f"{text!r} names {len(best)} concepts of curated: {listed}. Give one of these."
+                f"{text!r} names {len(best)} concepts of curated: {listed}. Give one of these.", best
             )
-        return best[0] if best else None
+        return best[0]
 
     def unknown(self, text: str) -> Exception:
         """The error for a name that no concept has, with the nearest labels."""
@@ -57,5 +67,6 @@ class NameIndex:
         )
 
 
+@lru_cache(maxsize=1 << 17)  # each edit by name needs the index anew
 def _key(name: str) -> str:
     return name_key(name).replace(" ", "") or name.casefold()

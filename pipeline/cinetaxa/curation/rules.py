@@ -81,6 +81,7 @@ class Rules(Settings):
     """The whole file, whose comments explain each key."""
 
     opaque: re.Pattern[str]
+    no_genre: re.Pattern[str]
     lead: re.Pattern[str]
     lead_facets: tuple[str, ...]
     qualifier: re.Pattern[str]

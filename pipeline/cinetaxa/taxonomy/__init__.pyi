@@ -1,5 +1,6 @@
 from .changes import Diff as Diff, Move as Move, Relabelling as Relabelling, diff as diff
 from .checks import Finding as Finding, check as check, finding_lines as finding_lines
+from .drawing import tree_dot as tree_dot, tree_svg as tree_svg
 from .films import extend_taxonomy as extend_taxonomy, film_taxonomy as film_taxonomy
 from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing

@@ -1,7 +1,7 @@
 """Finding a concept by the IRI, label or local name that a user typed."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from rapidfuzz import fuzz, process
 
@@ -18,7 +18,11 @@ class UnknownName(InputError):
 
 
 class AmbiguousName(InputError):
-    """Several concepts have the name."""
+    """Several concepts have the name. They are its `candidates`."""
+
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.candidates = candidates
 
 
 def _folded(text: str) -> str:
@@ -43,7 +47,8 @@ def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str]
             if found:
                 listed = ", ".join(found[:_MAX_SUGGESTIONS])
                 raise AmbiguousName(
-                    f"{text!r} names {len(found)} concepts of {taxonomy_name}; give an IRI, such as: {listed}"
+                    f"{text!r} names {len(found)} concepts of {taxonomy_name}; give an IRI, such as: {listed}",
+                    found,
                 )
 
     shown = (labels.get(iri) or name_of(iri) for iri in concepts)

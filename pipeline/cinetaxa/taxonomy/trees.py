@@ -70,7 +70,7 @@ def tree(
         size = films[concept] if films else len(taxonomy.children.get(concept, ()))
         return -size, taxonomy.label(concept), concept
 
-    tops = [top] if top else sorted(taxonomy.roots, key=largest_first)
+    tops = [top] if top else list(taxonomy.roots)
     opened_under: dict[str, str | None] = dict.fromkeys(tops)
     shown: dict[str, list[str]] = {}
     queue = [(concept, 0) for concept in tops]

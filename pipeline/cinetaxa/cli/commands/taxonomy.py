@@ -1,4 +1,4 @@
-"""`cinetaxa taxonomy`: looking into the taxonomy in service."""
+"""`cinetaxa taxonomy`: looking into the taxonomies in service."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from cinetaxa.cli import options
-from cinetaxa.cli.commands import history
+from cinetaxa.cli.commands import history, taxonomy_edit
 from cinetaxa.cli.commands.history import Name, Whole
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import CheckError
+from cinetaxa.tables import file_format
 
 
 class Listing(StrEnum):
@@ -20,6 +21,9 @@ class Listing(StrEnum):
     EXCLUDED = "excluded"
     CONCEPTS = "concepts"
     EDGES = "edges"
+    MAPPINGS = "mappings"
+    FOLDED = "folded"
+    EDITS = "edits"
 
 
 def show(
@@ -27,20 +31,26 @@ def show(
     under: Annotated[
         str | None, typer.Option(metavar="CONCEPT", help="Start here: a label, a local name or an IRI.")
     ] = None,
-    depth: Annotated[int, typer.Option(min=0, help="Levels to show; 0 for all.")] = 3,
+    depth: Annotated[
+        int | None, typer.Option(min=0, help="Levels to show; 0 for all.  [default: 3; 1 for all of curated]")
+    ] = None,
     limit: Annotated[int, typer.Option(min=0, help="Children to show of each concept; 0 for all.")] = 8,
     whole: Whole = False,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Print the tree, with the number of films at or below each concept."""
+    """Print the tree, with the films at or below each concept. An output file in .svg or .dot draws it."""
     from cinetaxa.workspace import Workspace
 
+    form = file_format(output, ["json"] if as_json else ["txt", "json", "svg", "dot"])
     tree = Workspace(workspace).taxonomies.show(
-        name, under=under, depth=depth or None, limit=limit or None, whole=whole
+        name, under=under, depth="auto" if depth is None else depth or None, limit=limit or None, whole=whole
     )
-    emit_json(tree.to_records(), output) if as_json else emit(str(tree), output)
+    if form == "json":
+        emit_json(tree.to_records(), output)
+    else:
+        emit({"svg": tree.to_svg, "dot": tree.to_dot, "txt": tree.__str__}[form](), output, form)
 
 
 def path(
@@ -57,6 +67,36 @@ def path(
 
     paths = Workspace(workspace).taxonomies.path(concept, name, limit=limit, whole=whole)
     emit_json(paths.to_dict(), output) if as_json else emit(str(paths), output)
+
+
+def films(
+    concept: Annotated[str, typer.Argument(metavar="CONCEPT", help="A label, a synonym or an IRI.")],
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The taxonomy. Default: curated.")
+    ] = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """List the films at or below a concept, with the sources that say so."""
+    from cinetaxa.workspace import Workspace
+
+    emit_table(Workspace(workspace).taxonomies.films(concept, name), output, as_json=as_json)
+
+
+def why(
+    film: taxonomy_edit.Film,
+    concept: Annotated[
+        str | None, typer.Argument(metavar="[CONCEPT]", help="Default: all of curated.")
+    ] = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Show why a film is under a concept of curated, or is not."""
+    from cinetaxa.workspace import Workspace
+
+    emit_table(Workspace(workspace).taxonomies.why(film, concept), output, as_json=as_json)
 
 
 def check(
@@ -88,7 +128,7 @@ def list_(
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """List cut or inferred edges, orphans, excluded concepts, or everything."""
+    """List a taxonomy's concepts or edges, all or of one kind, or the mappings and edits of curated."""
     from cinetaxa.workspace import Workspace
 
     emit_table(Workspace(workspace).taxonomies.table(what.value, name, whole=whole), output, as_json=as_json)
@@ -126,8 +166,11 @@ def queries(
 
 
 def register(app: typer.Typer) -> None:
-    group = typer.Typer(no_args_is_help=True, help="Look into a taxonomy, check it, and follow its history.")
-    for command in (show, path, check, list_, skos, queries):
+    group = typer.Typer(
+        no_args_is_help=True, help="Look into a taxonomy, check it, edit it, and follow its history."
+    )
+    for command in (show, path, films, why, check, list_, skos, queries):
         group.command(command.__name__.rstrip("_"))(command)
+    taxonomy_edit.register(group)
     history.register(group)
     app.add_typer(group, name="taxonomy")

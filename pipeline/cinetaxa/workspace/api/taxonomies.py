@@ -1,23 +1,31 @@
-"""The calls behind the `cinetaxa taxonomy` commands that look into a taxonomy."""
+"""The calls behind the `cinetaxa taxonomy` commands that look into a taxonomy or edit `curated`."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from cinetaxa import sparql, taxonomy
+from cinetaxa import curation, sparql, taxonomy
+from cinetaxa.errors import InputError
+from cinetaxa.text import counted
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.snapshots import Snapshot
+from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cinetaxa.curation import Curated, Edit
     from cinetaxa.taxonomy import Finding, Taxonomy
+
+log = logging.getLogger(__name__)
+
+_CURATED_LISTS = ("mappings", "folded", "edits")
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,14 @@ class TreeView:
 
     def to_records(self) -> list[dict[str, Any]]:
         return [node._asdict() for node in self.nodes]
+
+    def to_svg(self) -> str:
+        """The tree as a picture."""
+        return taxonomy.tree_svg(self.nodes)
+
+    def to_dot(self) -> str:
+        """The tree as a graph for Graphviz."""
+        return taxonomy.tree_dot(self.nodes)
 
     def __str__(self) -> str:
         return "\n".join([*taxonomy.tree_lines(self.nodes), "", taxonomy.summary(self.taxonomy)])
@@ -82,8 +98,30 @@ class CheckReport:
 
 
 @dataclass(frozen=True)
+class EditReport:
+    """An edit as it was written to `file`, with `curated` before and after it. `str` tells what changed."""
+
+    edit: Edit
+    file: Path
+    before: Taxonomy
+    after: Taxonomy
+
+    def __str__(self) -> str:
+        changes = taxonomy.diff(self.before, self.after)
+        lines = [f"{self.file}, line {self.edit.line}: {self.edit.to_line()}"]
+        for verb, graph, iris in (
+            ("Now", self.after, changes.added),
+            ("No longer", self.before, changes.removed),
+        ):
+            if iris:
+                labels = "; ".join([*map(graph.label, iris[:8]), *["…"][: len(iris) > 8]])
+                lines.append(f"{verb} shown: {counted(len(iris), 'concept')} ({labels}).")
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
 class Taxonomies:
-    """`Workspace.taxonomies`: look into a taxonomy in service.
+    """`Workspace.taxonomies`: look into a taxonomy in service, and edit `curated`.
 
     `name` defaults to the last run's first taxonomy. `whole` selects the one from `extract`.
     """
@@ -96,43 +134,93 @@ class Taxonomies:
         name: str | None = None,
         *,
         under: str | None = None,
-        depth: int | None = 3,
+        depth: int | Literal["auto"] | None = "auto",
         limit: int | None = 8,
         whole: bool = False,
     ) -> TreeView:
-        """The tree `under` a concept, `depth` levels down, with the `limit` largest children of each."""
-        snapshot = self._snapshot(name, whole)
-        graph = snapshot.taxonomy
-        top = None if under is None else graph.find(under)
-        return TreeView(
-            graph, taxonomy.tree(graph, snapshot.film_counts(), top=top, depth=depth, width=limit)
-        )
+        """The tree `under` a concept, `depth` levels down, with the `limit` largest children of each.
+
+        The default depth is three, or one for all the facets of `curated`.
+        """
+        graph, top = self._find(under, name, whole)
+        curated = self._curated(name, whole)
+        films = curated.film_counts if curated else self._snapshot(name, whole).film_counts()
+        levels = depth if depth != "auto" else 1 if curated and not top else 3
+        return TreeView(graph, taxonomy.tree(graph, films, top=top, depth=levels, width=limit))
 
     def path(
         self, concept: str, name: str | None = None, *, limit: int | None = 5, whole: bool = False
     ) -> ConceptPaths:
         """Why a concept, named by label or IRI, lies under the root."""
-        graph = self._snapshot(name, whole).taxonomy
-        return ConceptPaths(graph, graph.find(concept), limit)
+        graph, iri = self._find(concept, name, whole)
+        return ConceptPaths(graph, str(iri), limit)
+
+    def films(self, concept: str, name: str | None = None) -> pd.DataFrame:
+        """The `item` and `title` of the films at or below a concept, and the `sources` that say so.
+
+        The default is `curated`, and the sources for an IRI or a label that it lacks.
+        """
+        service, items = self._service, self._service.dataset.items
+        if name not in (None, CURATED):
+            return curation.branch_films(
+                concept, None, {name: self._history.snapshot(name, "run").graph(items)}, items
+            )
+        curated = self._required() if name or service.deployment.curated else None
+        self._warn_of_lost_edits()
+        graphs = {} if curated and curated.knows(concept) else service.corpus.graphs  # slow to open
+        return curation.branch_films(concept, curated, graphs, items)
+
+    def why(self, film: str | int, concept: str | None = None) -> pd.DataFrame:
+        """What each source says of a film, at or below a concept of `curated`, and what was accepted."""
+        return self._required().why(str(film), concept)
+
+    def edit(self, action: str, subject: str | int, object_: str = "") -> EditReport:
+        """Edit `curated` as `cinetaxa taxonomy edit` does, such as `edit("rename", "Sports", "Sport")`."""
+        before, file = self._required(), self._history.store.edits
+        stored = self._service.curated(edited=False) or before
+        made = curation.add_edit(file, curation.Edit(action, str(subject), object_), stored)
+        return EditReport(made, file, before.taxonomy, self._required().taxonomy)
 
     def check(
         self, name: str | None = None, *, strict: bool = False, topic: str | None = None, whole: bool = False
     ) -> CheckReport:
         """Look for cycles, orphans, drift and other faults. With `strict`, warnings fail the check too."""
-        graph = self._snapshot(name, whole).taxonomy
+        curated = self._curated(name, whole)
+        graph = (curated or self._snapshot(name, whole)).taxonomy
         findings = taxonomy.check(graph, topic=topic)
+        for edit, reason in curated.flagged if curated else ():
+            findings.append(taxonomy.Finding("warning", "edits", f"{edit} does not apply: {reason}"))
         fatal = ("error", "warning") if strict else ("error",)
         return CheckReport(graph, findings, [each.check for each in findings if each.severity in fatal])
 
     def table(self, what: str, name: str | None = None, *, whole: bool = False) -> pd.DataFrame:
-        """A list of `cut` or `inferred` edges, `orphans`, `excluded` concepts, all `concepts` or `edges`."""
-        snapshot = self._snapshot(name, whole)
-        return taxonomy.listing(snapshot.taxonomy, what, snapshot.film_counts())
+        """A list of `cut` or `inferred` edges, `orphans`, `excluded` concepts, all `concepts` or `edges`.
+
+        `curated` also has `mappings`, `folded` concepts and `edits`, for which it is the default. Its
+        `excluded` concepts are those of the sources that it does not use.
+        """
+        if what in _CURATED_LISTS and (whole or name not in (None, CURATED)):
+            raise InputError(f"Only curated has {what}: try `cinetaxa taxonomy list {what} curated`.")
+        if not (curated := self._curated(CURATED if what in _CURATED_LISTS else name, whole)):
+            snapshot = self._snapshot(name, whole)
+            return taxonomy.listing(snapshot.taxonomy, what, snapshot.film_counts())
+        if what == "edits":
+            return curation.edit_table(curation.read_edits(self._history.store.edits), dict(curated.flagged))
+        self._warn_of_lost_edits()
+        if what == "excluded":
+            return curated.unused(self._service.corpus.graphs)
+        if what in ("concepts", *_CURATED_LISTS):
+            return getattr(curated, what)()
+        return taxonomy.listing(curated.taxonomy, what, curated.film_counts)
 
     def skos(self, output: str | PathLike[str], name: str | None = None, *, whole: bool = False) -> None:
         """Write the taxonomy as SKOS, in the RDF syntax that the extension names."""
         check_outputs(self._history.store, [output])
-        taxonomy.copy_skos(self._snapshot(name, whole).checked(), Path(output))
+        if curated := self._curated(name, whole):
+            self._warn_of_lost_edits()
+            curated.write_skos(Path(output))
+        else:
+            taxonomy.copy_skos(self._snapshot(name, whole).checked(), Path(output))
 
     def queries(self, recipe: str | Path | None = None) -> list[dict[str, str]]:
         """The `role`, `file` and `text` of each of a recipe's queries, checked but not run."""
@@ -145,3 +233,25 @@ class Taxonomies:
 
     def _snapshot(self, name: str | None, whole: bool) -> Snapshot:
         return self._history.snapshot(name, "extract" if whole else None)
+
+    def _curated(self, name: str | None, whole: bool) -> Curated | None:
+        """`curated` as edited, if that is the taxonomy that is named."""
+        return self._required() if name == CURATED and not whole else None
+
+    def _required(self) -> Curated:
+        if (curated := self._service.curated()) is None:
+            path = self._history.store.path
+            raise InputError(f"{path} holds no curated taxonomy. A `cinetaxa run` with a source makes one.")
+        return curated
+
+    def _find(self, text: str | None, name: str | None, whole: bool) -> tuple[Taxonomy, str | None]:
+        """A taxonomy, and the IRI of its concept that a text names, if there is a text."""
+        if curated := self._curated(name, whole):
+            self._warn_of_lost_edits()
+        graph = (curated or self._snapshot(name, whole)).taxonomy
+        return graph, None if text is None else (curated or graph).find(text)
+
+    def _warn_of_lost_edits(self) -> None:
+        curated = self._service.curated()
+        for edit, reason in curated.flagged if curated else ():
+            log.warning(f"{self._history.store.edits}: an edit does not apply: {edit}: {reason}")
