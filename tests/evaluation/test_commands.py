@@ -171,7 +171,7 @@ def test_one_command_gives_the_ablation(cli):
         ("evaluate -w elsewhere", "no finished run"),
         ("evaluate --plot a.png", "ends in .svg"),
         ("evaluate -o a.xlsx", "cannot be written as .xlsx"),
-        ("evaluate --json -o a.tex", "ends in .json"),
+        ("sweep grid popular --vary a=1 -o a.svg", "cannot be written as .svg"),
         ("evaluate --per-user a.pdf", "cannot be written as .pdf"),
         ("evaluate --by age", "activity"),
         ("evaluate --model mine.py:Mine", "no file mine.py"),

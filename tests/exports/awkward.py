@@ -54,5 +54,5 @@ def source(folder):
 
 def build(folder, data=None, location=None):
     workspace = Workspace(folder / "workspace")
-    workspace.run(data or dataset(), dbpedia=location or source(folder), model="popular")
+    workspace.run(data or dataset(), dbpedia=location or source(folder), model="popular", force=True)
     return workspace

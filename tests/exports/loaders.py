@@ -3,6 +3,7 @@
 Each returns the parts that the loader ends up with, as lists of (user, item) in the export's ids.
 """
 
+import json
 from collections import Counter
 from urllib.parse import unquote
 
@@ -28,8 +29,9 @@ def atomic(path, columns):
     return table.set_axis([cell.partition(":")[0] for cell in table], axis=1)
 
 
-def recbole_tables(folder):
-    [file] = (folder / "recbole").glob("*.yaml")
+def recbole_tables(folder, kind=""):
+    [name] = (path.name for path in (folder / "recbole").iterdir() if path.is_dir())
+    file = folder / "recbole" / f"{name}{kind}.yaml"
     config = yaml.safe_load(file.read_bytes())
     name, columns = config["dataset"], config["load_col"]
     files = file.parent / config["data_path"] / name
@@ -110,8 +112,21 @@ def kgat(folder):
     if not (folder / "validation").exists():
         return {"all": train + test}
     inner, validation = (kgat_lists(folder / "validation" / name) for name in ("train.txt", "test.txt"))
-    assert sorted(train) == sorted(inner + validation)
-    return {"train": inner, "validation": validation, "test": test}
+    for known, tested in (train, test), (inner, validation):  # KGAT-pytorch looks each test user up
+        assert {user for user, _ in tested} <= {user for user, _ in known}
+    rest, users = set(train) - set(inner), {user for user, _ in inner}
+    assert set(validation) == {pair for pair in rest if pair[0] in users}
+    return {"train": inner, "validation": list(rest), "test": test}
+
+
+def pykeen(folder):
+    entities, relations = (
+        json.loads((folder / f"pykeen/{kind}_to_id.json").read_bytes()) for kind in ("entity", "relation")
+    )
+    triples = pd.read_csv(
+        folder / "pykeen/triples.tsv", sep="\t", dtype=str, header=None, keep_default_na=False
+    )
+    return np.array([(entities[h], relations[r], entities[t]) for h, r, t in triples.to_numpy()])
 
 
 def parquet(folder):

@@ -140,7 +140,7 @@ def test_a_file_saved_during_the_export_is_kept(export, tmp_path, monkeypatch):
 
 def test_the_card_counts_what_is_there(workspace, exported):
     export = exported("temporal")
-    counts = {"films": 37, "rated_films": 36, "films_without_facts": 5, "users": 33, "ratings": 308}
+    counts = {"films": 37, "rated_films": 36, "films_without_facts": 4, "users": 33, "ratings": 308}
     assert counts.items() <= export.card["counts"].items()
     source = {"linked_films": 31, "films_sharing_a_page": 2, "concepts": 13, "cut_edges": 1}
     assert source.items() <= export.card["sources"]["dbpedia"].items()

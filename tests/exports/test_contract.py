@@ -41,8 +41,9 @@ def test_a_loader_gets_every_rating_in_its_part_or_the_loss_was_announced(worksp
     export = exported(split)
     ours, theirs = expected(workspace.corpus, split), loaded(name, export.path)
     announced = export.card["formats"][name]["lost_ratings"]
-    if (name, split) == ("elliot", "cold-items"):
-        trained = {user for user, _ in ours["train"]}
+    if name in ("elliot", "kgat") and split == "cold-items":
+        known = ["train"] if name == "elliot" else ["train", "validation"]
+        trained = {user for part in known for user, _ in ours[part]}
         kept = {part: [pair for pair in rows if pair[0] in trained] for part, rows in ours.items()}
         assert announced == sum(len(ours[part]) - len(kept[part]) for part in ours) > 0
         assert theirs == kept
@@ -143,7 +144,7 @@ def test_bare_ratings_and_a_source_that_knows_none_of_the_films(tmp_path, split)
 
 def test_without_ratings_the_recommenders_formats_are_left_out_or_refused(tmp_path):
     workspace = awkward.build(tmp_path, Dataset.from_frames(awkward.dataset().items))
-    assert list(workspace.export(tmp_path / "out").card["formats"]) == ["parquet", "rdf", "sssom"]
+    assert list(workspace.export(tmp_path / "out").card["formats"]) == ["pykeen", "parquet", "rdf", "sssom"]
     for name in "recbole", "elliot", "kgat":
         with pytest.raises(InputError, match=f"Cannot export {name}: the data has no ratings"):
             workspace.export(tmp_path / name, ["all", name])

@@ -1,5 +1,6 @@
 """What is particular to each format."""
 
+import json
 import math
 import re
 from urllib.parse import unquote
@@ -7,6 +8,7 @@ from urllib.parse import unquote
 import networkx as nx
 import pandas as pd
 import pytest
+import yaml
 
 from cinetaxa import evaluation
 from cinetaxa.linking import item_iri
@@ -37,7 +39,11 @@ def facts(workspace, graph):
     genres = [f"urn:cinetaxa:custom:genre:{genre}" for genre in ("Drama", "Film%20Noir")]
     bare = {*awkward.BARE, awkward.UNRATED}
     described = set(workspace.dataset.items["item"]) - bare
+    curated = workspace.curated
+    bare -= set(curated.attributes["item"])
     return {
+        *((film(item), SUBJECT, concept) for item, concept in curated.attributes.to_numpy()),
+        *((child, BROADER, parent) for child, parent in curated.taxonomy.to_networkx().edges),
         *((film(item), SUBJECT, concept) for item, concept in graph.attributes.to_numpy()),
         *((child, BROADER, parent) for child, parent in graph.taxonomy.to_networkx().edges),
         *((film(item), "https://schema.org/genre", genre) for item in described for genre in genres),
@@ -61,13 +67,14 @@ def test_the_fixture_is_as_awkward_as_it_claims(workspace, graph):
     assert graph.taxonomy.cut
 
 
-@pytest.mark.parametrize("name", ["recbole", "kgat", "parquet"])
+@pytest.mark.parametrize("name", ["recbole", "kgat", "parquet", "pykeen"])
 def test_the_graph_is_the_corpus_in_one_id_space(exported, facts, name):
     export = exported()
     rows = {
         "recbole": lambda: loaders.recbole_tables(export.path)[0]["kg"].astype(int).to_numpy(),
         "kgat": lambda: loaders.kgat_graph(export.path / "kgat"),
         "parquet": lambda: table(export, "triples")[["head", "relation", "tail"]].to_numpy(),
+        "pykeen": lambda: loaders.pykeen(export.path),
     }[name]()
     entities, relations = (id_map(export.path, kind)["iri"].tolist() for kind in ("entities", "relations"))
     assert sorted((entities[h], relations[r], entities[t]) for h, r, t in rows) == sorted(facts)
@@ -106,11 +113,14 @@ def test_recbole_reads_titles_that_look_missing_or_quoted(exported):
     assert films.loc["NA", ["release_year", "class"]].tolist() == ["1990", "Drama Film_Noir"]
 
 
-def test_elliots_features_are_the_facts_and_the_ancestors(exported, graph, facts):
+def test_elliots_features_are_the_facts_and_the_ancestors(workspace, exported, graph, facts):
     export = exported()
     films = id_map(export.path, "items")["iri"].tolist()
-    hierarchy, wanted = graph.taxonomy.to_networkx(), {fact for fact in facts if fact[1] != BROADER}
-    for item, concepts in graph.attributes.groupby("item")["concept"]:
+    hierarchy = nx.compose(graph.taxonomy.to_networkx(), workspace.curated.taxonomy.to_networkx())
+    wanted = {fact for fact in facts if fact[1] != BROADER}
+    for item, concepts in pd.concat([graph.attributes, workspace.curated.attributes]).groupby("item")[
+        "concept"
+    ]:
         above = set().union(*(nx.descendants(hierarchy, concept) for concept in concepts)) - set(concepts)
         wanted |= {(film(item), OURS + "ancestor", concept) for concept in above}
     read = loaders.elliot_features(export.path, range(len(films)))
@@ -129,7 +139,49 @@ def test_kgat_gets_the_temporal_split_when_none_is_frozen(exported):
     for name in "train.txt", "test.txt":
         assert len({(exported(split).path / "kgat" / name).read_bytes() for split in (None, "temporal")}) == 1
     assert "alone gets the temporal split" in str(exported())
-    assert "--batch_size" in str(exported())
+
+
+@pytest.mark.parametrize("split", [None, "cold-items", "global-time"])
+def test_kgats_arguments_keep_each_batch_within_what_it_is_drawn_from(exported, split):
+    folders = [file.parent for file in (exported(split).path / "kgat").rglob("train.txt")]
+    assert len(folders) == (2 if split else 1)
+    for folder in folders:
+        train, triples = loaders.kgat_lists(folder / "train.txt"), loaders.kgat_graph(folder)
+        users = len({user for user, _ in train})
+        heads = users + len(set(triples[:, [0, 2]].flat))
+        words = (folder / "kgat.args").read_text().split() + (
+            folder / "kgat-pytorch.args"
+        ).read_text().split()
+        given = {key: json.loads(value) for key, value in zip(words[::2], words[1::2], strict=True)}
+        assert 1 < given["--batch_size"] <= given["--cf_batch_size"] == users
+        assert 0 < len(triples) // (len(train) // given["--batch_size"]) <= heads == given["--kg_batch_size"]
+        assert given["--use_pretrain"] == 0
+        assert max(given["--Ks"]) <= max(item for _, item in train)
+    assert (exported(split).path / "kgat/kgat-pytorch.args").read_text().strip() in str(exported(split))
+
+
+@pytest.mark.parametrize("split", evaluation.PROTOCOLS)
+def test_a_sequence_holds_the_last_films_that_the_protocol_lets_a_model_know(workspace, tmp_path, split):
+    export = workspace.export(tmp_path / "out", ["recbole", "parquet"], split=split, sequence_length=4)
+    ratings, lost = table(export, "ratings"), 0
+    for part, found in loaders.recbole_tables(export.path, "-sequential")[1].items():
+        wanted = []
+        for row in ratings[ratings["part"] == part].itertuples():
+            known = ratings[: row.Index if part == "train" else None]
+            known = known[known["part"].isin(["train", "validation"] if part == "test" else ["train"])]
+            if history := known["item"][known["user"] == row.user].astype(str).tolist()[-4:]:
+                wanted.append([str(row.user), " ".join(history), str(row.item)])
+            lost += not history and part != "train"
+        assert found.to_numpy().tolist() == wanted
+    assert (f"lose {lost} held-out" in str(export)) == (lost > 0)
+
+
+def test_context_aware_models_get_labels_from_relevance_and_others_keep_the_ratings(exported):
+    plain, context = (
+        yaml.safe_load((exported().path / f"recbole/mine{kind}.yaml").read_bytes())
+        for kind in ("", "-context")
+    )
+    assert context == plain | {"threshold": {"rating": 4}} != plain
 
 
 def test_kgats_lists_split_at_white_space(exported):
@@ -146,7 +198,9 @@ def test_kgats_lists_split_at_white_space(exported):
 def test_parquets_weights_follow_the_equations(workspace, graph, tmp_path):
     export = workspace.export(tmp_path / "out", "parquet", hierarchy_influence=0.5)
     rows = table(export, "attributes")
-    rows = rows[rows["item"] == originals(export.path, "items").index("111")]
+    rows = rows[
+        (rows["item"] == originals(export.path, "items").index("111")) & (rows["taxonomy"] == "dbpedia")
+    ]
     concepts = table(export, "entities")["iri"].to_numpy()[rows["entity"]]
     carriers = graph.attributes["concept"].value_counts()
     basalt, dune = (

@@ -5,7 +5,7 @@ import pyoxigraph
 import pytest
 from hypothesis import example, given, strategies as st
 from pyshacl import validate
-from rdflib import DCTERMS, OWL, PROV, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
+from rdflib import DCTERMS, OWL, PROV, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 
 from cinetaxa import Dataset
 from cinetaxa.exports import Provenance, export
@@ -65,7 +65,7 @@ def test_it_holds_the_taxonomy_the_links_and_the_titles(workspace, exported, gra
     assert set(films.taxonomy.to_rdflib()) <= set(graph)
     for predicate, table in (
         (OWL.sameAs, films.links[["item", "iri"]]),
-        (DCTERMS.subject, films.attributes),
+        (DCTERMS.subject, pd.concat([films.attributes, workspace.curated.attributes])),
     ):
         wanted = {(item_iri("custom", item), iri) for item, iri in table.to_numpy()}
         assert {(str(s), str(o)) for s, o in graph.subject_objects(predicate)} == wanted
@@ -76,7 +76,7 @@ def test_it_holds_the_taxonomy_the_links_and_the_titles(workspace, exported, gra
 
 
 def test_provenance_leads_to_the_sources_hash(workspace, graph):
-    scheme = graph.value(None, RDF.type, SKOS.ConceptScheme)
+    scheme = URIRef("urn:cinetaxa:scheme:dbpedia")
     hashes = graph.objects(scheme, PROV.wasGeneratedBy / PROV.used / PROV.hadMember / OURS.sha256)
     assert list(map(str, hashes)) == [digest_file(workspace.path.parent / "world" / "dbpedia.nt")]
 

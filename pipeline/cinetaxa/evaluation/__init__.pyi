@@ -12,8 +12,8 @@ from .results import (
     store_latest as store_latest,
 )
 from .splits import (
+    FOLDED as FOLDED,
     PROTOCOLS as PROTOCOLS,
-    USER_FOLDED as USER_FOLDED,
     Split as Split,
     departures as departures,
     split as split,

@@ -18,6 +18,7 @@ PROTOCOLS = ("temporal", "leave-last-out", "global-time", "cold-items", "user-fo
 USER_FOLDED = ("user-folds", "newcomers")
 """The protocols that test one fold of the users at a time."""
 
+FOLDED = ("cold-items", *USER_FOLDED)
 PARTS = ("train", "validation", "test")
 FOLDS = 5
 NAMED_FILMS = 3
@@ -92,7 +93,7 @@ class Split:
 def split(corpus: Corpus, protocol: str = "temporal", *, fold: int = 0, seed: int = 0) -> Split:
     """Hold out the test ratings. Only `newcomers` looks at a rating's value, to find liked films."""
     check_protocol(protocol)
-    folds = FOLDS if protocol in ("cold-items", *USER_FOLDED) else 1
+    folds = FOLDS if protocol in FOLDED else 1
     if not 0 <= fold < folds:
         raise InputError(f"{protocol} has no fold {fold}; its last is {folds - 1}.")
     if corpus.dataset.ratings.empty:

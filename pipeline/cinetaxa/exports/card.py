@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cinetaxa import __version__
+from cinetaxa.curation import CURATED
 from cinetaxa.datasets import CITATION, EDITIONS
-from cinetaxa.evaluation import departures
+from cinetaxa.evaluation import FOLDED, departures
 from cinetaxa.exports.contents import ExportContents, LoaderNote
 from cinetaxa.exports.id_maps import TYPE
 from cinetaxa.exports.licences import editions_in, redistribution_warnings
@@ -44,6 +45,8 @@ def _split(contents: ExportContents) -> dict[str, Any] | None:
     notes = departures(contents.dataset, contents.split.protocol)
     if contents.split.candidates is not None:
         notes.append("This protocol ranks only the held-out films; a loader left to itself ranks others.")
+    if contents.split.named is not None:
+        notes.append("The three films that each newcomer names are in train.")
     return {
         "protocol": contents.split.protocol,
         "fold": contents.split.fold,
@@ -53,11 +56,13 @@ def _split(contents: ExportContents) -> dict[str, Any] | None:
 
 
 def _source(contents: ExportContents, name: str) -> dict[str, Any]:
-    graph, provenance = contents.corpus.graphs[name], contents.provenance[name]
+    graph, provenance = contents.graphs[name], contents.provenance[name]
     return {
         "licence": graph.taxonomy.licence or _UNKNOWN_LICENCE,
         "linked_films": len(graph.links),
         "films_sharing_a_page": int(graph.links["iri"].duplicated(keep=False).sum()),
+        "people": len(graph.people),
+        "facts": len(graph.facts),
         "concepts": len(graph.taxonomy.parents),
         "edges": graph.taxonomy.edge_count,
         "inferred_edges": len(graph.taxonomy.inferred),
@@ -68,6 +73,18 @@ def _source(contents: ExportContents, name: str) -> dict[str, Any]:
         "queries": dict(provenance.queries),
         "endpoints": list(provenance.endpoints),
         "files": [{"name": file, "sha256": sha} for file, sha in provenance.files],
+    }
+
+
+def _curated(contents: ExportContents) -> dict[str, Any] | None:
+    if (curated := contents.corpus.curated) is None:
+        return None
+    taxonomy = contents.graphs[CURATED].taxonomy
+    return {
+        "concepts": len(taxonomy.parents),
+        "edges": taxonomy.edge_count,
+        "mappings": len(curated.mappings()),
+        "licences": list(curated.licences),
     }
 
 
@@ -92,9 +109,14 @@ def describe(
             "split": contents.split.protocol if contents.split else None,
             "fold": contents.split.fold if contents.split else 0,
             "hierarchy_influence": contents.hierarchy_influence,
+            "sequence_length": contents.sequence_length,
         },
         "warnings": [*redistribution_warnings(dataset), *incomplete, *warnings],
         "counts": _counts(contents),
+        "preprocessing": [
+            {"name": step.name, "before": dict(step.before), "after": dict(step.after)}
+            for step in dataset.preprocessing
+        ],
         "split": _split(contents),
         "formats": {
             name: {
@@ -110,6 +132,7 @@ def describe(
             "files": [{"name": name, "sha256": sha} for name, sha in sorted(dataset.checksums.items())],
         },
         "sources": {name: _source(contents, name) for name in contents.provenance},
+        "curated": _curated(contents),
         "citations": [
             *([CITATION] if editions else []),
             _WEIGHTS_CITATION,
@@ -121,7 +144,7 @@ def describe(
 def split_text(split: Mapping[str, Any]) -> str:
     """The card's split as one sentence, followed by any notes on it."""
     sizes = ", ".join(f"{count:,} {part}" for part, count in split["ratings"].items())
-    fold = "" if split["protocol"] == "temporal" else f", fold {split['fold']}"
+    fold = f", fold {split['fold']}" if split["protocol"] in FOLDED else ""
     return " ".join([f"Split {split['protocol']}{fold}: {sizes}.", *split["notes"]])
 
 
@@ -141,6 +164,16 @@ def _heading(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
+def _preprocessing_table(steps: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    keys = list(dict.fromkeys(key for step in steps for key in step["after"]))
+
+    def change(step: Mapping[str, Any], key: str) -> str:
+        return f"{step['before'][key]:,} → {step['after'][key]:,}" if key in step["after"] else ""
+
+    rows = ([step["name"], *(change(step, key) for key in keys)] for step in steps)
+    return _table(["Step", *map(_heading, keys)], rows)
+
+
 def _markdown_lines(card: Mapping[str, Any]) -> Iterator[str]:
     data, sources = card["data"], card["sources"]
     yield f"# {markdown(card['name'])}"
@@ -156,17 +189,28 @@ def _markdown_lines(card: Mapping[str, Any]) -> Iterator[str]:
     yield from _table(["What", "Count"], ((_heading(key), count) for key, count in card["counts"].items()))
     yield f"\n{split_text(card['split']) if card['split'] else 'No split is frozen.'}"
     yield f"The hierarchy influence is {card['options']['hierarchy_influence']:g}."
+    if card["preprocessing"]:
+        yield "\n## Preprocessing\n\nEach step, in order, with the counts before and after it."
+        yield from _preprocessing_table(card["preprocessing"])
     yield "\n## What each loader drops"
     for name, format_notes in card["formats"].items():
         yield f"\n### {name}\n"
         yield from (f"- {markdown(note)}" for note in format_notes["notes"] or ["Nothing."])
     if sources:
         yield "\n## Sources"
-        keys = "linked_films films_sharing_a_page concepts edges inferred_edges cut_edges snapshot recipe"
-        rows = [[_heading(key), *(source[key] for source in sources.values())] for key in keys.split()]
+        keys = "linked_films films_sharing_a_page people facts concepts edges inferred_edges cut_edges"
+        rows = [
+            [_heading(key), *(source[key] for source in sources.values())]
+            for key in [*keys.split(), "snapshot", "recipe"]
+        ]
         rows.append(["Endpoints", *(", ".join(source["endpoints"]) or "none" for source in sources.values())])
         yield from _table(["", *sources], rows)
         yield "\nInferred edges come from concepts' names, not from the source. Cut edges closed cycles."
+    if curated := card["curated"]:
+        yield (
+            "\nThe taxonomy `curated` is made from the catalogue and any sources, whose terms it keeps. "
+            "It has {concepts:,} concepts, {edges:,} edges and {mappings:,} mappings.".format_map(curated)
+        )
     yield "\n## Licences"
     licences = [*data["licences"].items(), *((name, source["licence"]) for name, source in sources.items())]
     yield from _table(["Part", "Terms"], licences)

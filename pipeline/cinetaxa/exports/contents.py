@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from cinetaxa.curation import CURATED
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation import Split, split
+from cinetaxa.exports.graphs import exported_graphs
 from cinetaxa.exports.id_maps import IdMaps
 from cinetaxa.features import Corpus, attribute_weights
-from cinetaxa.linking import Linking
+from cinetaxa.linking import FilmGraph, Linking
 
 BLOCK_ROWS = 1 << 20
 """About this many ratings are held as text at a time."""
@@ -53,13 +55,19 @@ class LoaderNote:
 
 @dataclass(frozen=True, eq=False)
 class ExportContents:
-    """A corpus with its export ids, its provenance, and its split if one was asked for."""
+    """A corpus with its export ids, its provenance, and its split if one was asked for.
+
+    Attributes:
+        provenance: That of each source, in the order of their names.
+        sequence_length: The longest history that sequential models get; None for the default.
+    """
 
     name: str
     corpus: Corpus
     provenance: Mapping[str, Provenance]
     split: Split | None
     hierarchy_influence: float
+    sequence_length: int | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -67,9 +75,19 @@ class ExportContents:
         return self.corpus.dataset
 
     @cached_property
+    def graphs(self) -> dict[str, FilmGraph]:
+        """The graph of each source and of `curated`."""
+        return exported_graphs(self.corpus)
+
+    def linking(self, source: str) -> Linking:
+        """A source's links and unlinked films, among those of the catalogue."""
+        linking = self.provenance[source].linking
+        return linking.merged(linking, self.dataset.items)
+
+    @cached_property
     def ids(self) -> IdMaps:
         """The id maps and the knowledge graph that all formats share."""
-        return IdMaps.of(self.corpus)
+        return IdMaps.of(Corpus(self.dataset, self.graphs))
 
     @property
     def users(self) -> NDArray[np.integer]:
@@ -122,9 +140,17 @@ class ExportContents:
     def memberships(self) -> pd.DataFrame:
         """Each film's attributes and their ancestors: `item`, `entity`, `taxonomy`, `weight`, `direct`.
 
-        They rest on the catalogue and the graphs alone, so no split changes them.
+        They rest on the catalogue and the graphs alone, so no split changes them. The sources are weighed
+        together, as `taxonomy-knn` weighs them. `curated` repeats them, so it is weighed by itself.
         """
-        attributes = attribute_weights(self.corpus, hierarchy_influence=self.hierarchy_influence)
+        groups = [list(self.provenance), *([[CURATED]] if CURATED in self.graphs else [])]
+        return pd.concat(map(self._memberships, groups), ignore_index=True)
+
+    def _memberships(self, taxonomies: Sequence[str]) -> pd.DataFrame:
+        corpus = Corpus(self.dataset, self.graphs)
+        attributes = attribute_weights(
+            corpus, taxonomies=taxonomies, hierarchy_influence=self.hierarchy_influence
+        )
         cells = attributes.weights.tocoo()
         entities = pd.Index(self.ids.entities["iri"]).get_indexer(attributes.concepts)
         # Both matrices have an entry for each member, in the same order.
@@ -134,7 +160,9 @@ class ExportContents:
             {
                 "item": cells.row.astype(np.int32),
                 "entity": entities.astype(np.int32)[cells.col],
-                "taxonomy": pd.Categorical(pd.array(attributes.taxonomy, dtype="str"))[cells.col],
+                "taxonomy": pd.Categorical(pd.array(attributes.taxonomy, dtype="str"), list(self.graphs))[
+                    cells.col
+                ],
                 "weight": cells.data,
                 "direct": marks.data > 1,
             }

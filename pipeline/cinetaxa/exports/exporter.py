@@ -13,7 +13,7 @@ from cinetaxa import evaluation, progress
 from cinetaxa.errors import InputError
 from cinetaxa.exports import card
 from cinetaxa.exports.contents import ExportContents, LoaderNote, Provenance
-from cinetaxa.exports.formats import elliot, kgat, parquet, rdf, recbole, sssom
+from cinetaxa.exports.formats import elliot, kgat, parquet, pykeen, rdf, recbole, sssom
 from cinetaxa.exports.output_folder import MANIFEST, MANIFEST_FORMAT, OutputFolder, checksums
 from cinetaxa.features import Corpus
 from cinetaxa.files import write_text
@@ -27,6 +27,7 @@ _FORMAT_MODULES: Mapping[str, ModuleType] = {
     "recbole": recbole,
     "elliot": elliot,
     "kgat": kgat,
+    "pykeen": pykeen,
     "parquet": parquet,
     "rdf": rdf,
     "sssom": sssom,
@@ -146,6 +147,7 @@ def export(
     fold: int = 0,
     name: str | None = None,
     hierarchy_influence: float | None = None,
+    sequence_length: int | None = None,
     dry_run: bool = False,
     warnings: Sequence[str] = (),
 ) -> Export:
@@ -158,6 +160,7 @@ def export(
         split: A protocol of `evaluation.split`, to be frozen with its `fold`.
         name: The dataset's name in file names and configurations.
         hierarchy_influence: The share of a weight that passes to each next ancestor; the paper's by default.
+        sequence_length: The longest history in the files for RecBole's sequential models; 0 for no files.
         dry_run: Check and plan, but write nothing. `output` may then be None.
         warnings: Further warnings for the top of the card.
     """
@@ -166,6 +169,8 @@ def export(
     influence = HIERARCHY_INFLUENCE if hierarchy_influence is None else float(hierarchy_influence)
     if not 0 <= influence <= 1:
         raise InputError(f"The hierarchy influence is {influence}; it must lie between 0 and 1.")
+    if not 0 <= (sequence_length or 0) <= recbole.MAX_SEQUENCE_LENGTH:
+        raise InputError(f"The sequence length must lie between 0 and {recbole.MAX_SEQUENCE_LENGTH:,}.")
     if fold and split is None:
         raise InputError("A fold belongs to a split: name the protocol with --split.")
     if output is None and not dry_run:
@@ -175,7 +180,12 @@ def export(
     kept = [key for key in FORMATS if earlier and key in earlier["formats"] and key not in asked]
     frozen = None if split is None else evaluation.split(corpus, split, fold=fold)
     contents = ExportContents(
-        name, corpus, {key: provenance[key] for key in sorted(corpus.graphs)}, frozen, influence
+        name,
+        corpus,
+        {key: provenance[key] for key in sorted(corpus.graphs)},
+        frozen,
+        influence,
+        sequence_length,
     )
     notes, absent = _collect_notes(contents, {*asked, *kept})
     plan = Export(None, card.describe(contents, notes, [*warnings, *absent]))

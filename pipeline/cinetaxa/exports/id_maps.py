@@ -1,6 +1,6 @@
 """The id space of an export: users, entities and relations numbered from 0, with films first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from cinetaxa.curation import CURATED
 from cinetaxa.datasets import Dataset, natural_order
 from cinetaxa.features import Corpus
 from cinetaxa.files import write_text
@@ -28,7 +29,8 @@ class IdMaps:
     Attributes:
         users: `original`, `iri`: those with ratings, in the dataset's order, then those who only tagged.
         items: `original`, `iri`, `title`, then `<source>_iri` for each source, empty if unlinked.
-        entities: `iri`, `label`, `kind`: the films, then concepts, genres, people and the class of films.
+        entities: `iri`, `label`, `kind`: the films, then concepts, genres, people, the values of facts, whose
+            kind is their relation's (`studio`, `country`), and the class of films.
         relations: `iri`, `label`.
         triples: `head`, `relation`, `tail`, sorted and distinct, and `inferred`: an edge of a taxonomy
             that its source does not have. Every film is the head of at least one.
@@ -95,7 +97,8 @@ def _items(corpus: Corpus) -> pd.DataFrame:
     iris = [item_iri(corpus.dataset.edition, item) for item in films["item"].tolist()]
     pages = {
         f"{name}_iri": films["item"].map(graph.links.set_index("item")["iri"]).astype("str").fillna("")
-        for name, graph in sorted(corpus.graphs.items())
+        for name, graph in corpus.graphs.items()
+        if name != CURATED
     }
     return pd.DataFrame(
         {"original": films["item"], "iri": iris, "title": films["title"], **pages}, dtype="str"
@@ -112,27 +115,48 @@ def _genres(dataset: Dataset) -> dict[str, str]:
 
 
 def _facts(corpus: Corpus, films: pd.Series) -> Iterator[pd.DataFrame]:
-    """The knowledge graph as tables of IRIs: genres, attributes, people and taxonomy edges."""
+    """The knowledge graph as tables of IRIs: genres, attributes, people, facts and taxonomy edges."""
     genres = genres_of(corpus.dataset.items).map(_genres(corpus.dataset))
     yield _triples(films.iloc[genres.index].reset_index(drop=True), GENRE, genres.reset_index(drop=True))
     for graph in corpus.graphs.values():
         taxonomy, attributes, people = graph.taxonomy, graph.attributes, graph.people
         yield _triples(attributes["item"].map(films), SUBJECT, attributes["concept"])
         yield _triples(people["item"].map(films), str(CINETAXA) + people["role"], people["person"])
+        # A value that is the page of a film in the catalogue, as a sequel may be, is that film.
+        facts, pages = graph.facts, graph.links.drop_duplicates("iri").set_index("iri")["item"].map(films)
+        values = facts["value"].map(pages).astype("str").fillna(facts["value"])
+        yield _triples(facts["item"].map(films), str(CINETAXA) + facts["relation"], values)
         edges = [(child, parent) for child, parents in taxonomy.parents.items() for parent in parents]
         ends = pd.DataFrame(edges, columns=["child", "parent"])
         inferred = np.array([edge in taxonomy.inferred for edge in edges], bool)
         yield _triples(ends["child"], BROADER, ends["parent"]).assign(inferred=inferred)
 
 
+def _labelled(tables: Iterable[pd.DataFrame], column: str) -> list[tuple[str, str, str]]:
+    """The IRIs in a column, in order, with their labels and kinds. The default label is the IRI's name."""
+    rows = {
+        row for table in tables for row in map(tuple, table[[column, "label", "kind"]].to_numpy().tolist())
+    }
+    ordered = sorted(rows, key=lambda row: (row[0], not row[1], row))
+    return [(iri, label or name_of(iri), kind) for iri, label, kind in ordered]
+
+
 def _entities(corpus: Corpus, items: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
-    graphs = [corpus.graphs[name] for name in sorted(corpus.graphs)]
-    people = {person for graph in graphs for person in graph.people["person"].unique().tolist()}
+    graphs = corpus.graphs.values()
+    people = (
+        graph.people.reindex(columns=["person", "label"], fill_value="").assign(kind="person")
+        for graph in graphs
+    )
+    values = (
+        graph.facts.assign(kind=graph.facts["relation"].str.replace(r".*\.", "", regex=True))
+        for graph in graphs
+    )
     rows = [
         *((iri, title, "item") for iri, title in items[["iri", "title"]].to_numpy().tolist()),
         *((iri, g.taxonomy.label(iri), "concept") for g in graphs for iri in g.taxonomy.parents),
         *((iri, genre, "genre") for genre, iri in sorted(_genres(corpus.dataset).items())),
-        *((iri, name_of(iri), "person") for iri in sorted(people)),
+        *_labelled(people, "person"),
+        *_labelled(values, "value"),
         (FILM, "Film", "class"),
     ]
     entities = pd.DataFrame(rows, columns=["iri", "label", "kind"], dtype="str").drop_duplicates("iri")

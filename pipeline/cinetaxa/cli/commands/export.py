@@ -15,7 +15,7 @@ def export(
         typer.Option(
             "--format",
             metavar="NAME",
-            help="recbole, elliot, kgat, parquet, rdf, sssom or all. Repeatable.  [default: all]",
+            help="recbole, elliot, kgat, pykeen, parquet, rdf, sssom or all. Repeatable.  [default: all]",
         ),
     ] = None,
     output: Annotated[
@@ -24,11 +24,11 @@ def export(
     ] = None,
     split: Annotated[
         str | None,
-        typer.Option(
-            metavar="PROTOCOL", help="Freeze one split for all: temporal, cold-items or user-folds."
-        ),
+        typer.Option(metavar="PROTOCOL", help="Freeze one split for all: any protocol of `evaluate`."),
     ] = None,
-    fold: Annotated[int, typer.Option(metavar="N", help="The fold of cold-items or user-folds, 0 to 4.")] = 0,
+    fold: Annotated[
+        int, typer.Option(metavar="N", help="The fold of cold-items, user-folds or newcomers, 0 to 4.")
+    ] = 0,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", help="The dataset's name.  [default: EDITION-cinetaxa]"),
@@ -36,6 +36,10 @@ def export(
     hierarchy_influence: Annotated[
         float | None,
         typer.Option(metavar="SHARE", help="The share of a weight that passes to a parent.  [default: 0.6]"),
+    ] = None,
+    sequence_length: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The longest history for RecBole's sequential models.  [default: 50]"),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what each loader would drop, and write nothing.")
@@ -56,6 +60,7 @@ def export(
         fold=fold,
         name=name,
         hierarchy_influence=hierarchy_influence,
+        sequence_length=sequence_length,
         dry_run=dry_run,
     )
     if as_json:

@@ -57,11 +57,13 @@ def _tables(contents: ExportContents) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "triples", ids.triples
     yield "attributes", contents.memberships
     links = [
-        graph.links[["item", "iri", "confidence", "evidence"]].assign(source=name)
-        for name, graph in sorted(contents.corpus.graphs.items())
+        contents.graphs[name].links[["item", "iri", "confidence", "evidence"]].assign(source=name)
+        for name in contents.provenance
     ]
     if links:
         yield "links", _with_export_ids(pd.concat(links), item=ids.items)
+    if contents.corpus.curated is not None:
+        yield "mappings", contents.corpus.curated.mappings()
     yield "clouds", _with_export_ids(Clouds(contents.training).to_frame(), item=ids.items)
     taggings = contents.training.dataset.taggings
     yield "taggings", _with_export_ids(taggings, user=ids.users, item=ids.items)

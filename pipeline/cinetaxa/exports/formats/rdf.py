@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from cinetaxa import __version__
+from cinetaxa.curation import CURATED, Curated, curation_inputs
 from cinetaxa.exports.contents import ExportContents, LoaderNote, Provenance
 from cinetaxa.exports.licences import editions_in
 from cinetaxa.files import write_text
@@ -24,7 +25,7 @@ from cinetaxa.rdf import (
     urn,
     write_rdf,
 )
-from cinetaxa.storage import digest
+from cinetaxa.storage import digest, digest_table
 from cinetaxa.taxonomy import ntriples
 
 _PREFIXES = prefixes("skos", "dct", "cinetaxa", "owl", "prov", "rdf", "rdfs", "schema", "xsd")
@@ -60,7 +61,7 @@ def _files(owner: str, hashes: Iterable[tuple[str, str]]) -> Iterator[str]:
 
 def _source(name: str, provenance: Provenance, contents: ExportContents, catalogue: str) -> Iterator[str]:
     """Triples for one source: its provenance, its concept scheme and its links."""
-    graph = contents.corpus.graphs[name]
+    graph = contents.graphs[name]
     source, activity, links = (
         iri_term(urn(kind, name, provenance.snapshot)) for kind in ("source", "run", "links")
     )
@@ -96,16 +97,40 @@ def _source(name: str, provenance: Provenance, contents: ExportContents, catalog
         )
 
 
+def _curated(curated: Curated, contents: ExportContents, catalogue: str) -> Iterator[str]:
+    """Triples for `curated`: its scheme with alternative labels and mappings, and what it was made from."""
+    lines, recipe = list(curated.ntriples()), curation_inputs()
+    snapshot = digest([lines, digest_table(curated.attributes)])
+    activity, rules = iri_term(urn("run", CURATED, snapshot)), iri_term(urn("rules", recipe))
+    inputs = [catalogue, *(iri_term(urn("scheme", name)) for name in contents.provenance)]
+    yield _about(rules, _is_a(PROV.Entity), (RDFS.label, literal_term("cinetaxa's curation rules")))
+    yield _about(
+        activity,
+        _is_a(PROV.Activity),
+        (PROV.wasAssociatedWith, _AGENT),
+        *((PROV.used, entity) for entity in (rules, *inputs)),
+        (CINETAXA.recipe, literal_term(recipe)),
+        (CINETAXA.snapshot, literal_term(snapshot)),
+    )
+    derived = ((PROV.wasDerivedFrom, entity) for entity in inputs)
+    yield _about(
+        iri_term(urn("scheme", CURATED)), _is_a(PROV.Entity), (PROV.wasGeneratedBy, activity), *derived
+    )
+    yield from lines
+
+
 def _entities(contents: ExportContents, catalogue: str) -> Iterator[str]:
-    """Triples for each entity's export id, and for each film's facts."""
+    """Triples for each entity's export id, label and kind, and for each film's facts."""
     ids = contents.ids
     terms = list(map(iri_term, ids.entities["iri"].tolist()))
     relations = list(map(iri_term, ids.relations["iri"].tolist()))
     originals = ids.items["original"].tolist()
     for number, (label, kind) in enumerate(ids.entities[["label", "kind"]].to_numpy().tolist()):
         yield _about(terms[number], (CINETAXA.id, literal_term(str(number), datatype=XSD.integer)))
-        if label and kind in ("item", "genre"):
+        if label and kind not in ("concept", "class"):
             yield _about(terms[number], (RDFS.label, literal_term(label)))
+        if kind not in ("item", "concept", "class"):
+            yield _about(terms[number], (CINETAXA.kind, literal_term(kind)))
         if kind == "item":
             identifier = DCTERMS.identifier, literal_term(originals[number])
             yield _about(terms[number], _is_a(SDO.Movie), identifier, (DCTERMS.isPartOf, catalogue))
@@ -127,17 +152,21 @@ def _triples(contents: ExportContents) -> Iterator[str]:
     yield from _files(catalogue, sorted(dataset.checksums.items()))
     for name, provenance in contents.provenance.items():
         yield from _source(name, provenance, contents, catalogue)
+    if contents.corpus.curated is not None:
+        yield from _curated(contents.corpus.curated, contents, catalogue)
     yield from _entities(contents, catalogue)
 
 
 def _source_iris(contents: ExportContents) -> Iterator[str]:
     """The IRIs in the file that came from a source or its recipe."""
-    for name, graph in contents.corpus.graphs.items():
+    yield from contents.ids.entities["iri"].tolist()
+    yield from contents.ids.relations["iri"].tolist()
+    for provenance in contents.provenance.values():
+        yield from provenance.endpoints
+    for graph in contents.graphs.values():
         yield from graph.taxonomy.parents
         yield from (parent for _, parent in graph.taxonomy.cut)
         yield from graph.links["iri"].tolist()
-        yield from graph.people["person"].unique().tolist()
-        yield from contents.provenance[name].endpoints
         yield graph.taxonomy.licence or ""
 
 

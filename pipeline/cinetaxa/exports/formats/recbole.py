@@ -1,7 +1,7 @@
 """The RecBole format: atomic files and their YAML configuration."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.exports.contents import ExportContents, LoaderNote
 from cinetaxa.exports.delimited import to_arrow, write_rows
+from cinetaxa.exports.sequences import sequences, without_history
 from cinetaxa.files import write_text
 from cinetaxa.tags import genres_of
 from cinetaxa.text import counted
@@ -18,7 +19,35 @@ from cinetaxa.tsv import to_tsv
 _PARTS = {"train": "train", "validation": "valid", "test": "test"}
 _KG = "head_id:token", "relation_id:token", "tail_id:token"
 _LINK = "item_id:token", "entity_id:token"
+_SEQUENCES = "user_id:token", "item_id_list:token_seq", "item_id:token"
 _READ_AS_NAN = r"(?i)[#<-]?(n/?a( n/a)?|nan|null|none|1\.#(ind|qnan))>?"
+
+MAX_SEQUENCE_LENGTH = 1000
+_SEQUENCE_LENGTH = 50  # RecBole's default
+_MOST_SEQUENCES = 2_000_000
+
+
+def _sequence_length(contents: ExportContents) -> int:
+    """The longest history for sequential models, or 0 if they get no files."""
+    if not contents.has_timestamps:
+        return 0
+    if contents.sequence_length is not None:
+        return contents.sequence_length
+    return 0 if contents.split and len(contents.users) > _MOST_SEQUENCES else _SEQUENCE_LENGTH
+
+
+def _sequence_notes(contents: ExportContents) -> Iterator[LoaderNote]:
+    if not contents.has_timestamps:
+        yield LoaderNote("Sequential models get no configuration, since the ratings have no order in time.")
+    elif _sequence_length(contents):
+        parts = contents.part_of_rating
+        if parts is not None and (lost := without_history(contents.users, parts.codes)):
+            yield LoaderNote(f"Sequential models lose {counted(lost, 'held-out rating')} with no history.")
+    elif contents.sequence_length is None:
+        yield LoaderNote(
+            "Sequential models get no files, which would take over 200 bytes a rating. "
+            f"Ask for them with --sequence-length {_SEQUENCE_LENGTH}."
+        )
 
 
 def notes(contents: ExportContents) -> Iterator[LoaderNote]:
@@ -38,6 +67,7 @@ def notes(contents: ExportContents) -> Iterator[LoaderNote]:
         yield LoaderNote(
             f"Negative sampling will stop at the {counted(everything, 'user')} who rated every film."
         )
+    yield from _sequence_notes(contents)
     yield LoaderNote("The graph has no weights; ancestors are skos:broader triples.")
 
 
@@ -63,14 +93,10 @@ def _films(contents: ExportContents) -> pd.DataFrame:
 
 
 def write(contents: ExportContents, folder: Path) -> None:
-    """Write the `.inter`, `.item`, `.kg` and `.link` files and the configuration."""
+    """Write the `.inter`, `.item`, `.kg` and `.link` files and a configuration for each kind of model."""
     name = contents.name
     files = folder / name
-    inter = [
-        "user_id:token",
-        "item_id:token",
-        "rating:float",
-    ]
+    inter = ["user_id:token", "item_id:token", "rating:float"]
     if contents.has_timestamps:
         inter.append("timestamp:float")
     for part, rows in contents.parts.items():
@@ -87,16 +113,48 @@ def write(contents: ExportContents, folder: Path) -> None:
     )
 
     columns = {"inter": inter, "item": list(films), "kg": _KG, "link": _LINK}
+    parts = [_PARTS[part] for part in contents.parts]
+    _configure(folder / f"{name}.yaml", name, parts, columns)
+    # A threshold replaces the ratings with labels, so the other models must not get it.
+    threshold = f"threshold: {{rating: {contents.dataset.scale.relevant_from:g}}}"
+    _configure(folder / f"{name}-context.yaml", name, parts, columns, threshold)
+    if length := _sequence_length(contents):
+        _write_sequential(contents, folder, columns, length)
+
+
+def _write_sequential(
+    contents: ExportContents, folder: Path, columns: Mapping[str, Sequence[str]], length: int
+) -> None:
+    """RecBole makes sequences only when it splits the data itself, so a frozen split must bring its own."""
+    name = contents.name
+    parts = [f"{_PARTS[part]}-sequences" for part in contents.parts]
+    settings = [
+        f"MAX_ITEM_LIST_LENGTH: {length}",
+        "train_neg_sample_args: ~  # the cross-entropy loss takes none",
+    ]
+    if (part_of_rating := contents.part_of_rating) is not None:
+        for code, part in enumerate(parts):
+            rows = sequences(contents.users, contents.items, part_of_rating.codes, code, length)
+            write_rows(folder / name / f"{name}.{part}.inter", rows, header=_SEQUENCES)
+        columns = {**columns, "inter": _SEQUENCES}
+        settings.append("alias_of_item_id: [item_id_list]")
+    _configure(folder / f"{name}-sequential.yaml", name, parts, columns, *settings)
+
+
+def _configure(
+    file: Path, name: str, parts: Sequence[str], columns: Mapping[str, Sequence[str]], *settings: str
+) -> None:
     lines = [
         "# RecBole takes data_path from the folder that it is started in. It must lead to this file's.",
         "data_path: .",
         f"dataset: {json.dumps(name)}",
         "encoding: utf-8",
-        *([f"benchmark_filename: [{', '.join(_PARTS.values())}]"] if contents.parts else []),
+        *([f"benchmark_filename: [{', '.join(parts)}]"] if parts else []),
         "load_col:",
         *(
             f"  {kind}: [{', '.join(cell.partition(':')[0] for cell in cells)}]"
             for kind, cells in columns.items()
         ),
+        *settings,
     ]
-    write_text(folder / f"{name}.yaml", "\n".join([*lines, ""]))
+    write_text(file, "\n".join([*lines, ""]))
