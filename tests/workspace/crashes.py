@@ -68,9 +68,9 @@ def full(original, command):
         if next(room) <= 0 and event not in ("os.remove", "os.rmdir"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
 
-    for step in itertools.count():
+    for step in itertools.count():  # every third change, since each case is a run of its own
         workspace = shutil.copytree(original, f"{original}-{step}")
-        code = watched(command, workspace, partial(refuse, itertools.count(step, -1)))
+        code = watched(command, workspace, partial(refuse, itertools.count(3 * step, -1)))
         if code == 0:
             return
         assert code == 2

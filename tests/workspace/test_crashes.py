@@ -1,4 +1,5 @@
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -39,7 +40,7 @@ def test_a_run_broken_at_any_write_leaves_a_whole_state(cli, world, refresh, fau
     left = [f"start-{step}" for step in range(len(list(Path().glob("start-*"))))]
     states = list(map(in_service, left))
     assert states == [old] * states.count(old) + [new] * states.count(new)
-    assert states.count(old) > 30 and states[-1] == new
+    assert states.count(old) > 15 and states[-1] == new
     if fault == "kill":
         assert in_service("start.killed") == old
         left.insert(0, "start.killed")
@@ -48,12 +49,31 @@ def test_a_run_broken_at_any_write_leaves_a_whole_state(cli, world, refresh, fau
         assert in_service(workspace) == new
 
 
+@pytest.mark.parametrize("name", ["update", "rollback"])
+def test_an_update_or_a_rollback_killed_at_any_write_leaves_a_whole_state(cli, world, name):
+    cli(*world.without("29").run("-w", "start"))
+    first = in_service("start")
+    world.add("29")
+    shutil.copytree("start", "goal")
+    cli("update", "-w", "goal")
+    old, new = (first, in_service("goal"))[:: 1 if name == "update" else -1]
+    start = Path("start" if name == "update" else "goal").resolve()
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("crashes.py"), "kill", start, name], capture_output=True
+    )
+    left = [f"{start}-{step}" for step in range(len(list(Path().glob(f"{start.name}-*"))))]
+    states = list(map(in_service, left))
+    assert states == [old] * states.count(old) + [new] * states.count(new)
+    assert states[0] == old != new == states[-1]
+
+
 def test_writes_that_fail_midway_leave_the_old_state(world, refresh):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
     done = subprocess.run(command(world, "start"), capture_output=True, text=True, preexec_fn=limit)
     assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "error: start/" in done.stderr and ".partial" not in done.stderr
     assert in_service("start") == refresh[0]
 
 

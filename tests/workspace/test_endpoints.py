@@ -16,17 +16,6 @@ from tests.workspace.world import category
 ASKED = ["dbpedia links", "dbpedia taxonomy", "curated"]
 
 
-@pytest.fixture
-def server(world):
-    with FaultServer([world.source], cap=25) as running:
-        yield running
-
-
-@pytest.fixture
-def run(world, server):
-    return "run", world.data, "--dbpedia", server.url, "--model", "popular"
-
-
 def add_a_parent(world, server, word):
     world.edges.add((f"{word}_films", "Drama_films"))
     server.load([world.write().source])

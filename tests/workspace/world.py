@@ -35,6 +35,11 @@ class World:
     subjects: dict = field(default_factory=_subjects)
     labels: dict = field(default_factory=dict)
     seed: int = 0
+    described: set = field(default_factory=lambda: {"people", "abstracts"})
+    more_ratings: list = field(default_factory=list)
+    """`(user, item, rating)`, later than the drawn ratings."""
+    rated: list | None = None
+    """The films that ratings are drawn for; by default, all."""
 
     @property
     def data(self):
@@ -48,15 +53,27 @@ class World:
         self.data.mkdir(parents=True, exist_ok=True)
         films = [f"{item},{title} (1990),Drama\n" for item, title in self.titles.items()]
         (self.data / "movies.csv").write_text("movieId,title,genres\n" + "".join(films))
-        draw = random.Random(self.seed)
+        draw, rated = random.Random(self.seed), self.rated or self.titles
         ratings = [
             f"{user},{item},{draw.randint(1, 5)},{1_000_000_000 + step}\n"
             for user in range(1, 26)
-            for step, item in enumerate(draw.sample(sorted(self.titles), min(9, len(self.titles))))
+            for step, item in enumerate(draw.sample(sorted(rated), min(9, len(rated))))
         ]
+        ratings += [f"{user},{item},{rating},1100000000\n" for user, item, rating in self.more_ratings]
         (self.data / "ratings.csv").write_text("userId,movieId,rating,timestamp\n" + "".join(ratings))
         self.source.write_text("".join(sorted(self.triples())), encoding="utf-8")
         return self
+
+    def without(self, *items):
+        """Leave films out of the catalogue, though not out of the source, until `add` brings them."""
+        self.titles = {item: title for item, title in self.titles.items() if item not in items}
+        self.rated = list(self.titles)
+        return self.write()
+
+    def add(self, item):
+        self.titles[item] = TITLES[item]
+        self.more_ratings += [(1, item, 5), (2, item, 5)]
+        return self.write()
 
     def triples(self):
         for child, parent in self.edges:
@@ -67,6 +84,10 @@ class World:
             page = f"<{RESOURCE}{TITLES[item].replace(' ', '_')}_(1990_film)>"
             yield f"{page} <{TYPE}> <http://dbpedia.org/ontology/Film> .\n"
             yield f'{page} <{LABEL}> "{TITLES[item]} (1990 film)"@en .\n'
+            if "people" in self.described:
+                yield f"{page} <http://dbpedia.org/ontology/director> <{RESOURCE}No_{int(item) % 4}> .\n"
+            if "abstracts" in self.described:
+                yield f'{page} <http://dbpedia.org/ontology/abstract> "A film set in {TITLES[item]}."@en .\n'
             for name in names:
                 yield f"{page} <http://purl.org/dc/terms/subject> <{category(name)}> .\n"
 

@@ -95,7 +95,10 @@ class Artefacts:
         if occupied and not found:
             log.warning("%s is damaged, and is being made again.", folder)
         if self.read_only:
-            return Artefacts(Path(self._scratch.name)).get(kind, inputs, build, stale=stale)
+            folder = Path(self._scratch.name, kind, folder.name)
+            if found := _open(folder):
+                return found
+            occupied = folder.is_dir()
         with atomic_folder(folder) as partial:
             metadata = build(partial) or {}
             checksums = {file.name: checksum_file(file) for file in sorted(partial.iterdir())}
