@@ -26,20 +26,30 @@ def pairs(loader):
     return list(zip(*(map(int, column) for column in columns), strict=True))
 
 
-held = {
-    "parts": {
-        "train": pairs(train.general_dataloader),
-        "validation": pairs(validation),
-        "test": pairs(test),
-    },
-    "triples": len(dataset.kg_feat),
-    "entities": dataset.entity_num - 1,
-    "linked": len(dataset.item2entity),
-}
+def histories(loader):
+    part = loader.dataset
+    rows = zip(part.inter_feat["item_id_list"].numpy(), part.inter_feat["item_length"].tolist(), strict=True)
+    return [list(map(int, part.id2token("item_id", films[:length]))) for films, length in rows]
+
+
+general = getattr(train, "general_dataloader", train)
+held = {"parts": {"train": pairs(general), "validation": pairs(validation), "test": pairs(test)}}
+if hasattr(dataset, "kg_feat"):
+    held |= {
+        "triples": len(dataset.kg_feat),
+        "entities": dataset.entity_num - 1,
+        "linked": len(dataset.item2entity),
+    }
+if "item_id_list" in dataset.inter_feat:
+    held["histories"] = histories(test)
+if "label" in dataset.inter_feat:
+    held["positive"] = int(dataset.inter_feat["label"].sum())
 if config["epochs"]:
-    model = get_model(model_name)(config, train.general_dataloader.dataset).to(config["device"])
+    model = get_model(model_name)(config, general.dataset).to(config["device"])
     trainer = get_trainer(config["MODEL_TYPE"], model_name)(config, model)
     trainer.fit(train, saved=False)
     held["loss"] = float(trainer.train_loss_dict[0])
-    held["ndcg"] = float(trainer.evaluate(test, load_best_model=False)["ndcg@10"])
+    held["metrics"] = {
+        name: float(value) for name, value in trainer.evaluate(test, load_best_model=False).items()
+    }
 Path(result).write_text(json.dumps(held))

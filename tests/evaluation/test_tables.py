@@ -73,7 +73,7 @@ def test_a_papers_table_marks_the_best_and_the_significant(found):
     assert r"Model & nDCG@3 & nDCG@10 \\" in latex
     assert r"R\&D\_1 & \textbf{0.2000} $\pm$ 0.0100$^\uparrow$ & 0.3000 $\pm$ 0.0100 \\" in latex
     assert "| popular | 0.1000 ± 0.0100 | **0.4000** ± 0.0100 |" in paper_tables(made, "md", ["ndcg"])
-    assert paper_tables(found).count(r"\begin{table}") == 3
+    assert paper_tables(found).count(r"\begin{table}") == 5
 
 
 def test_results_come_back_from_json_csv_and_parquet(found, tmp_path):

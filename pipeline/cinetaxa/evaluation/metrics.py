@@ -22,10 +22,10 @@ def check_metric(metric: str) -> None:
         raise InputError(f"There is no metric {metric!r}. Choose from {', '.join(METRICS)}.")
 
 
-def metric_name(metric: str, n: int | None = None) -> str:
+def metric_name(metric: str, n: int) -> str:
     """A metric's name as papers print it, such as nDCG@10."""
     name = {"ndcg": "nDCG", "map": "MAP", "f1": "F1", "rmse": "RMSE"}.get(metric, metric)
-    return name if n is None or metric in OF_RATINGS else f"{name}@{n}"
+    return name if metric in OF_RATINGS else f"{name}@{n}"
 
 
 def accuracy(lists: np.ndarray, relevant: csr_array, n: int) -> dict[str, Values]:

@@ -112,10 +112,9 @@ def paper_tables(evaluation: Evaluation, form: str = "tex", metrics: Sequence[st
         tables.append(_table(evaluation, rows.assign(column=names), subject, form))
     if groups is not None:
         groups = groups[groups["metric"].isin(metrics or ["ndcg"])]
-        for (ranking, by, metric), rows in groups.groupby(["ranked", "by", "metric"], sort=False):
-            subject = f"{metric_name(metric)} by {by}, ranking {RANKING_NAMES[ranking]}"
-            names = rows["group"] + "@" + rows["n"].astype(str)
-            tables.append(_table(evaluation, rows.assign(column=names), subject, form))
+        for (ranking, by, metric, n), rows in groups.groupby(["ranked", "by", "metric", "n"], sort=False):
+            subject = f"{metric_name(metric, n)} by {by}, ranking {RANKING_NAMES[ranking]}"
+            tables.append(_table(evaluation, rows.assign(column=rows["group"]), subject, form))
     return "\n".join(tables)
 
 
@@ -124,7 +123,7 @@ def _table(evaluation: Evaluation, rows: pd.DataFrame, subject: str, form: str) 
     cells = {name: dict(_column(own, markup)) for name, own in rows.groupby("column", sort=False)}
     labels = evaluation.table["model"].unique()
     lines = [[escape(label, form), *(column.get(label, "") for column in cells.values())] for label in labels]
-    header = ["Model", *(escape(name, form).replace("\\@", "@") for name in cells)]
+    header = ["Model", *cells]
     body = typeset(header, lines, [False, *[True] * len(cells)], form)
     caption = [escape(f"{heading(about)}; {subject}.", form), "The best value is bold."]
     if about["seeds"] > 1:
@@ -138,7 +137,7 @@ def _table(evaluation: Evaluation, rows: pd.DataFrame, subject: str, form: str) 
     text = " ".join([*caption, *(escape(note, form) for note in about["notes"])])
     if form == "md":
         return f"{text}\n\n{body}"
-    start = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering", rf"\caption{{{text}}}"]
+    start = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small", rf"\caption{{{text}}}"]
     return "\n".join([*start, body + r"\end{table}", ""])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -75,7 +75,7 @@ class Publishing:
     ) -> Export:
         """Write datasets for other tools."""
         check_outputs(self.store, [output])
-        corpus = replace(self.service.corpus, curated=self.service.curated())
+        corpus = self.service.corpus
         sources = {name: self._provenance(name) for name in corpus.graphs}
         warnings = [SIMULATED] if is_sample(corpus.dataset) else []
         return exports.export(corpus, sources, output, formats, warnings=warnings, **options)
