@@ -23,9 +23,16 @@ def decode(content: bytes, name: object) -> str:
     """The text of a file that a user saved as UTF-8, UTF-16 or Windows-1252. `name` is for the error."""
     from charset_normalizer import from_bytes
 
-    # Left open, it reads MovieLens as Windows-1250. At its usual threshold, tables of symbols are not text.
+    # Left open, it reads MovieLens as Windows-1250. Its statistics are made for prose, and misjudge short
+    # tables, so they are turned off: they took "8½" in UTF-8 for "8Â½".
     best = from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        language_threshold=2,
+        preemptive_behaviour=False,
     ).best()
     if best is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

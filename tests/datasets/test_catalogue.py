@@ -70,7 +70,7 @@ def test_outside_ids_survive_a_spreadsheet(tmp_path):
         ("id,title\n1,a\nTotal,\n", "line 3: the title is empty"),
         ("id,title\n1.23457E+11,a\n", "line 2: .* rounded by a spreadsheet"),
         ("title,year\nAlien,79\n", "line 2: '79' is not a year"),
-        ("title,imdb\nAlien,8.5\n", "line 2: '8.5' is not an id of IMDb"),
+        ("title,imdbId\nAlien,8.5\n", "line 2: '8.5' is not an id of IMDb"),
         ('id,title\n1,"Alien\n2,Heat"\n', "line 2: .* runs into the rows below"),
         ("id,title\n", "lists no films"),
     ],

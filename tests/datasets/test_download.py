@@ -1,15 +1,30 @@
 import hashlib
+import ssl
 import threading
 import zipfile
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import trustme
 
 from cinetaxa.datasets import EDITIONS, load_dataset
 from cinetaxa.datasets.locating import download
 from cinetaxa.errors import SourceError
+
+
+@contextmanager
+def serving(folder, tls=None):
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture
@@ -21,14 +36,37 @@ def host(tmp_path, monkeypatch):
         archive.writestr("films/movies.csv", "movieId,title\n1,Toy Story (1995)\n")
     content = (served / "ml-1m.zip").read_bytes()
     (served / "ml-latest-small.zip").write_bytes(content)
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served))
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setattr(download, "HOST", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv(download.MIRROR_VARIABLE, raising=False)
     monkeypatch.chdir(tmp_path)
-    yield served, hashlib.md5(content).hexdigest()
-    server.shutdown()
-    server.server_close()
+    with serving(served) as address:
+        monkeypatch.setattr(download, "HOST", address)
+        yield served, hashlib.md5(content).hexdigest()
+
+
+def test_a_lapsed_certificate_is_named_and_a_mirror_serves_instead(host, tmp_path, monkeypatch):
+    served, md5 = host
+    monkeypatch.setitem(EDITIONS, "ml-1m", replace(EDITIONS["ml-1m"], md5=md5))
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+    lapsed, valid = (ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER) for _ in range(2))
+    dates = {"not_before": datetime(2020, 1, 1), "not_after": datetime(2021, 1, 1)}
+    authority.issue_cert("127.0.0.1", **dates).configure_cert(lapsed)
+    authority.issue_cert("127.0.0.1").configure_cert(valid)
+    with serving(served, lapsed) as original, serving(served, valid) as mirror:
+        monkeypatch.setattr(download, "HOST", original)
+        with pytest.raises(SourceError, match=r"certificate.*browser.*CINETAXA_MOVIELENS_MIRROR"):
+            load_dataset("ml-1m", downloads=tmp_path / "d")
+        monkeypatch.setenv("CINETAXA_MOVIELENS_MIRROR", mirror + "/")
+        assert len(load_dataset("ml-1m", downloads=tmp_path / "d").items) == 1
+
+
+def test_a_mirror_is_held_to_the_checksum_and_its_password_is_not_shown(host, tmp_path, monkeypatch):
+    monkeypatch.setenv("CINETAXA_MOVIELENS_MIRROR", download.HOST.replace("//", "//ann:secret@"))
+    with pytest.raises(SourceError, match="checksum failed") as failure:
+        load_dataset("ml-1m", downloads=tmp_path / "d")
+    assert "secret" not in str(failure.value)
 
 
 def test_a_pinned_edition_is_fetched_once(host, tmp_path, monkeypatch):

@@ -22,10 +22,14 @@ def test_ml_1m_as_published_and_saved_again(tmp_path, encoding):
     assert rows(dataset.ratings) == [("1", "73", 4, 978300760)]
 
 
-def test_a_bad_byte_in_a_utf8_edition_is_an_error(tmp_path):
-    write(tmp_path, movies_dat=OLD.encode() + b"65133::Caf\xe9 (1999)::Comedy\n")
-    with pytest.raises(InputError, match="line 3: this is not UTF-8"):
-        read(tmp_path)
+def test_ml_1m_with_one_more_film_keeps_its_accents(tmp_path):
+    dataset = read(write(tmp_path, movies_dat=(OLD + "99999::Amélie (2001)::Comedy\n").encode("latin-1")))
+    assert dataset.items["title"].tolist()[1:] == ["Misérables, Les (1995)", "Amélie (2001)"]
+
+
+def test_mixed_encodings_are_pointed_out(tmp_path, caplog):
+    read(write(tmp_path, movies_dat=OLD.encode() + b"65133::Caf\xe9 (1999)::Comedy\n"))
+    assert "line 2: the title 'MisÃ©rables, Les (1995)' looks garbled" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -80,15 +84,14 @@ def test_a_zip_with_a_nested_folder(tmp_path):
         read(path)
 
 
-def test_finding_the_files(tmp_path, caplog):
+def test_finding_the_files(tmp_path):
     with pytest.raises(InputError, match="no such file or folder"):
         read(tmp_path / "gone")
     with pytest.raises(InputError, match="holds no list of films"):
         read(tmp_path)
-    one = write(tmp_path / "one", Movies_CSV=MOVIES, ratings_xlsx="", notes_txt="", dataset_toml="")
+    one = write(tmp_path / "one", Movies_CSV=MOVIES, ratings_bak="", notes_txt="", dataset_toml="")
     assert data_files(tmp_path, downloads=tmp_path) == [one / "Movies.CSV", one / "dataset.toml"]
-    assert read(tmp_path).ratings.empty
-    assert "ratings.xlsx is not read" in caplog.text
+    assert read(tmp_path).unread == {"notes.txt": (), "ratings.bak": ()}
     write(tmp_path / "two", movies_csv=MOVIES)
     with pytest.raises(InputError, match="several data sets"):
         read(tmp_path)

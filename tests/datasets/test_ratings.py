@@ -52,6 +52,9 @@ def test_a_film_missing_from_the_catalogue_keeps_its_ratings(tmp_path, caplog):
         ([0, 1, 1], (0, 1)),
         ([-1, 1], (-1, 1)),
         ([2, 4], (1, 5)),
+        ([1, 2, 3], (1, 3)),
+        ([0, 1, 2], (0, 2)),
+        ([1, 2, 3, 4, 5, 6, 7] * 30, (1, 7)),
         (["3,5", 5], (0.5, 5)),
         ([0, 3, 5], (0, 5)),
         ([3, 7, 9], (1, 10)),
@@ -119,6 +122,68 @@ def test_day_and_month(tmp_path):
         times(tmp_path, ["31/01/2020", "01/31/2020"])
     assert times(tmp_path, ["01/02/2020"], dataset_toml='dates = "day-first"') == [1580515200]
     assert times(tmp_path, ["20200201"]) == [1580515200]
+
+
+def test_two_digit_years(tmp_path):
+    assert times(tmp_path, ["24-01-31"], dataset_toml='dates = "year-first"') == [1706659200]
+    (tmp_path / "dataset.toml").unlink()
+    # The other order would put these in the 2060s or on a day that no month has.
+    assert times(tmp_path, ["99-01-31"]) == times(tmp_path, ["31-01-99"]) == [917740800]
+    with pytest.raises(InputError, match="in '24-01-15' the day cannot be told from the month or the year"):
+        times(tmp_path, ["24-01-15"])
+    with pytest.raises(InputError, match="would lie in the future"):
+        times(tmp_path, ["31/01/60"])
+
+
+def test_ratings_of_which_none_is_liked_need_a_scale(tmp_path):
+    with pytest.raises(InputError, match=r"run from 2 to 3.*scale = \[1, 3\]"):
+        rated(tmp_path, [2, 3, 3])
+    assert load(tmp_path, ratings_csv="user,item,Rating (1-4)\na,1,2\na,2,3\n").scale == Scale(1, 4)
+
+
+@pytest.mark.parametrize(
+    "views",
+    [
+        "progress\na,1,1,1.0\na,1,2,0.05\na,2,3,0.25",
+        "rating\na,1,1,1.0\na,1,2,0.05\na,2,3,0.25",
+        "% watched\na,1,1,100%\na,1,2,5%\na,2,3,25%",
+        "percent_complete,device\na,1,1,101,tv\na,1,2,5,tv\na,2,3,25,tv",
+        "seconds_watched,runtime_minutes\na,1,1,6000,100\na,1,2,60,100\na,2,3,1500,100",
+        "position,duration\na,1,1,1:40:00,1:40:00\na,1,2,0:01:00,1:40:00\na,2,3,0:25:00,1:40:00",
+    ],
+)
+def test_a_restart_after_a_full_viewing_is_no_dislike(tmp_path, views):
+    dataset = load(tmp_path, views_csv=f"user,item,time,{views}\n")
+    assert (rows(dataset.ratings), dataset.scale) == ([("a", "1", 1, 1), ("a", "2", 0.25, 3)], Scale(0, 1))
+
+
+def test_plain_viewings_are_likes_unless_an_event_may_be_an_opinion(tmp_path):
+    dataset = load(tmp_path, events_csv="user,item,time,event,device\na,1,1,play,tv\na,1,2,finish,tv\n")
+    assert (rows(dataset.ratings), len(dataset.skipped)) == ([("a", "1", 1, 2)], 0)
+    with pytest.raises(InputError, match="no rating column, but has 'event'"):
+        load(tmp_path, events_csv="user,item,event\na,1,play\na,2,dislike\n")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'a,1,4,fine\nb,1,2,"so bad\nc,1,5,good, really\nd,1,3,ok\ne,1,1,a 12"\n',
+        'a,1,4,fine\nb,1,2,"so bad\nc,1,5,good"\n',
+        'a,1,4,fine\nb,1,2,"so bad\nc,1,5,good\n',
+        'a,1,4,fine\nb,1,"2,so bad\nc,1,5,good"\n',
+    ],
+)
+def test_an_open_quote_swallows_no_ratings(tmp_path, body):
+    content = "user,item,rating,review\n" + body.replace(", really", " really")
+    with pytest.raises(InputError, match=r"ratings\.csv, line 3: .*quot.*bad_rows"):
+        load(tmp_path, ratings_csv=content)
+    dataset = load(tmp_path, dataset_toml='bad_rows = "skip"')
+    assert (len(dataset.ratings), dataset.skipped["line"].tolist()) == (body.count("\n") - 1, [3])
+
+
+def test_a_review_may_have_paragraphs(tmp_path):
+    review = '"Good, very good.\n\nCast, plot, music, and 1,000 extras, ""all"" fine\n5 stars, go"'
+    assert len(load(tmp_path, ratings_csv=f"user,item,rating,review\n1,1,4,{review}\n2,1,5,\n").ratings) == 2
 
 
 def test_missing_times_count_as_oldest(tmp_path, caplog):

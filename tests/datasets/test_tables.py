@@ -2,10 +2,11 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import assume, given, strategies as st
 
-from cinetaxa.datasets import find_header, read_ids, read_table
+from cinetaxa.datasets import RowLocator, find_header, read_ids, read_table
 from cinetaxa.datasets.reading.arrow_rows import read_rows_fast
+from cinetaxa.datasets.reading.sheets import sheets
 from cinetaxa.errors import InputError
 from tests.datasets.folders import rows
 
@@ -45,8 +46,8 @@ def test_ways_of_saving_one_table(tmp_path, content, lines):
         ("item,title\n1,a\n2,Fly, The\n", "line 3: expected 2 cells, found 3"),
         ("item,title,\n2,Fly, The\n", "line 2: expected 2 cells, found 3"),
         ('item,title\n1,a\n2,"Fly\n3,b\n', "line 3: a cell is badly quoted"),
-        ("item,title\n1,a\n2,Léon\n".encode("cp1252"), "line 3: this is not UTF-8"),
-        ("item,title\n".encode("utf-16-le"), "line 1: this is not UTF-8"),
+        (b"item,title\n1,\x81\x8d\n", "is not text in UTF-8, UTF-16 or Windows-1252"),
+        ("item,title\n".encode("utf-16-le"), "line 1: this is not text"),
         ("\nitem,year\n", "line 2: expected a header with a column named title"),
         ("item,title,Title\n", "line 1: two columns are headed"),
         ("item,title\n1," + "x" * 2**20, "line 2: the line is over the limit"),
@@ -86,11 +87,15 @@ cells = st.text('ab0 ,;"é\n\t', max_size=4)
     st.lists(st.tuples(cells, cells), max_size=6), st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n"])
 )
 def test_both_readers_return_what_the_csv_module_wrote(tmp_path_factory, written, separator, end):
+    # A cell whose later lines hold the separator may pass for swallowed rows, and is then refused.
+    assume(not any("\n" in a + b and separator in a + b for a, b in written))
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=end).writerows([("item", "title"), *written])
     folder = tmp_path_factory.mktemp("t")
     careful = table(folder, text.getvalue())
     assert rows(careful) == [(a.strip(), b.strip()) for a, b in written if (a + b).strip()]
-    quick = read_rows_fast(folder / "t.csv", find_header([f"item{separator}title"], COLUMNS, [], "t"))
+    quick = read_rows_fast(
+        sheets(folder / "t.csv")[0], find_header([f"item{separator}title"], COLUMNS, [], "t"), RowLocator("t")
+    )
     assert [(a.strip(), b.strip()) for a, b in rows(quick)] == rows(careful)
     assert quick.index.tolist() == careful.index.tolist()

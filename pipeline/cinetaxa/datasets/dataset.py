@@ -11,10 +11,13 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from cinetaxa.datasets.building.all_tables import build_tables
+from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.values import without_unused_categories
+from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS
-from cinetaxa.datasets.reading.raw_tables import raw_frames
-from cinetaxa.datasets.reading.row_locator import no_skipped_rows
+from cinetaxa.datasets.reading.columns import CATALOGUE_COLUMNS, RATING_COLUMNS, TAGGING_COLUMNS
+from cinetaxa.datasets.reading.raw_tables import RawTable
+from cinetaxa.datasets.reading.row_locator import skipped_rows
 from cinetaxa.datasets.scales import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
@@ -43,7 +46,8 @@ class Dataset:
         edition: A MovieLens edition such as `ml-1m`, or `custom`.
         items: One row a film, in id order. `item`, `title` (as published, year included), `year` (Int64),
             `genres` (joined by `|`), `imdb` (`tt0114709`), `tmdb`, `description`. Absent text is empty,
-            as is the title of a film that only the ratings or taggings mention.
+            as is the title of a film that only the ratings or taggings mention. Only if the list has them:
+            `kind` (`film`, `series`, `episode`, `other` or empty) and `original_title`.
         ratings: `user` and `item` (categorical; the users in id order, and exactly `items.item`),
             `rating` (float32), `timestamp` (int64 Unix seconds, all 0 when the data has none).
             One row a pair, sorted by user, timestamp and item.
@@ -61,7 +65,7 @@ class Dataset:
     taggings: pd.DataFrame
     scale: Scale
     checksums: Mapping[str, str] = field(default_factory=dict)
-    skipped: pd.DataFrame = field(default_factory=no_skipped_rows)
+    skipped: pd.DataFrame = field(default_factory=skipped_rows)
     unread: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     preprocessing: tuple[PreprocessingStep, ...] = ()
 
@@ -99,7 +103,13 @@ class Dataset:
             scale = EDITIONS[edition].scale
         if scale is not None and not isinstance(scale, Scale):
             scale = Scale(*scale)
-        return cls(edition, **build_tables(*raw_frames(items, ratings, taggings), scale=scale))
+        fields = build_tables(
+            [interpreted(RawTable.from_frame(items, "items", CATALOGUE_COLUMNS, ["title"]))],
+            RawTable.from_frame(ratings, "ratings", RATING_COLUMNS, ["user", "item"]),
+            RawTable.from_frame(taggings, "taggings", TAGGING_COLUMNS, ["user", "item", "tag"]),
+            DatasetConfig(scale=(scale.low, scale.high) if scale else None),
+        )
+        return cls(edition, **fields)
 
     def subset(self, *, ratings: ArrayLike | None = None, taggings: ArrayLike | None = None) -> Self:
         """A copy with only the ratings and taggings that boolean masks select.

@@ -1,65 +1,63 @@
-"""Loading a `Dataset` from a MovieLens edition or from a user's own files."""
+"""Loading a `Dataset` from a MovieLens edition, a site's export or a user's own files."""
 
 import logging
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 
 from cinetaxa import progress
 from cinetaxa.datasets.building.all_tables import build_tables
+from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.taggings import as_strings, build_taggings
-from cinetaxa.datasets.config import DatasetConfig, read_config
+from cinetaxa.datasets.config import read_config
 from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS, Edition, recognise
-from cinetaxa.datasets.locating.data_files import File, open_data
-from cinetaxa.datasets.reading.lines import open_bytes
-from cinetaxa.datasets.reading.raw_tables import (
-    RawTable,
-    raw_catalogue,
-    raw_links,
-    raw_ratings,
-    taggings_part,
-)
-from cinetaxa.datasets.reading.row_locator import quote_cell
-from cinetaxa.datasets.reading.rows import first_lines
-from cinetaxa.datasets.scales import Scale
+from cinetaxa.datasets.locating.data_files import DataFiles, config_beside, open_data
+from cinetaxa.datasets.locating.roles import File
+from cinetaxa.datasets.reading.columns import GENRE_COLUMNS, LINK_COLUMNS
+from cinetaxa.datasets.reading.event_tables import raw_ratings, raw_taggings
+from cinetaxa.datasets.reading.film_lists import raw_film_list
+from cinetaxa.datasets.reading.raw_tables import RawTable, read_raw
+from cinetaxa.datasets.reading.unpacking import open_bytes
+from cinetaxa.errors import InputError
 from cinetaxa.storage import digest_stream
 
 log = logging.getLogger(__name__)
 
 
-def _edition_and_catalogue(
-    files: Mapping[str, File], config: DatasetConfig
-) -> tuple[Edition | None, RawTable]:
-    """The MovieLens edition, if it is one, and the catalogue read in the right encoding."""
-    file = files["catalogue"]
-    older = file.name.lower() in ("movies.dat", "u.item")
-    encoding = "utf-8-sig"
-    if older:  # ml-100k and ml-1m were published in Latin-1, and many copies were saved again as UTF-8
-        with open_bytes(file) as stream:
-            reading = charset_normalizer.from_bytes(
-                stream.read(), cp_isolation=["utf_8", "latin_1"], threshold=1, language_threshold=1
-            ).best()
-        encoding = "latin-1" if reading and reading.encoding == "latin_1" else encoding
-    catalogue = raw_catalogue(file, encoding)
-    table = catalogue.table
-    if config.edition or "item" not in table:
-        edition = EDITIONS.get(config.edition or CUSTOM)
-    else:
-        readme = first_lines(files["readme"], "latin-1")[:6] if "readme" in files else []
-        folder = (
-            file.resolve().parent.name
-            if isinstance(file, Path)
-            else f"{file.at} {Path(str(file.root.filename)).name}"
-        )
-        titles = dict(zip(table["item"].tolist(), table["title"].tolist(), strict=True))
-        edition = recognise(file.name.lower(), titles, " ".join([*readme, folder]))
-    if encoding == "latin-1" and (edition is None or edition.encoding != encoding):
-        catalogue = raw_catalogue(file, "utf-8-sig")
-    return edition, catalogue
+def _edition(files: DataFiles, films: RawTable) -> Edition | None:
+    """The MovieLens edition that the data is, if any. HetRec has ML-10M's ids, but terms of its own."""
+    file, table = files.roles["films"], films.table
+    if files.config.edition or not {"item", "title"} <= set(table) or "spanishtitle" in films.heading_keys:
+        return EDITIONS.get(files.config.edition or CUSTOM)
+    label = (
+        file.resolve().parent.name
+        if isinstance(file, Path)
+        else f"{file.at} {Path(str(file.root.filename)).name}"
+    )
+    if "readme" in files.roles:
+        with open_bytes(files.roles["readme"]) as stream:
+            label = f"{stream.read(4096).splitlines()[:6]} {label}"
+    titles = dict(zip(table["item"].tolist(), table["title"].tolist(), strict=True))
+    return recognise(".".join(file.name.lower().split(".")[:2]), titles, label)
+
+
+def _links(files: DataFiles) -> RawTable | None:
+    if "links" not in files.roles:
+        if "ratings" in files.roles and files.roles["films"].name.lower().startswith("movies_metadata"):
+            raise InputError(
+                f"{files.roles['films']} has TMDb's ids, but the ratings published with it have MovieLens's. "
+                "Put its links.csv beside it, which joins the two."
+            )
+        return None
+    links = read_raw(
+        files.roles["links"], "links", files.config, LINK_COLUMNS, required=["item"], numeric=lambda _: {}
+    )
+    if len(links.table.columns) == 1:
+        log.warning("%s has no imdbId or tmdbId column, so it is not used.", links.origin.name)
+    return links
 
 
 def _checksum(file: File) -> str:
@@ -70,10 +68,10 @@ def _checksum(file: File) -> str:
 def load_dataset(
     data: str | Path, *, downloads: Path, offline: bool = False, ratings: bool = True
 ) -> Dataset:
-    """Read a MovieLens edition or a user's own files.
+    """Read a MovieLens edition, a site's export or a user's own files.
 
     Args:
-        data: A folder, a zip, one catalogue file, or the name of an edition.
+        data: A folder, a zip, one list of films, a `dataset.toml`, or the name of an edition.
         downloads: Where an edition that is given by name is kept.
         offline: Fail rather than download.
         ratings: False leaves the ratings unread, and the table empty.
@@ -83,19 +81,24 @@ def load_dataset(
         progress.task(f"Reading {data}"),
         ThreadPoolExecutor(1) as background,
     ):
+        config, roles = files.config, files.roles
+        rated_in_list = None if ratings and "ratings" not in roles else False
         if not ratings:
-            files.pop("ratings", None)
-        config = read_config(files.get("config"))
-        edition, catalogue = _edition_and_catalogue(files, config)
-        if catalogue.ignored and "year" not in catalogue.table:
-            log.info("%s: not read: %s.", files["catalogue"], ", ".join(map(quote_cell, catalogue.ignored)))
-        rated = raw_ratings(files.get("ratings"), movielens=edition is not None)
-        tagged, links = taggings_part(files.get("taggings")), raw_links(files.get("links"))
+            roles.pop("ratings", None)
+        lists = [interpreted(raw_film_list(roles["films"], config), ratings=rated_in_list)]
+        lists += [interpreted(raw_film_list(file, config), ratings=False) for file in files.more_films]
+        edition = _edition(files, lists[0])
+        if edition and not config.scale and "rating" not in lists[0].table:
+            config = config.model_copy(update={"scale": edition.scale})
+        rated = raw_ratings(roles.get("ratings"), config, movielens=edition is not None)
+        tagged, links = raw_taggings(roles.get("tags"), config, roles.get("tag names")), _links(files)
+        genres = None
+        if "genres" in roles:
+            genres = read_raw(roles["genres"], "genres", config, GENRE_COLUMNS, required=list(GENRE_COLUMNS))
         # Parsing keeps every core busy; from here on all but one are free for hashing.
-        checksums = {file.name: background.submit(_checksum, file) for file in files.values()}
-        limits = config.scale or (edition.scale if edition else None)
-        scale = Scale(*limits) if limits else None
-        fields = build_tables(catalogue, rated, tagged, links=links, scale=scale, dates=config.dates)
+        checksums = {file.name: background.submit(_checksum, file) for file in files.read}
+        fields = build_tables(lists, rated, tagged, config, links=links, genres=genres)
+        fields["unread"] |= dict.fromkeys(files.unread, ())
         return Dataset(
             edition.name if edition else CUSTOM,
             checksums={name: checksums[name].result() for name in sorted(checksums)},
@@ -104,12 +107,12 @@ def load_dataset(
 
 
 def read_taggings(path: str | Path) -> pd.DataFrame:
-    """Read a file of taggings into the columns of `Dataset.taggings`.
-
-    A `dataset.toml` beside the file may state the order of its dates.
-    """
+    """Read a file of taggings into the columns of `Dataset.taggings`, as a `dataset.toml` beside it says."""
     file = Path(path)
-    beside = file.parent / "dataset.toml"
-    raw = taggings_part(file)
-    dates = read_config(beside if beside.is_file() else None).dates
-    return as_strings(build_taggings(raw.table, raw.origin, dates))
+    config = read_config(config_beside(file))
+    if config.table("tags").file not in (None, file.name):
+        config = config.model_copy(update={"tags": None})
+    raw = raw_taggings(file, config)
+    return as_strings(
+        raw.origin.build(raw.table, partial(build_taggings, origin=raw.origin, dates=config.dates))
+    )

@@ -1,19 +1,23 @@
 """One person's exported ratings, matched to the films of a dataset."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.building.catalogue import build_items
+from cinetaxa.datasets.building.catalogue import film_rows
+from cinetaxa.datasets.building.feedback import listed_ratings
 from cinetaxa.datasets.building.ratings import build_ratings
+from cinetaxa.datasets.building.site_exports import interpreted
+from cinetaxa.datasets.building.values import optional_text, rating_values
+from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.dataset import Dataset
-from cinetaxa.datasets.reading.columns import CATALOGUE_COLUMNS, RATING_COLUMNS
-from cinetaxa.datasets.reading.row_locator import RowLocator
-from cinetaxa.datasets.reading.rows import read_table
+from cinetaxa.datasets.locating.data_files import open_path
+from cinetaxa.datasets.reading.film_lists import raw_film_list
 from cinetaxa.datasets.scales import Scale
 from cinetaxa.datasets.titles.matching import match_to_catalogue
+from cinetaxa.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +35,64 @@ class OwnRatings:
     scale: Scale
 
 
+def _rescaled(ratings: pd.Series, own: Scale, target: Scale) -> pd.Series:
+    """Ratings on another scale. Four stars stay four, whether or not a scale has half stars."""
+    if own.high != target.high:
+        ratings = target.low + (ratings - own.low) * (target.high - target.low) / (own.high - own.low)
+    return ratings.clip(target.low, target.high).astype("float32")
+
+
+def _fitting_films(films: pd.DataFrame, items: pd.DataFrame) -> list[list[str]]:
+    """The ids that fit each row. A row's own id counts if nothing else names its film, or among namesakes."""
+    known, bare = set(items["item"]), (films[["title", "imdb", "tmdb"]] == "").all(axis="columns")
+    return [
+        [item] if item in fits or (unnamed and item in known) else fits
+        for item, unnamed, fits in zip(films["item"], bare, match_to_catalogue(films, items), strict=True)
+    ]
+
+
 def read_own_ratings(path: str | Path, dataset: Dataset) -> OwnRatings:
-    """Read a Letterboxd or IMDb export, or a plain table of films and ratings, for a dataset's films."""
-    columns = CATALOGUE_COLUMNS | {name: RATING_COLUMNS[name] for name in ("rating", "timestamp")}
-    table, origin = read_table(path, columns, required=["title", "rating"]), RowLocator(str(path))
-    table = table[table["rating"] != ""]
-    table = table.assign(user="me", item=table.index.astype("str"))
-    films = build_items(table, origin)
-    rated, scale = build_ratings(table, origin, None, None)
-    fits = match_to_catalogue(films, dataset.items)
-    single = np.array([len(found) == 1 for found in fits])
-    share = (rated["rating"] - scale.low) / (scale.high - scale.low)
-    ratings = rated.assign(rating=dataset.scale.low + share * (dataset.scale.high - dataset.scale.low))
-    ratings = ratings[single].assign(item=[found[0] for found in fits if len(found) == 1])
-    ratings = ratings.sort_values("timestamp", kind="stable").drop_duplicates("item", keep="last")
-    causes = ["fits several films" if found else "not in the catalogue" for found in fits]
-    unmatched = pd.DataFrame({"line": table.index, "title": films["title"], "cause": causes})[~single]
+    """Read one person's ratings, and match them to a dataset's films by IMDb or TMDb id, else title and year.
+
+    Args:
+        path: An export of Letterboxd (a file, or the whole zip), IMDb or TMDb, or any table with a rating
+            column and titles, outside ids or the dataset's own ids. Rows with no rating are passed over.
+        dataset: Gives the films and the scale.
+    """
+    with open_path(Path(path)) as files:
+        # A dataset.toml beside the file may be that of a whole dataset.
+        config = (
+            files.config if "ratings" not in files.roles and not files.config.edition else DatasetConfig()
+        )
+        raw = interpreted(raw_film_list(files.roles["films"], config, by_own_id=True), ratings=True)
+    table, origin = raw.table, raw.origin
+    table = table[(optional_text(table, "rating") != "") | (optional_text(table, "progress") != "")]
+    if table.empty:
+        raise InputError(
+            f'{origin.name} holds no ratings: expected a column headed "Rating" or "Your Rating".'
+        )
+    if "user" in table and (users := table["user"].nunique()) > 1:
+        raise InputError(f"{origin.name} holds the ratings of {users:,} users; give those of one.")
+    films = origin.build(table, partial(film_rows, origin=origin))
+    fits = pd.Series(_fitting_films(films, dataset.items), films.index)
+    matched = fits.str.len() == 1
+    # An unmatched row still shows the scale, so it stays in under an id that no film has.
+    rows = listed_ratings(
+        raw, films.assign(item=fits.str[0].where(matched, "unmatched line " + films.index.astype("str")))
+    )
+    stars = dataset.scale.high > 5 and rating_values(optional_text(table, "rating")).max() <= 5
+    rated, scale = build_ratings(rows, config, likely=None if stars else dataset.scale)
+    rated = rated[matched[rated.index]].sort_values("timestamp", kind="stable")
+    ratings = rated.assign(
+        item=rated["item"].astype("str"), rating=_rescaled(rated["rating"], scale, dataset.scale)
+    )
+    unmatched = pd.DataFrame(
+        {
+            "line": films.index,
+            "title": films["title"].mask(films["title"] == "", films["item"]),
+            "cause": [f"fits {len(found)} films" if found else "not in the catalogue" for found in fits],
+        }
+    )
     return OwnRatings(
-        ratings[["item", "rating", "timestamp"]].reset_index(drop=True),
-        unmatched.reset_index(drop=True),
-        scale,
+        ratings.drop(columns="user").reset_index(drop=True), unmatched[~matched].reset_index(drop=True), scale
     )

@@ -1,83 +1,55 @@
-"""Building `Dataset.items` from a raw table of films."""
+"""Building `Dataset.items` from raw tables of films, links and genres."""
 
 import logging
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
+from cinetaxa.datasets.building.film_fields import external_ids, genres, kinds, names_and_ids
 from cinetaxa.datasets.building.ids import coded_ids, natural_order
-from cinetaxa.datasets.building.values import MISSING_VALUES, as_text, plain_text
+from cinetaxa.datasets.building.values import optional_text, plain_text
+from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
-from cinetaxa.datasets.titles.parsing import parse_title
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _ITEM_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
-_EXTERNAL_IDS = {
-    "imdb": ("IMDb", r"(?i)^(?:.*imdb\.com/(?:\w+/)?title/)?(?:tt)?0*([0-9]{1,10})(?:\.0+|[/?].*)?$"),
-    "tmdb": ("TMDb", r"(?i)^(?:.*themoviedb\.org/movie/)?0*([0-9]{1,10})(?:\.0+|[-/?].*)?$"),
-}
 
 
-def _optional_text(table: pd.DataFrame, column: str) -> pd.Series:
-    """A column as text, empty where a value or the whole column is missing."""
-    if column not in table:
-        return pd.Series("", table.index, dtype="str")
-    text = as_text(table[column])
-    return text.mask(text.str.lower().isin(MISSING_VALUES), "")
+def _made_ids(films: pd.DataFrame) -> pd.Series:
+    """Ids for films that have none: the IMDb id, else the title, or the TMDb id if the title will not do."""
+    ids = films["imdb"].mask(films["imdb"] == "", films["title"])
+    if (numbered := films["tmdb"] != "").any():
+        twins = films["tmdb"].where(numbered).groupby(ids).transform("nunique") > 1
+        ids = ids.mask(numbered & (films["imdb"] == "") & (twins | (ids == "")), "tmdb-" + films["tmdb"])
+    return ids
 
 
-def _external_ids(table: pd.DataFrame, column: str, origin: RowLocator) -> pd.Series:
-    """A column of IMDb or TMDb ids in their standard form, from ids or from addresses."""
-    site, pattern = _EXTERNAL_IDS[column]
-    text = _optional_text(table, column)
-    if column not in table:
-        return text
-    origin.refuse(text, (text != "") & ~text.str.match(pattern), f"{{}} is not an id of {site}.")
-    digits = text.str.replace(pattern, r"\1", regex=True).replace("0", "")
-    return digits.mask(digits != "", "tt" + digits.str.zfill(7)) if column == "imdb" else digits
+def film_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+    """The film in each row of a table with `CATALOGUE_COLUMNS`, still indexed by line."""
+    films = names_and_ids(table, origin)
+    if "item" not in table or (origin.unit == "line" and "title" in table):
+        unnamed = (films[["title", "imdb", "tmdb"]] == "").all(axis="columns")
+        origin.refuse(films["title"], unnamed, "the title is empty.")
+    ids = coded_ids(table["item"] if "item" in table else _made_ids(films), "film", origin).astype("str")
+    films = films.assign(item=ids, genres=genres(table), description=optional_text(table, "description"))
+    films = films[_ITEM_COLUMNS]
+    if "kind" in table:
+        films["kind"] = kinds(table)
+        # TMDb numbers its series apart from its films.
+        films["tmdb"] = films["tmdb"].mask(films["kind"].isin(["series", "episode"]), "")
+    if "original_title" in table:
+        films["original_title"] = plain_text(optional_text(table, "original_title"), "title", origin)
+    return films
 
 
-def _stated_years(table: pd.DataFrame, origin: RowLocator) -> pd.Series:
-    """The year column, whose cells may be years, spans, dates, or a spreadsheet's `1,995.00`."""
-    text = _optional_text(table, "year").replace("0", "")
-    plain = text.str.replace(r"^([12])[,. '’\x{a0}\x{202f}]([0-9]{3})([.,]0+)?$", r"\1\2", regex=True)
-    years = plain.str.extract(r"(?<![0-9])(18[7-9][0-9]|19[0-9]{2}|20[0-9]{2})(?![0-9s])")[0]
-    origin.refuse(text, (text != "") & years.isna(), "{} is not a year. Write four digits, or nothing.")
-    return years.astype("Int64")
-
-
-def _genres(table: pd.DataFrame) -> pd.Series:
-    text = _optional_text(table, "genres").replace("(no genres listed)", "")
-    text = text.str.replace(r"""^\[['"]?|['"]?\]$""", "", regex=True)  # a Python or JSON list
-    return text.str.replace(r"""['"]?\s*[|,;]\s*['"]?""", "|", regex=True).str.strip("|")
-
-
-def _years_in_titles(titles: pd.Series) -> pd.Series:
-    """The year in each title. Only those that do not end in a plain `(1995)` are parsed singly."""
-    plain = titles.str.contains(r". \((?:19|20)[0-9]{2}\)$")
-    years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64").copy()
-    years[~plain] = pd.array([parse_title(title).year for title in titles[~plain].tolist()], "Int64")
-    return years
-
-
-def _titles_and_years(table: pd.DataFrame, origin: RowLocator) -> tuple[pd.Series, pd.Series]:
-    titles = plain_text(table["title"], "title", origin)
-    in_title = _years_in_titles(titles)
-    if "year" not in table:
-        return titles, in_title
-    stated = _stated_years(table, origin)
-    differ = (in_title != stated).fillna(False)
-    origin.warn(titles, differ, "the year column disagrees with {}; the title's year is used.")
-    dated = titles + " (" + stated.astype("str") + ")"
-    return titles.mask(in_title.isna() & stated.notna() & (titles != ""), dated), in_title.fillna(stated)
-
-
-def _without_repeats(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = False) -> pd.DataFrame:
     """The rows without exact repeats. Two different rows with one id are refused."""
+    if rows["item"].is_unique:
+        return rows
     repeats = rows.duplicated()
-    origin.skip(rows["item"], repeats, "the row repeats an earlier one")
+    origin.skip(rows["item"], repeats & (not quietly), "the row repeats an earlier one")
     rows = rows[~repeats]
     clashes = rows["item"].duplicated()
     if clashes.any():
@@ -90,47 +62,64 @@ def _without_repeats(rows: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     return rows
 
 
+def distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
+    """The `film_rows` of a raw table, each film once. A list of ratings or viewings names films again."""
+    origin, diary = (
+        raw.origin,
+        bool({"rating", "progress", "user"} & set(raw.table) or "watcheddate" in raw.heading_keys),
+    )
+    if "item" not in raw.table:  # one IMDb id is one film, however its rows spell it
+        again = (rows["imdb"] != "") & rows["item"].duplicated()
+        origin.skip(rows["item"], again & (not diary), "the row repeats an earlier one")
+        rows = rows[~again]
+    return origin.build(rows, lambda left: _without_repeats(left, origin, quietly=diary))
+
+
 def _sorted_by_id(items: pd.DataFrame) -> pd.DataFrame:
     order = pd.Index(items["item"]).get_indexer(natural_order(items["item"]))
-    return items[_ITEM_COLUMNS].iloc[order].reset_index(drop=True)
+    return items.iloc[order].reset_index(drop=True)
 
 
-def build_items(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
-    """`Dataset.items` from a table with `CATALOGUE_COLUMNS`. With no id column, a title is its own id."""
-    if table.empty:
-        raise InputError(f"{origin.name} lists no films.")
-    titles, years = _titles_and_years(table, origin)
-    if "item" not in table:
-        origin.refuse(titles, titles == "", "the title is empty.")
-        log.info(
-            "%s has no id column, so titles serve as ids, as in %s.", origin.name, quote_cell(titles.iloc[0])
-        )
-    ids = coded_ids(table.get("item", titles), "film", origin)
-    items = pd.DataFrame(
-        {
-            "item": ids.astype("str"),
-            "title": titles,
-            "year": years,
-            "genres": _genres(table),
-            "imdb": _external_ids(table, "imdb", origin),
-            "tmdb": _external_ids(table, "tmdb", origin),
-            "description": _optional_text(table, "description"),
-        }
-    )
-    if len(ids.cat.categories) < len(ids):
-        return _sorted_by_id(_without_repeats(items, origin))
-    return items.iloc[np.argsort(ids.array.codes)].reset_index(drop=True)
+def build_items(lists: Sequence[RawTable], rows: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """`Dataset.items` from lists of films and their `film_rows`. Of a film in several, the first counts."""
+    films, name = pd.concat(map(distinct_films, lists, rows)), lists[0].origin.name
+    if films.empty:
+        raise InputError(f"{name} lists no films.")
+    if len(lists) > 1:
+        films = films.drop_duplicates("item").fillna(dict.fromkeys(films.columns.drop("year"), ""))
+    if "item" not in lists[0].table:
+        example = quote_cell(films["item"].iloc[0])
+        log.info("%s has no id column, so IMDb ids or titles serve as ids, as in %s.", name, example)
+    return _sorted_by_id(films)
 
 
-def with_links(items: pd.DataFrame, table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
-    """The films with the IMDb and TMDb ids of a table with `LINK_COLUMNS`."""
-    links = pd.DataFrame({column: _external_ids(table, column, origin) for column in _EXTERNAL_IDS})
-    links = _without_repeats(
-        links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin
-    )
-    origin.skip(links["item"], ~links["item"].isin(items["item"]), "the film is not in the catalogue")
+def link_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+    """The `item`, `imdb` and `tmdb` of a table with `LINK_COLUMNS`, each film once."""
+    links = pd.DataFrame({site: external_ids(table, site, origin) for site in ("imdb", "tmdb")})
+    return _without_repeats(links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin)
+
+
+def with_links(items: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
+    """The films with the IMDb and TMDb ids of `link_rows`.
+
+    Films that are listed by their TMDb ids, as in Kaggle's copy of MovieLens, take the ids of the links,
+    which are those that the ratings use.
+    """
+    ids = items["item"]
+    if (ids == items["tmdb"]).all() and ids.isin(links["tmdb"]).sum() > ids.isin(links["item"]).sum():
+        renamed = items.drop(columns="item").merge(links[["item", "tmdb"]], "left", on="tmdb")
+        renamed["item"] = renamed["item"].fillna("tmdb-" + renamed["tmdb"])
+        items = _sorted_by_id(renamed[items.columns])
     found = links.set_index("item").reindex(items["item"], fill_value="").set_axis(items.index)
     return items.assign(**{name: found[name].where(found[name] != "", items[name]) for name in found})
+
+
+def with_genres(items: pd.DataFrame, raw: RawTable) -> pd.DataFrame:
+    """The films with the genres of a table that has one row for each film and genre."""
+    ids, names = coded_ids(raw.table["item"], "film", raw.origin).astype("str"), genres(raw.table)
+    raw.origin.skip(ids, ~ids.isin(items["item"]), "the film is not in the catalogue")
+    joined = ("|" + names)[names != ""].groupby(ids).sum().reindex(items["item"], fill_value="")
+    return items.assign(genres=(items["genres"] + joined.astype("str").array).str.strip("|"))
 
 
 def _normalised_ids(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
@@ -158,5 +147,5 @@ def with_unlisted_films(items: pd.DataFrame, mentioned: pd.Series, origin: RowLo
             "films named here. Do the two files belong together?",
         )
     origin.warn(mentioned, rows, "the film {} is not in the catalogue; kept as a film with no title.")
-    untitled = pd.DataFrame(dict.fromkeys(_ITEM_COLUMNS, "") | {"item": unknown, "year": None})
+    untitled = pd.DataFrame(dict.fromkeys(items.columns, "") | {"item": unknown, "year": None})
     return _sorted_by_id(pd.concat([items, untitled.astype(items.dtypes)]))

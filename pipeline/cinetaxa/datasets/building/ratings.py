@@ -6,11 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from cinetaxa.datasets.building.feedback import shares_watched
 from cinetaxa.datasets.building.ids import coded_ids
 from cinetaxa.datasets.building.scale_inference import BINARY, check_scale, infer_scale
-from cinetaxa.datasets.building.timestamps import DateOrder, read_times
+from cinetaxa.datasets.building.site_exports import expected_scale
+from cinetaxa.datasets.building.timestamps import read_times
 from cinetaxa.datasets.building.values import read_numbers
-from cinetaxa.datasets.reading.row_locator import RowLocator
+from cinetaxa.datasets.config import DatasetConfig
+from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.scales import Scale
 
 log = logging.getLogger(__name__)
@@ -20,9 +23,9 @@ _BLOCK = 6000
 """About this many ratings are sorted at a time."""
 
 
-def _is_latest(pairs: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """A mask of the last rating of each user and film: by time, then by place in the file."""
-    order = np.lexsort((times, pairs))
+def _is_last(pairs: np.ndarray, keys: list[np.ndarray]) -> np.ndarray:
+    """A mask of the last rating of each user and film: by `keys`, the last foremost, then by place."""
+    order = np.lexsort((*keys, pairs))
     keep = np.zeros(len(pairs), bool)
     keep[order[np.append(np.diff(pairs[order]) != 0, True)]] = True
     return keep
@@ -37,14 +40,14 @@ def _pair_keys(ratings: pd.DataFrame) -> np.ndarray:
     return pairs
 
 
-def _without_repeats(ratings: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
+def _repeats(ratings: pd.DataFrame, *, highest: bool) -> np.ndarray | None:
+    """A mask of the ratings that a later, or a higher, one of the same film replaces; None if none is."""
     pairs = _pair_keys(ratings)
     pairs.sort()
     if not (pairs[1:] == pairs[:-1]).any():
-        return ratings
-    keep = _is_latest(_pair_keys(ratings), ratings["timestamp"].to_numpy())
-    origin.skip(ratings["user"], ~keep, "the user rated this film again later")
-    return ratings[keep]
+        return None
+    keys = ["timestamp", "rating"] if highest else ["timestamp"]
+    return ~_is_last(_pair_keys(ratings), [ratings[key].to_numpy() for key in keys])
 
 
 def _packed_sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -74,28 +77,58 @@ def _sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.n
     return order
 
 
-def build_ratings(
-    table: pd.DataFrame, origin: RowLocator, scale: Scale | None, dates: DateOrder | None = None
-) -> tuple[pd.DataFrame, Scale]:
-    """Checked ratings, still indexed by line, and their scale.
+def _values(
+    table: pd.DataFrame, raw: RawTable, stated: Scale | None, likely: Scale | None
+) -> tuple[np.ndarray, Scale]:
+    """The ratings that the rows give, and their scale."""
+    if "progress" in table or "watched" in table:
+        return shares_watched(table, raw), BINARY
+    if "rating" not in table or table.empty:
+        scale = stated or BINARY
+        return np.full(len(table), scale.high, np.float32), scale
+    cells, origin = table["rating"], raw.origin
+    values = read_numbers(cells, "rating", origin)
+    scale = stated or next(
+        (one for one in (expected_scale(raw, cells), likely) if one and one.holds(values).all()), None
+    )
+    scale = scale or infer_scale(cells, values, origin)
+    check_scale(cells, values, scale, origin)
+    if values.max() <= scale.liked_above:
+        log.warning("%s: on a scale of %s, no rating here counts as liked.", origin.name, scale)
+    return values, scale
 
-    The categories of `item` are the films that occur. With no rating column every row is a like.
+
+def build_ratings(
+    raw: RawTable, config: DatasetConfig, likely: Scale | None = None
+) -> tuple[pd.DataFrame, Scale]:
+    """Checked ratings, still indexed by line, and their scale, which is `likely` if nothing says otherwise.
+
+    The categories of `item` are the films that occur. With no ratings and no progress, every row is a like.
     """
-    user = coded_ids(table["user"], "user", origin)
-    item = coded_ids(table["item"], "film", origin)
-    if "rating" in table and len(table):
-        values = read_numbers(table["rating"], "rating", origin)
-        if scale:
-            check_scale(table["rating"], values, scale, origin)
-            if values.max() <= scale.liked_above:
-                log.warning("%s: on a scale of %s, no rating here counts as liked.", origin.name, scale)
-        else:
-            scale = infer_scale(table["rating"], values, origin)
-    else:
-        scale = scale or BINARY
-        values = np.full(len(table), scale.high, np.float32)
-    columns = {"user": user, "item": item, "rating": values, "timestamp": read_times(table, origin, dates)}
-    return _without_repeats(pd.DataFrame(columns, table.index, copy=False), origin), scale
+    origin = raw.origin
+
+    def checked(table: pd.DataFrame) -> tuple[pd.DataFrame, Scale]:
+        columns = {
+            name: coded_ids(table[name], what, origin) for name, what in (("user", "user"), ("item", "film"))
+        }
+        values, scale = _values(table, raw, Scale(*config.scale) if config.scale else None, likely)
+        columns |= {"rating": values, "timestamp": read_times(table, origin, config.dates)}
+        return pd.DataFrame(columns, table.index, copy=False), scale
+
+    ratings, scale = origin.build(raw.table, checked)
+    # Fractions from 0 to 1 are shares watched. To start a film again is not to like it less.
+    shares = scale == BINARY and ("rating" not in raw.table or bool((ratings["rating"] % 1).any()))
+    highest = config.repeats == "highest" if config.repeats else shares
+    if (repeats := _repeats(ratings, highest=highest)) is None:
+        return ratings, scale
+    if "rating" in raw.table:
+        cause = (
+            "the user also rated this film as high or higher"
+            if highest
+            else "the user rated this film again later"
+        )
+        origin.skip(ratings["user"], repeats, cause)
+    return ratings[~repeats], scale
 
 
 def sort_ratings(ratings: pd.DataFrame, items: pd.Series) -> pd.DataFrame:

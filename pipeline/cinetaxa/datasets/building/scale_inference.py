@@ -7,6 +7,7 @@ import pandas as pd
 
 from cinetaxa.datasets.reading.row_locator import RowLocator
 from cinetaxa.datasets.scales import Scale
+from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +23,32 @@ _USUAL_SCALES = (
     Scale(0.0, 10.0),
     Scale(0.0, 100.0),
 )
+_MANY = 200
 _HOW_TO_STATE = "If that is meant, state the scale, as in scale = [0, 20] in dataset.toml beside the file."
 
 
 def check_scale(cells: pd.Series, ratings: np.ndarray, scale: Scale, origin: RowLocator) -> None:
     """Refuse ratings that lie off the scale."""
     origin.refuse(cells, ~scale.holds(ratings), f"the rating {{}} is outside {scale}. {_HOW_TO_STATE}")
+
+
+def _shortened(usual: Scale, values: np.ndarray, count: int, origin: RowLocator) -> Scale:
+    """The scale of ratings with these distinct `values`, which may be shorter than the usual one.
+
+    Ratings that take every step from 0 or 1 are on a scale of their own if none would be liked on the usual
+    one, or if they are many and still stop short of its top.
+    """
+    low, high = float(values[0]), float(values[-1])
+    unliked = high <= usual.liked_above
+    every_step = low in (0, 1) and high > 1 and np.array_equal(values, np.arange(low, high + 1))
+    if every_step and (unliked or (count >= _MANY and high <= 0.8 * usual.high)):
+        return Scale(low, high)
+    if unliked and len(values) > 1:
+        raise InputError(
+            f"{origin.name}: the ratings run from {low:g} to {high:g}, so none is liked on {usual}. "
+            f"State the scale, as in scale = [{min(low, 1):g}, {high:g}] in dataset.toml beside the file."
+        )
+    return usual
 
 
 def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: RowLocator) -> Scale:
@@ -57,5 +78,6 @@ def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: RowLocator) -> Sc
     if fitting is not None and chosen == fitting and fitting.high == 100 and values[-1] <= 50:
         chosen = max(list(shares)[:-1], key=shares.__getitem__)  # marks out of 20, counts, or a typo
     check_scale(cells, ratings, chosen, origin)
+    chosen = _shortened(chosen, values, len(ratings), origin)
     log.info("%s: ratings read as %s; above %g counts as liked.", origin.name, chosen, chosen.liked_above)
     return chosen

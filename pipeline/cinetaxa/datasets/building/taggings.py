@@ -3,8 +3,9 @@
 import pandas as pd
 
 from cinetaxa.datasets.building.ids import coded_ids
-from cinetaxa.datasets.building.timestamps import DateOrder, read_times
+from cinetaxa.datasets.building.timestamps import read_times
 from cinetaxa.datasets.building.values import plain_text
+from cinetaxa.datasets.config import DateOrder
 from cinetaxa.datasets.reading.row_locator import RowLocator
 
 

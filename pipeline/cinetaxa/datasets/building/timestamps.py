@@ -1,20 +1,23 @@
 """Converting dates and times in any usual notation to Unix seconds."""
 
 import re
-from typing import Literal
+import time
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cinetaxa.datasets.building.values import MISSING_VALUES, as_text, factorize_text
+from cinetaxa.datasets.building.values import MISSING_VALUES, as_text, factorize_text, optional_text
+from cinetaxa.datasets.config import DateOrder
 from cinetaxa.datasets.reading.row_locator import RowLocator
-
-DateOrder = Literal["day-first", "month-first"]
 
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _EARLIEST, _LATEST = -2_300_000_000, 10**11  # the year 1897; in milliseconds the upper one is 1973
+_SLACK = 2 * 86400  # for time zones and clocks that run ahead
 _DAY_AND_MONTH = r"^([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})\b(.*)$"
+_PARTS = [f"date_{part}" for part in ("year", "month", "day", "hour", "minute", "second")]
+# The places of the year, the month and the day.
+_PLACES = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
 _GROUPED = r"[0-9]{1,3}(?:(?:,[0-9]{3}){2,}|(?:\.[0-9]{3}){2,}|(?:[ '’\x{a0}\x{202f}][0-9]{3}){2,})"
 
 
@@ -43,22 +46,43 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     return _from_epoch(numbers)
 
 
+def _in_order(parts: pd.DataFrame, order: str) -> pd.Series:
+    """Dates as 2024-01-31, from their three numbers."""
+    year, month, day = (parts[at] for at in _PLACES[order])
+    year = year.astype("int64")
+    year = year.where(year > 99, year + np.where(year < 69, 2000, 1900))
+    return year.astype("str") + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
+
+
+def _likeliest_reading(parts: pd.DataFrame, example: str) -> pd.Series | None:
+    """The dates in the order that makes the most of them possible; None if several orders do and differ."""
+    short = bool((parts[2].str.len() == 2).all())
+    readings = {order: _in_order(parts, order) for order in _PLACES if short or order != "year-first"}
+    latest = time.time() + _SLACK if short else np.inf
+    possible = {
+        order: (_seconds(pd.to_datetime(dates, format="%Y-%m-%d", utc=True, errors="coerce")) <= latest).sum()
+        for order, dates in readings.items()
+    }
+    best = [order for order in readings if possible[order] == max(possible.values())]
+    # By custom the year comes last after slashes and dots, and nobody writes month.day.year.
+    separator = example.lstrip("0123456789")[0]
+    for rare in {"/": ["year-first"], ".": ["year-first", "month-first"]}.get(separator, []):
+        best = [order for order in best if order != rare] or best
+    dates = readings[best[0]]
+    # Where the orders disagree on which dates are impossible, the error for those says the most.
+    mixed = (
+        (parts[0].astype("int64") > 12).any() and possible[best[0]] < len(parts) and "year-first" not in best
+    )
+    return dates if mixed or all(readings[order].equals(dates) for order in best) else None
+
+
 def _year_first(texts: pd.Series, order: DateOrder | None) -> pd.Series | None:
-    """Dates such as 31/01/2024 as 2024-01-31, or None if nothing tells the day from the month."""
+    """Dates such as 31/01/2024 as 2024-01-31, or None if nothing shows the order of their parts."""
     parts = texts.str.extract(_DAY_AND_MONTH, flags=re.DOTALL).dropna()
     if parts.empty:
         return texts
-    first, second, year = (parts[at].astype("int64") for at in range(3))
-    if order is None:
-        dotted = texts[parts.index].str.match(r"[0-9]+\.").all()  # nobody writes month.day.year
-        if (first > 12).any() or (first == second).all() or (dotted and (second <= 12).all()):
-            order = "day-first"
-        elif (second <= 12).all():
-            return None
-    day, month = (0, 1) if order == "day-first" else (1, 0)
-    year = year.where(year > 99, year + np.where(year < 69, 2000, 1900))
-    rewritten = year.astype("str") + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
-    return (rewritten + parts[3]).reindex(texts.index).fillna(texts)
+    dates = _in_order(parts, order) if order else _likeliest_reading(parts, texts[parts.index[0]])
+    return None if dates is None else (dates + parts[3]).reindex(texts.index).fillna(texts)
 
 
 def _from_dates(texts: pd.Series) -> np.ndarray:
@@ -93,11 +117,13 @@ def _from_text(cells: pd.Series, origin: RowLocator, order: DateOrder | None) ->
         origin.refuse(
             cells,
             texts.str.match(_DAY_AND_MONTH).to_numpy()[codes],
-            "in {} the day cannot be told from the month. Write dates as 2024-01-31, "
-            'or put dates = "day-first" or "month-first" in dataset.toml.',
+            "in {} the day cannot be told from the month or the year. Write dates as 2024-01-31, "
+            'or put dates = "day-first", "month-first" or "year-first" in dataset.toml.',
         )
     else:
         seconds[dated] = _from_dates(dates)
+        guessed = dated & ~texts.str.contains("[0-9]{4}").to_numpy() & (seconds > time.time() + _SLACK)
+        origin.refuse(cells, guessed[codes], "the time {} would lie in the future. Write its year in full.")
     origin.refuse(
         cells, (np.isnan(seconds) & ~absent)[codes], "{} is not a time. Write Unix seconds or 2024-01-31."
     )
@@ -106,6 +132,11 @@ def _from_text(cells: pd.Series, origin: RowLocator, order: DateOrder | None) ->
 
 def read_times(table: pd.DataFrame, origin: RowLocator, order: DateOrder | None = None) -> NDArray[np.int64]:
     """The `timestamp` column as Unix seconds; 0 where it is absent. A time with no zone is in UTC."""
+    if "timestamp" not in table and set(_PARTS[:3]) <= set(table):
+        year, month, day, *clock = (optional_text(table, part).str.zfill(2) for part in _PARTS)
+        table = table.assign(
+            timestamp=year + "-" + month + "-" + day + " " + clock[0].str.cat(clock[1:], ":")
+        )
     if "timestamp" not in table:
         return np.zeros(len(table), np.int64)
     cells = table["timestamp"]

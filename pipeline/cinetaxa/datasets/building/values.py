@@ -16,6 +16,14 @@ def as_text(cells: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(cells.dtype) else text
 
 
+def optional_text(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as text, empty where a value or the whole column is missing."""
+    if column not in table:
+        return pd.Series("", table.index, dtype="str")
+    text = as_text(table[column])
+    return text.mask(text.str.lower().isin(MISSING_VALUES), "")
+
+
 def plain_text(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A column of titles or tags, without line breaks, no-break spaces and terminal colour codes."""
     text = as_text(cells)
@@ -49,6 +57,23 @@ def factorize_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     )
 
 
+def _numbers(texts: pd.Series) -> pd.Series:
+    plain = texts.str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
+    return plain.where(plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")).astype(
+        "float64"
+    )
+
+
+def rating_values(texts: pd.Series) -> pd.Series:
+    """Ratings as numbers, from numbers, `4/5`, `★★★½`, or true and false; NaN for any other text."""
+    values = _numbers(texts.str.replace(r"(?i) ?(?:/ ?(?:5|10|100)|stars?)$", "", regex=True))
+    if values.hasnans:
+        stars = texts.str.count("[★⭐]") + texts.str.count("½") / 2
+        values = values.fillna(stars.where(texts.str.fullmatch("[★⭐☆½\ufe0f]+")))
+        values = values.fillna(texts.str.lower().map({"true": 1.0, "false": 0.0}))
+    return values
+
+
 def read_numbers(cells: pd.Series, what: str, origin: RowLocator) -> NDArray[np.float32]:
     """A column as finite numbers, read with a decimal point or comma. Any other cell is refused."""
     if cells.dtype == np.float32 and np.isfinite(cells.to_numpy()).all():
@@ -56,9 +81,7 @@ def read_numbers(cells: pd.Series, what: str, origin: RowLocator) -> NDArray[np.
     if pd.api.types.is_bool_dtype(cells.dtype):
         cells = cells.astype("Int8")
     codes, texts = factorize_text(cells)
-    plain = texts.str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
-    plain = plain.where(plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"))
-    values = plain.astype("float64").to_numpy()
+    values = (rating_values if what == "rating" else _numbers)(texts).to_numpy()
     bad = ~(np.abs(values) < 1e30)
     if bad.any():
         origin.refuse(cells, (texts == "").to_numpy()[codes], f"the {what} is empty.")

@@ -3,38 +3,50 @@
 A rerun with nothing changed calls this module, so it imports nothing heavy.
 """
 
-import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import IO
 
+from cinetaxa.datasets.config import DatasetConfig, read_config
 from cinetaxa.datasets.editions import EDITIONS
+from cinetaxa.datasets.locating.roles import (
+    File,
+    files_by_role,
+    letterboxd_lists,
+    may_hold_data,
+    tables_by_stem,
+)
 from cinetaxa.errors import InputError, SourceError
-
-log = logging.getLogger(__name__)
-
-File = Path | zipfile.Path
 
 MAX_UNZIPPED = 8 << 30
 """The size limit of one file in a zip, in bytes. ML-32M's ratings take under 1 GiB."""
 
-
-def _table_names(*stems: str) -> tuple[str, ...]:
-    return tuple(stem + suffix for stem in stems for suffix in (".dat", ".csv", ".tsv", ".txt"))
+_CONFIG = "dataset.toml"
 
 
-# Each role goes to the first of its names that is present.
-_FILE_NAMES = {
-    "catalogue": ("u.item", *_table_names("movies", "films", "movie", "items", "titles")),
-    "ratings": ("u.data", *_table_names("ratings", "rating")),
-    "taggings": _table_names("tags", "taggings", "tag"),
-    "links": _table_names("links", "link"),
-    "config": ("dataset.toml",),
-    "readme": ("readme.txt",),
-}
+@dataclass(frozen=True)
+class DataFiles:
+    """The files of one dataset.
+
+    Attributes:
+        roles: The `films`, and any of the other tables, the `config` and the `readme`.
+        more_films: Further lists of films, as in a Letterboxd export.
+        unread: The names of the files beside them that look like data.
+    """
+
+    config: DatasetConfig
+    roles: dict[str, File]
+    more_films: list[File] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+    @property
+    def read(self) -> list[File]:
+        """Every file that is read."""
+        return [*self.roles.values(), *self.more_films]
 
 
 def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
@@ -63,79 +75,127 @@ def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
 
 def _children(folder: File) -> list[File]:
     children: list[File] = list(folder.iterdir())
-    return sorted(children, key=str)
+    return sorted((child for child in children if not child.name.startswith((".", "__MACOSX"))), key=str)
 
 
-def _files_by_role(folder: File) -> dict[str, File]:
+def _stated_files(config: DatasetConfig, folder: File) -> dict[str, File]:
+    """The files that a `dataset.toml` names, by role."""
+    names = {role: config.table(role).file for role in ("films", "ratings", "tags", "links", "genres")}
+    for role, name in names.items():
+        if name is not None and not (folder / name).is_file():
+            raise InputError(f"{folder / _CONFIG}: [{role}] names the file {name!r}, which is not there.")
+    return {role: folder / name for role, name in names.items() if name}
+
+
+def _in_folder(folder: File, config_name: str = _CONFIG, *, any_name: bool = False) -> DataFiles | None:
+    """The dataset in this very folder. With `any_name`, a table that lies there alone is the films."""
     present = {file.name.lower(): file for file in _children(folder) if file.is_file()}
-    chosen = {
-        role: [present[name] for name in names if name in present] for role, names in _FILE_NAMES.items()
-    }
-    return {role: files[0] for role, files in chosen.items() if files}
+    names = {"config": config_name.lower(), "readme": "readme.txt"}
+    notes = {role: present[name] for role, name in names.items() if name in present}
+    config, tables = read_config(notes.get("config")), tables_by_stem(present.values())
+    stated = _stated_files(config, folder)
+    taken = {str(file) for file in stated.values()}
+    roles = {role: file for role, file in files_by_role(tables).items() if str(file) not in taken} | stated
+    lists, unread = [], [file.name for file in present.values() if may_hold_data(file)]
+    if "films" not in roles:
+        alone = [file for file in tables.values() if not file.name.lower().endswith((".dat", ".data"))]
+        lists = letterboxd_lists(tables) or (alone if any_name and len(tables) == 1 else [])
+        if not lists:
+            return None
+        roles = {"films": lists[0]} | stated
+        for below in (child for child in _children(folder) if child.is_dir() and len(lists) > 1):
+            unread += [f"{below.name}/{file.name}" for file in _children(below) if may_hold_data(file)]
+    read = {file.name for file in (*roles.values(), *lists)}
+    return DataFiles(config, roles | notes, lists[1:], [name for name in unread if name not in read])
 
 
-def _search(top: File, data: Path) -> dict[str, File]:
+def _search(top: File, data: Path) -> DataFiles:
     """The files of the one dataset in `top`, or up to two folders below it, as unpacking leaves them."""
-    level = [top]
-    for _ in range(3):
-        found = [files for files in map(_files_by_role, level) if "catalogue" in files]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            names = ", ".join(str(files["catalogue"].parent) for files in found)
-            raise InputError(f"{data} holds several data sets; name one of them: {names}.")
-        if any("ratings" in files for files in map(_files_by_role, level)):
-            break
-        level = [
-            child
-            for folder in level
-            for child in _children(folder)
-            if child.is_dir() and not child.name.startswith((".", "__MACOSX"))
-        ]
-    raise InputError(f"{data} holds no list of films: expected movies.csv, movies.dat or u.item.")
+    for any_name in (False, True):
+        level = [top]
+        for _ in range(3):
+            found = [files for folder in level if (files := _in_folder(folder, any_name=any_name))]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                names = ", ".join(str(files.roles["films"].parent) for files in found)
+                raise InputError(f"{data} holds several data sets; name one of them: {names}.")
+            if any("ratings" in files_by_role(tables_by_stem(_children(folder))) for folder in level):
+                break
+            level = [child for folder in level for child in _children(folder) if child.is_dir()]
+    raise InputError(
+        f"{data} holds no list of films: expected movies.csv, movies.dat or u.item. "
+        f'Name another file in a {_CONFIG} there, as in films.file = "catalogue.xlsx".'
+    )
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+def config_beside(file: Path) -> Path | None:
+    """The `dataset.toml` in a file's folder, if there is one."""
+    return beside if (beside := file.parent / _CONFIG).is_file() else None
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[dict[str, File]]:
-    if not _is_zip(path):
-        yield _search(path, path) if path.is_dir() else {"catalogue": path}
-        return
+def _single_file(path: Path) -> DataFiles:
+    """One list of films. A `dataset.toml` beside it applies, unless that describes another list."""
+    config = read_config(beside := config_beside(path))
+    if beside is None or Path(config.table("films").file or path.name).name != path.name:
+        return DataFiles(DatasetConfig(), {"films": path})
+    return DataFiles(config, _stated_files(config, path.parent) | {"films": path, "config": beside})
+
+
+def is_archive(content: Path | IO[bytes]) -> bool:
+    """Whether a zip holds files of its own, and is not a workbook."""
+    with zipfile.ZipFile(content) as archive:
+        return {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}.isdisjoint(archive.namelist())
+
+
+def _starts_as_zip(path: Path) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
-            for member in archive.infolist():
-                if member.flag_bits & 1:
-                    raise InputError(f"{path} has a password; unpack it and name the folder.")
-                if member.file_size > MAX_UNZIPPED:
-                    raise InputError(
-                        f"{path}: {member.filename} unpacks to more than {MAX_UNZIPPED >> 30} GiB, "
-                        "which is the limit."
-                    )
-            yield _search(zipfile.Path(archive), path)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InputError(f"{path} is not a readable zip ({error}); fetch it again.") from None
+        with path.open("rb") as stream:
+            return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 @contextmanager
-def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> Iterator[dict[str, File]]:
-    """Yield a dataset's files by role: `catalogue`, and any of the others in `_FILE_NAMES`."""
-    path = _resolve(data, downloads, offline)
-    with _opened(path) as files:
-        if files["catalogue"] is not path:
-            read = {file.name for file in files.values()}
-            for file in _children(cast(File, files["catalogue"].parent)):
-                if file.name not in read and file.name.lower().startswith(("ratings", "tags.", "movies.")):
-                    log.warning("%s is not read. Read: %s.", file, ", ".join(sorted(read)))
+def open_path(path: Path) -> Iterator[DataFiles]:
+    """Yield the files of the dataset at a path. Those in a zip can be read only in the block."""
+    if path.is_dir():
+        yield _search(path, path)
+    elif path.suffix.lower() == ".toml":
+        yield _in_folder(path.parent, path.name, any_name=True) or _search(path.parent, path)
+    elif not (path.is_file() and _starts_as_zip(path)):
+        yield _single_file(path)
+    else:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                _check_members(archive, path)
+                names = archive.namelist()
+                packed_table = len(names) == 1 and "/" not in names[0] and not names[0].endswith(".dat")
+                single = packed_table or not is_archive(path)
+                yield _single_file(path) if single else _search(zipfile.Path(archive), path)
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+            raise InputError(f"{path} is not a readable zip ({error}); fetch it again.") from None
+
+
+def _check_members(archive: zipfile.ZipFile, path: Path) -> None:
+    for member in archive.infolist():
+        if member.flag_bits & 1:
+            raise InputError(f"{path} has a password; unpack it and name the folder.")
+        if member.file_size > MAX_UNZIPPED:
+            raise InputError(
+                f"{path}: {member.filename} unpacks to more than {MAX_UNZIPPED >> 30} GiB, the limit."
+            )
+
+
+@contextmanager
+def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> Iterator[DataFiles]:
+    """Yield the files of the dataset at a path, or of an edition that is given by name."""
+    with open_path(_resolve(data, downloads, offline)) as files:
         yield files
 
 
 def data_files(data: str | Path, *, downloads: Path, offline: bool = False) -> list[Path]:
     """Every file that `load_dataset` would read. An edition's name is downloaded if need be."""
     path = _resolve(data, downloads, offline)
-    if _is_zip(path):
-        return [path]
-    with _opened(path) as files:
-        return [file for file in files.values() if isinstance(file, Path)]
+    with open_path(path) as files:
+        return list(dict.fromkeys(file if isinstance(file, Path) else path for file in files.read))

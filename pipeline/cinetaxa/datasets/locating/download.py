@@ -1,6 +1,7 @@
 """Checksummed downloads of MovieLens editions."""
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import requests
 
 from cinetaxa import progress
 from cinetaxa.datasets.editions import Edition
-from cinetaxa.errors import SourceError
+from cinetaxa.errors import InputError, SourceError
 
 log = logging.getLogger(__name__)
 
 HOST = "https://files.grouplens.org/datasets/movielens"
+MIRROR_VARIABLE = "CINETAXA_MOVIELENS_MIRROR"
+_PAGE = "https://grouplens.org/datasets/movielens/"
 _TIMEOUT = 30
 
 
@@ -27,9 +30,12 @@ def _published_md5(url: str) -> str:
 
 
 def download(edition: Edition, path: Path) -> None:
-    """Fetch an edition's zip. `path` appears only once the whole file has passed its checksum."""
-    url = f"{HOST}/{edition.name}.zip"
-    log.info("Downloading %s. %s.", url, edition.licence)
+    """Fetch an edition's zip from GroupLens or a mirror. `path` appears once it has passed its checksum."""
+    url = f"{os.environ.get(MIRROR_VARIABLE, '').strip().rstrip('/') or HOST}/{edition.name}.zip"
+    if not url.lower().startswith(("http://", "https://")):
+        raise InputError(f"{MIRROR_VARIABLE} must be the http or https address of a folder with the zips.")
+    shown = re.sub(r"//[^/]*@", "//", url)  # a mirror's address may hold a password
+    log.info("Downloading %s. %s.", shown, edition.licence)
     pooch.get_logger().setLevel(logging.WARNING)
     try:
         with progress.task(f"Downloading {edition.name}"):
@@ -42,8 +48,9 @@ def download(edition: Edition, path: Path) -> None:
             )
     except (requests.RequestException, ValueError) as error:
         raise SourceError(
-            f"Could not download {url}: {_cause(error)}. Get the zip another way and give its path "
-            f"in place of the name, as in `cinetaxa run ./{edition.name}.zip`."
+            f"Could not download {shown}: {_cause(error)}. Get the zip in a browser from {_PAGE} and give "
+            f"its path in place of the name, as in `cinetaxa run ./{edition.name}.zip`. "
+            f"Or set {MIRROR_VARIABLE} to the address of a mirror."
         ) from None
 
 

@@ -8,18 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from cinetaxa.datasets.locating.data_files import File
 from cinetaxa.datasets.reading.headers import TableLayout
-from cinetaxa.datasets.reading.lines import open_bytes, text_lines
+from cinetaxa.datasets.reading.row_locator import RowLocator
 from cinetaxa.datasets.reading.rows import read_rows
+from cinetaxa.datasets.reading.sheets import Sheet
 
 _DICTIONARY = pa.dictionary(pa.int32(), pa.string())
 # A cell of several lines would put the line numbers out, and Arrow sees no quote after a space.
 _IRREGULAR = r'[\x00\n\r]|^ +"|^[\s\pZ]+$'
 
 
-def _parse(file: File, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Table:
-    """Parse the file with Arrow. Text is dictionary-encoded, so that each value is examined once."""
+def _parse(sheet: Sheet, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Table:
+    """Parse the sheet with Arrow. Text is dictionary-encoded, so that each value is examined once."""
     # Arrow's separator is one character, so `::` is read as two with a cell between that must be empty.
     step = len(layout.separator)
     names = [str(at) for at in range((layout.width - 1) * step + 1)]
@@ -30,7 +30,7 @@ def _parse(file: File, layout: TableLayout, numeric: Mapping[str, str]) -> pa.Ta
         for column, at in layout.positions.items()
         if column in numeric
     }
-    with open_bytes(file) as stream:
+    with sheet.open() as stream:
         table = csv.read_csv(
             stream,
             csv.ReadOptions(column_names=names, skip_rows=layout.start, block_size=2 << 20),
@@ -78,15 +78,17 @@ def _to_frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
     return table.to_pandas(split_blocks=True).set_axis(lines)
 
 
-def read_rows_fast(file: File, layout: TableLayout, numeric: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Read a file into a DataFrame indexed by line number, as `read_rows` does.
+def read_rows_fast(
+    sheet: Sheet, layout: TableLayout, origin: RowLocator, numeric: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """Read a sheet into a DataFrame indexed by line number, as `read_rows` does.
 
     Text columns may come as untrimmed categoricals. `numeric` names an Arrow type for some columns, which
     is used if all their cells fit it.
     """
     for types in [numeric, {}] if numeric else [{}]:
         try:
-            table = _parse(file, layout, types)
+            table = _parse(sheet, layout, types)
         except pa.ArrowInvalid:
             continue
         if not (table.num_rows and _is_regular(table, layout)):
@@ -95,4 +97,4 @@ def read_rows_fast(file: File, layout: TableLayout, numeric: Mapping[str, str] |
         del table
         pa.default_memory_pool().release_unused()
         return frame
-    return read_rows(text_lines(file), layout, str(file))
+    return read_rows(sheet.lines(), layout, origin)

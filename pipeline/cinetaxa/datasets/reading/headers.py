@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,8 @@ HEADER_SEARCH_LINES = 50
 """The header is looked for in this many lines."""
 
 SEPARATORS = (",", "\t", ";", "::", "|")
+# Of `Rating (IMDb)` and `Rating (TMDb)`, or of two links, neither is read, and the table is not refused.
+_OFTEN_SEVERAL = ("address", "kind", "rating", "rated_at")
 
 
 @dataclass(frozen=True)
@@ -53,25 +56,41 @@ class TableLayout:
 
 
 @lru_cache(maxsize=1024)
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
+def heading_key(heading: str) -> str:
+    """A heading as it is compared: without case, spaces and punctuation."""
+    return (
+        re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", heading.replace("%", "percent")).casefold())
+        or heading
+    )
 
 
 def _keys(heading: str) -> tuple[str, str]:
     """A heading's key, and its key without a remark in brackets, as in `Rating (1-5)`."""
-    return _key(heading), _key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
+    return heading_key(heading), heading_key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
 
 
-def _spellings(columns: Columns) -> dict[str, list[str]]:
-    return {column: [*filter(None, map(_key, (column, *others)))] for column, others in columns.items()}
+def _spellings(columns: Columns, named: Mapping[str, str]) -> dict[str, list[str]]:
+    """The keys of each column's headings. The columns that a user has `named` choose first."""
+    headings = {column: (heading,) for column, heading in named.items()}
+    usual = {column: (column, *others) for column, others in columns.items() if column not in named}
+    return {column: [*filter(None, map(heading_key, each))] for column, each in (headings | usual).items()}
 
 
 def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str, int]:
     readings = list(zip(*map(_keys, headings), strict=True))
     positions: dict[str, int] = {}
+    present = set().union(*readings)
     for column, wanted in spellings.items():
+        if present.isdisjoint(wanted):
+            continue
         for keys, key in ((keys, key) for keys in readings for key in wanted if key in keys):
             places = [at for at, found in enumerate(keys) if found == key and at not in positions.values()]
+            if (
+                len(places) > 1
+                and column in _OFTEN_SEVERAL
+                and (column != "rating" or keys is not readings[0])
+            ):
+                continue
             if len(places) > 1:
                 raise InputError(
                     f"{where}: two columns are headed {quote_cell(headings[places[0]])}; rename one."
@@ -84,7 +103,7 @@ def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str,
 
 def match_headings(headings: Sequence[str], columns: Columns, where: str) -> dict[str, int]:
     """The position of each column among `headings`, whatever their case, spaces and remarks."""
-    return _match(headings, _spellings(columns), where)
+    return _match(headings, _spellings(columns, {}), where)
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -113,9 +132,20 @@ def _header_at(line: str, number: int, spellings: Columns, name: str) -> TableLa
     return best
 
 
-def find_header(head: Sequence[str], columns: Columns, required: Collection[str], name: str) -> TableLayout:
-    """The layout of a table whose header is in `head`, perhaps below a title or notes."""
-    spellings = _spellings(columns)
+def find_header(
+    head: Sequence[str],
+    columns: Columns,
+    required: Collection[str],
+    name: str,
+    named: Mapping[str, str] | None = None,
+) -> TableLayout:
+    """The layout of a table whose header is in `head`, perhaps below a title or notes.
+
+    `named` gives the one heading of some columns, which are then required; "" rules a column out.
+    """
+    named = named or {}
+    spellings = _spellings(columns, named)
+    required = [*filter(named.get, named), *required]
     filled: list[TableLayout] = []
     for number, line in enumerate(head, 1):
         layout = _header_at(line, number, spellings, name)
@@ -128,7 +158,9 @@ def find_header(head: Sequence[str], columns: Columns, required: Collection[str]
 
     def rank(layout: TableLayout) -> tuple[bool, int, int]:
         """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
-        exact = sum(_key(layout.header[at]) == _key(column) for column, at in layout.positions.items())
+        exact = sum(
+            heading_key(layout.header[at]) == heading_key(column) for column, at in layout.positions.items()
+        )
         return set(required) <= set(layout.positions), len(layout.positions), exact
 
     best = max(filled, key=rank)
@@ -136,7 +168,7 @@ def find_header(head: Sequence[str], columns: Columns, required: Collection[str]
     if missing or not best.positions:
         column = missing[0] if missing else next(iter(columns))
         others = ", ".join([other for other in columns[column] if other != column][:4])
-        wanted = f"{column} (or {others})" if others else column
+        wanted = named.get(column) or (f"{column} (or {others})" if others else column)
         found = ", ".join(map(quote_cell, best.header[:8]))
         raise InputError.at(
             name, best.start, f"expected a header with a column named {wanted}; found {found}."
@@ -164,3 +196,17 @@ def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: st
     return TableLayout(
         separator, 0, (), width, {column: at for at, column in enumerate(names[:width])}, quoted
     )
+
+
+def numbered_layout(head: Sequence[str], numbers: Mapping[str, int], name: str) -> TableLayout:
+    """The layout of a file with no header, whose columns a user has given by their numbers from 1."""
+    line = next((line for line in head if line.strip()), "")
+    # A title may hold commas, so the rarer separators come first.
+    separator = next((one for one in ("\t", "::", ";", ",", "|") if len(split_line(line, one)) > 1), "\t")
+    width = len(split_line(line, separator))
+    if not 1 <= min(numbers.values()) <= max(numbers.values()) <= width:
+        raise InputError(
+            f"{name}: dataset.toml numbers a column that is not among the first row's 1 to {width}."
+        )
+    positions = {column: number - 1 for column, number in numbers.items()}
+    return TableLayout(separator, 0, (), width, positions, separator != "::")

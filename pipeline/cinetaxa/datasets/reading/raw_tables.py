@@ -1,63 +1,70 @@
-"""Reading a dataset's files or DataFrames into unchecked tables with canonical column names."""
+"""Reading a file or a DataFrame into an unchecked table with canonical column names."""
 
-import logging
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import pandas as pd
 
-from cinetaxa.datasets.locating.data_files import File
+from cinetaxa.datasets.config import DatasetConfig
+from cinetaxa.datasets.locating.roles import File
 from cinetaxa.datasets.reading.arrow_rows import read_rows_fast
-from cinetaxa.datasets.reading.columns import CATALOGUE_COLUMNS, LINK_COLUMNS, RATING_COLUMNS, TAGGING_COLUMNS
 from cinetaxa.datasets.reading.headers import (
     HEADER_SEARCH_LINES,
-    SEPARATORS,
     Columns,
     TableLayout,
     find_header,
-    fixed_layout,
+    heading_key,
     match_headings,
-    split_line,
+    numbered_layout,
 )
-from cinetaxa.datasets.reading.lines import text_lines
 from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
-from cinetaxa.datasets.reading.rows import first_lines, read_rows
-from cinetaxa.datasets.titles.parsing import parse_title
+from cinetaxa.datasets.reading.rows import find_table, read_rows
+from cinetaxa.datasets.reading.sheets import Sheet, sheets
 from cinetaxa.errors import InputError
-
-log = logging.getLogger(__name__)
-
-_GENRES_100K = (
-    *("Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
-    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War"),
-    "Western",
-)
-_FIELDS_100K = ("item", "title", "release", "video release", "search url", "no genre", *_GENRES_100K)
-# In MovieLens's own headerless files ids are numbers, which parse in half the time of text.
-_NUMERIC_TYPES = {"user": "int32", "item": "int32", "rating": "float32"}
-# What the columns of a list with no header are, by the kinds of their cells: see `_cell_kind`.
-_HEADERLESS_SHAPES = {
-    ("dated",): ("title",),
-    ("text", "year"): ("title", "year"),
-    ("number", "dated"): ("item", "title"),
-    ("number", "dated", "text"): ("item", "title", "genres"),
-    ("number", "text", "year"): ("item", "title", "year"),
-}
 
 
 @dataclass(frozen=True)
 class RawTable:
     """An unchecked table with canonical column names.
 
-    `origin` reports faults in its rows, and `ignored` lists the headings that matched no column.
+    Attributes:
+        origin: Reports faults in its rows.
+        headings: The heading of each column, as written.
+        ignored: The headings that matched no column.
+        named: The columns that `dataset.toml` names.
+        other_sheets: The other tables in its workbook.
     """
 
     table: pd.DataFrame
     origin: RowLocator
-    ignored: Collection[str] = ()
+    headings: Mapping[str, str] = field(default_factory=dict)
+    ignored: Sequence[str] = ()
+    named: Collection[str] = ()
+    other_sheets: Sequence[str] = ()
+
+    @property
+    def heading_keys(self) -> set[str]:
+        """All its headings, read or not, in lower case and without spaces and punctuation."""
+        return set(map(heading_key, [*self.headings.values(), *self.ignored]))
+
+    def without(self, *columns: str) -> Self:
+        """The table with these columns, if it has them, counted as not read."""
+        dropped = [column for column in columns if column in self.table]
+        return replace(
+            self,
+            table=self.table.drop(columns=dropped),
+            headings={column: heading for column, heading in self.headings.items() if column not in dropped},
+            ignored=[
+                *self.ignored,
+                *(self.headings[column] for column in dropped if column in self.headings),
+            ],
+        )
+
+    def renamed(self, old: str, new: str) -> Self:
+        """The table with one column under another canonical name."""
+        headings = {new if column == old else column: heading for column, heading in self.headings.items()}
+        return replace(self, table=self.table.rename(columns={old: new}), headings=headings)
 
     @classmethod
     def from_frame(
@@ -79,119 +86,76 @@ class RawTable:
                 )
         table = frame.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
         ignored = [heading for at, heading in enumerate(headings) if at not in positions.values()]
-        return cls(table.reset_index(drop=True), RowLocator(name, "row"), ignored)
+        read = {column: headings[at] for column, at in positions.items()}
+        return cls(table.reset_index(drop=True), RowLocator(name, "row"), read, ignored)
 
 
-def raw_frames(
-    items: pd.DataFrame, ratings: pd.DataFrame | None, taggings: pd.DataFrame | None
-) -> tuple[RawTable, RawTable, RawTable]:
-    """The raw catalogue, ratings and taggings of a user's DataFrames."""
-    return (
-        RawTable.from_frame(items, "items", CATALOGUE_COLUMNS, ["title"]),
-        RawTable.from_frame(ratings, "ratings", RATING_COLUMNS, ["user", "item"]),
-        RawTable.from_frame(taggings, "taggings", TAGGING_COLUMNS, ["user", "item", "tag"]),
+def is_headerless(file: File, head: Sequence[str]) -> bool:
+    """Whether this is named or written as the files that MovieLens publishes without a header."""
+    return not {"dat", "item", "data"}.isdisjoint(file.name.lower().split(".")[1:]) or "::" in "".join(
+        head[:1]
     )
 
 
-def _is_headerless(file: File, head: Sequence[str]) -> bool:
-    """Whether this is one of the files that MovieLens publishes without a header."""
-    return file.name.lower().endswith((".dat", ".item", ".data")) or "::" in "".join(head[:1])
+def _chosen_sheets(file: File, label: str | None) -> tuple[list[Sheet], list[Sheet]]:
+    """The sheets of a file that `label` allows, and all of them."""
+    every = sheets(file)
+    chosen = [sheet for sheet in every if label is None or heading_key(label) == heading_key(sheet.label)]
+    if not chosen:
+        found = ", ".join(quote_cell(sheet.label) for sheet in every if sheet.label) or "none"
+        raise InputError(f"{file} has no sheet {label!r}. Its sheets: {found}.")
+    return chosen, every
 
 
-def _cell_kind(cell: str) -> str:
-    """What a cell looks like: a `year`, another `number`, a `dated` title, or other `text`."""
-    if cell.isdecimal():
-        return "year" if re.fullmatch("(19|20)[0-9]{2}", cell) else "number"
-    return "dated" if parse_title(cell).year else "text"
-
-
-def _plain_list_layout(head: Sequence[str]) -> TableLayout | None:
-    """The layout of a list of films that has no header, if its first line and most others show one."""
-    lines = [line for line in head if line.strip()]
-    # Widest first: "1,Heat (1995)" is an id and a title, though it is also one dated cell.
-    for shape, names in sorted(_HEADERLESS_SHAPES.items(), key=lambda entry: -len(entry[0])):
-        for separator in ("\t",) if len(shape) == 1 else SEPARATORS:
-            fits = [tuple(map(_cell_kind, split_line(line, separator))) == shape for line in lines]
-            if fits and fits[0] and sum(fits) > len(fits) / 2:
-                if len(shape) == 1 and all(re.match(r"\w+[,;|]\S", line) for line in lines):
-                    return None  # more columns than one, in an order that only a header can tell
-                places = {name: at for at, name in enumerate(names)}
-                return TableLayout(separator, 0, (), len(names), places, separator != "::")
-    return None
-
-
-def _catalogue_layout(file: File, head: Sequence[str]) -> TableLayout:
-    headerless = _is_headerless(file, head)
-    plain = None if headerless else _plain_list_layout(head)
-    try:
-        layout = find_header(
-            head, CATALOGUE_COLUMNS, ["item", "title"] if headerless else ["title"], str(file)
-        )
-        # In a plain list, "Film (1965)" or "Name,2010" is one more film and no header.
-        if not (plain and re.search(r"[0-9]{4}", head[layout.start - 1])):
-            return layout
-    except InputError:
-        if not (headerless or plain):
-            raise
-    if plain:
-        return plain
-    if file.name.lower() == "u.item":
-        return fixed_layout(head, _FIELDS_100K, len(_FIELDS_100K), str(file))
-    return fixed_layout(head, ("item", "title", "genres"), 2, str(file))
-
-
-def raw_catalogue(file: File, encoding: str) -> RawTable:
-    """Read a file of films into a raw table."""
-    lines = list(text_lines(file, encoding))
-    layout = _catalogue_layout(file, lines[:HEADER_SEARCH_LINES])
-    table = read_rows(lines, layout, str(file))
-    if "no genre" in table:
-        flags = (table[list(_GENRES_100K)] == "1").to_numpy().tolist()
-        table["genres"] = ["|".join(compress(_GENRES_100K, row)) for row in flags]
-    origin = RowLocator(str(file))
-    origin.refuse(table["title"], table["title"] == "", "the title is empty.")
-    return RawTable(table, origin, layout.ignored)
-
-
-def _raw_events(
-    file: File | None, columns: Columns, value: str, required: Collection[str], numbered: bool = False
+def read_raw(
+    file: File,
+    role: str,
+    config: DatasetConfig,
+    columns: Columns,
+    find_layout: Callable[[Sequence[str], str, Mapping[str, str]], TableLayout] | None = None,
+    *,
+    required: Collection[str] = (),
+    numeric: Callable[[TableLayout], Mapping[str, str]] | None = None,
 ) -> RawTable:
-    """Read ratings or taggings, whose own column is `value`. `numbered` means that ids are integers."""
-    if file is None:
-        return RawTable.from_frame(None, value, columns, required)
-    piped = None if file.is_file() else list(text_lines(file))  # a pipe can be read only once
-    head = first_lines(file) if piped is None else piped[:HEADER_SEARCH_LINES]
-    try:
-        layout = find_header(head, columns, required, str(file))
-    except InputError:
-        if not _is_headerless(file, head):
-            raise
-        layout = fixed_layout(head, ("user", "item", value, "timestamp"), 3, str(file))
-    if layout.ignored and "timestamp" not in layout.positions:
-        log.warning("%s has no time column. Not read: %s.", file, ", ".join(map(quote_cell, layout.ignored)))
-    numeric = {"timestamp": "int64"} | (_NUMERIC_TYPES if numbered and not layout.header else {})
-    table = read_rows_fast(file, layout, numeric) if piped is None else read_rows(piped, layout, str(file))
-    return RawTable(table, RowLocator(str(file)), layout.ignored)
+    """Read a file into a raw table, as the part of `config` for its `role` says.
 
+    Args:
+        find_layout: Takes the first lines, the name and the named headings, in place of `find_header`.
+        required: Columns that the table must have.
+        numeric: For a table that is usually long and regular, gives the Arrow types of its numbers.
+    """
+    stated = config.table(role)
+    if unknown := [column for column in stated.columns if column not in columns]:
+        known = ", ".join(column for column in columns if not column.startswith(("date_", "own_")))
+        raise InputError(f"dataset.toml: [{role}] has no key {unknown[0]}. Known: file, sheet, {known}.")
+    headings = {column: value for column, value in stated.columns.items() if isinstance(value, str)}
+    numbers = {column: value for column, value in stated.columns.items() if isinstance(value, int)}
+    if numbers and (any(headings.values()) or not set(required) <= set(numbers)):
+        needed = f", with {' and '.join(required)} among them" if required else ""
+        raise InputError(
+            f"dataset.toml: [{role}] must give all columns by heading, or all by number{needed}."
+        )
 
-def raw_ratings(file: File | None, *, movielens: bool) -> RawTable:
-    """Read a file of ratings into a raw table, which is empty if there is no file."""
-    return _raw_events(file, RATING_COLUMNS, "rating", ["user", "item"], movielens)
+    def layout_of(head: Sequence[str], name: str) -> TableLayout:
+        if numbers:
+            return numbered_layout(head, numbers, name)
+        try:
+            if find_layout:
+                return find_layout(head, name, headings)
+            return find_header(head[:HEADER_SEARCH_LINES], columns, required, name, headings)
+        except InputError as error:
+            if "expected a header" not in str(error) or headings:
+                raise
+            example = f'{role}.{next(iter(required), "title")} = "Your heading"'
+            raise InputError(f"{error} Or name the column in a dataset.toml, as in {example}.") from None
 
-
-def raw_taggings(file: File | None) -> RawTable:
-    """Read a file of taggings into a raw table, which is empty if there is no file."""
-    return _raw_events(file, TAGGING_COLUMNS, "tag", ["user", "item", "tag"])
-
-
-taggings_part = raw_taggings
-
-
-def raw_links(file: File | None) -> RawTable | None:
-    """Read a file of IMDb and TMDb ids into a raw table; None if there is no file."""
-    if file is None:
-        return None
-    layout = find_header(first_lines(file), LINK_COLUMNS, ["item"], str(file))
-    if len(layout.positions) == 1:
-        log.warning("%s has no imdbId or tmdbId column, so it is not used.", file)
-    return RawTable(read_rows_fast(file, layout), RowLocator(str(file)))
+    chosen, every = _chosen_sheets(file, stated.sheet)
+    sheet, layout = find_table(chosen, layout_of)
+    origin = RowLocator(sheet.name, bad_rows=config.bad_rows)
+    if numeric or (layout.separator == "\t" and not layout.quoted):
+        table = read_rows_fast(sheet, layout, origin, numeric(layout) if numeric else None)
+    else:
+        table = read_rows(sheet.lines(), layout, origin)
+    read = {column: layout.header[at] for column, at in layout.positions.items() if layout.header}
+    others = [RowLocator(other.name).file for other in every if other is not sheet]
+    return RawTable(table, origin, read, layout.ignored, list(stated.columns), others)

@@ -1,7 +1,9 @@
-"""Errors and warnings that name the file and line of a table's row."""
+"""Errors and warnings that name the file and line of a table's row, and the record of rows left out."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,12 @@ from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
+Built = TypeVar("Built")
+
+_HOW_TO_SKIP = ' To leave such rows out, put bad_rows = "skip" in a dataset.toml beside the file.'
+_MOST_WARNINGS = 5
+"""Only this many of the faults that are met one by one are printed. All are recorded."""
+
 
 def quote_cell(value: object) -> str:
     """A cell's value quoted for a message: shortened, and with control characters escaped."""
@@ -18,24 +26,39 @@ def quote_cell(value: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
-def no_skipped_rows() -> pd.DataFrame:
-    """An empty table with the columns of `Dataset.skipped`."""
-    return pd.DataFrame({"file": [], "line": [], "cause": []}).astype(
-        {"file": "str", "line": "int64", "cause": "str"}
-    )
+def skipped_rows(rows: list[tuple[str, int, str]] | None = None) -> pd.DataFrame:
+    """A table with the columns of `Dataset.skipped`."""
+    table = pd.DataFrame(rows or [], columns=["file", "line", "cause"])
+    return table.astype({"file": "str", "line": "int64", "cause": "str"})
+
+
+class _FaultyRowsError(InputError):
+    """An error in the rows with these `lines`, which `RowLocator.build` may leave out."""
+
+    lines: pd.Index
+    fault: str
 
 
 @dataclass(frozen=True)
 class RowLocator:
     """Reports faults in a table's rows, by the line or row numbers in its index.
 
-    `name` is the file's or the DataFrame's, `unit` is "line" or "row", and `skipped` collects the rows that
-    `skip` was told of.
+    Attributes:
+        name: The file's or the DataFrame's.
+        unit: "line" or "row".
+        bad_rows: The setting of `dataset.toml`, "stop" or "skip"; None where there is no such setting.
+        skipped: File, line and cause of each row that was left out or mended.
     """
 
     name: str
     unit: str = "line"
-    skipped: list[pd.DataFrame] = field(default_factory=list)
+    bad_rows: str | None = None
+    skipped: dict[tuple[str, int, str], None] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        """The name without its folders."""
+        return self.name.replace("\\", "/").rpartition("/")[2]
 
     def _first(self, cells: pd.Series, marked: np.ndarray, cause: str) -> str:
         position, count = int(marked.argmax()), int(marked.sum())
@@ -43,11 +66,18 @@ class RowLocator:
         what = cause.replace("{}", quote_cell(cells.iloc[position]), 1)
         return f"{self.name}, {self.unit} {cells.index[position]}{others}: {what}"
 
+    def _record(self, lines: pd.Index, cause: str) -> None:
+        file = self.file
+        self.skipped.update(dict.fromkeys((file, line, cause) for line in lines.tolist()))
+
     def refuse(self, cells: pd.Series, where: ArrayLike, cause: str) -> None:
         """Raise for the first marked cell, if there is one. `{}` in `cause` stands for its value."""
         marked = np.asarray(where, bool)
         if marked.any():
-            raise InputError(self._first(cells, marked, cause)) from None
+            error = _FaultyRowsError(self._first(cells, marked, cause))
+            error.lines = cells.index[marked]
+            error.fault = cause.partition(". ")[0].rstrip(".").replace(" {}", "").replace("{}", "a value")
+            raise error from None
 
     def warn(self, cells: pd.Series, where: ArrayLike, cause: str) -> None:
         """Log a warning for the first marked cell, if there is one. `cause` is as in `refuse`."""
@@ -58,7 +88,42 @@ class RowLocator:
     def skip(self, cells: pd.Series, where: ArrayLike, cause: str) -> None:
         """Warn of rows that are left out, and keep a record of each."""
         marked = np.asarray(where, bool)
-        if marked.any():
-            self.warn(cells, marked, f"{cause}; left out.")
-            file = self.name.replace("\\", "/").rpartition("/")[2]
-            self.skipped.append(pd.DataFrame({"file": file, "line": cells.index[marked], "cause": cause}))
+        self.warn(cells, marked, f"{cause}; left out.")
+        self._record(cells.index[marked], cause)
+
+    def leave_empty(self, cells: pd.Series, where: ArrayLike, what: str) -> None:
+        """Warn of cells that are left empty as they are not `what`, and keep a record of each."""
+        marked = np.asarray(where, bool)
+        self.warn(cells, marked, f"{{}} is not {what}; the cell is left empty.")
+        for line, cell in cells[marked].items():
+            self.skipped[self.file, line, f"{quote_cell(cell)} is not {what}; the cell is left empty"] = None
+
+    def note(self, line: int, cause: str) -> None:
+        """Warn of one line that was mended or left out, and keep a record of it."""
+        if len(self.skipped) < _MOST_WARNINGS:
+            log.warning("%s, line %d: %s.", self.name, line, cause)
+        self.skipped[self.file, line, cause] = None
+
+    def reject(self, line: int, cause: str) -> None:
+        """Raise for a line that cannot be split into cells, unless bad rows are to be skipped."""
+        if self.bad_rows != "skip":
+            raise InputError.at(self.name, line, cause + _HOW_TO_SKIP * bool(self.bad_rows)) from None
+        self.note(line, f"{cause.partition('. ')[0].rstrip('.')}; left out")
+
+    def build(self, table: pd.DataFrame, build: Callable[[pd.DataFrame], Built]) -> Built:
+        """`build(table)`, tried again without the rows that it refuses if bad rows are to be skipped.
+
+        A fault in most of the rows lies in the table, and is always an error.
+        """
+        least = len(table) / 2
+        while True:
+            try:
+                return build(table)
+            except _FaultyRowsError as error:
+                if not self.bad_rows or len(table) - len(error.lines) < least:
+                    raise
+                if self.bad_rows != "skip":
+                    raise InputError(f"{error}{_HOW_TO_SKIP}") from None
+                log.warning("%s Left out.", error)
+                self._record(error.lines, error.fault)
+                table = table.drop(error.lines)

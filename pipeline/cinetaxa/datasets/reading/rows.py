@@ -1,41 +1,25 @@
 """Reading delimited text row by row, as people and spreadsheets save it."""
 
-import csv
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.datasets.locating.data_files import File
 from cinetaxa.datasets.reading.headers import HEADER_SEARCH_LINES, Columns, TableLayout, find_header
-from cinetaxa.datasets.reading.lines import text_lines
+from cinetaxa.datasets.reading.quoting import NUMBERED, Rows, quoted_rows
 from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
+from cinetaxa.datasets.reading.sheets import Sheet, sheets, text_lines
 from cinetaxa.errors import InputError
 
-_Rows = Iterator[tuple[int, list[str]]]
+LayoutFinder = Callable[[Sequence[str], str], TableLayout]
+"""Gives a table's layout from its first lines and its name, or raises InputError."""
+
 _BATCH = 50_000
 _FREE_TEXT = ("title", "tag")
 
 
-def _quoted_rows(lines: Iterable[str], layout: TableLayout, name: str) -> _Rows:
-    # Spaces typed after a closing quote would otherwise count as a broken quote.
-    trimmed = (line.rstrip(" \n") + "\n" if line.endswith((" \n", " ")) else line for line in lines)
-    reader = csv.reader(trimmed, delimiter=layout.separator, skipinitialspace=True, strict=True)
-    number = layout.start + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = layout.start + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError.at(
-            name,
-            number,
-            f'a cell is badly quoted or too long ({error}). Inside a quoted cell, write a quote as "".',
-        ) from None
-
-
-def _split_rows(lines: Iterable[str], layout: TableLayout) -> _Rows:
+def _split_rows(lines: Iterable[str], layout: TableLayout) -> Rows:
     """Split rows that have no quoting. A title or a tag, such as `:-)`, may hold the separator."""
     separator = layout.separator
     text = next((layout.positions[column] for column in _FREE_TEXT if column in layout.positions), None)
@@ -47,7 +31,29 @@ def _split_rows(lines: Iterable[str], layout: TableLayout) -> _Rows:
             yield number, before + rest.rsplit(separator, layout.width - text - 1)
 
 
-def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
+def _rejoined(rows: Rows, layout: TableLayout, origin: RowLocator) -> Rows:
+    """The rows, with those made whole that a line break in an unquoted plot has split in two."""
+    read = {at for column, at in layout.positions.items() if column != "description"}
+    title, joined = layout.positions["title"], False
+    for (number, cells), (_, below) in pairwise(chain(rows, [(0, [])])):
+        if joined:
+            joined = False
+            continue
+        # People leave out a row's last cells, but not its title, and the next row starts as this one does.
+        joined = (
+            len(cells) + len(below) - 1 == layout.width
+            and 1 < len(cells) < layout.width
+            and len(cells) - 1 not in read
+            and not NUMBERED.fullmatch(below[0])
+            and (len(cells) <= title or bool(NUMBERED.fullmatch(cells[0])))
+        )
+        if joined:
+            origin.note(number, "the row goes on in the next line, and was joined to it")
+            cells = [*cells[:-1], f"{cells[-1].strip()} {below[0].strip()}", *below[1:]]
+        yield number, cells
+
+
+def _checked(rows: Rows, layout: TableLayout, origin: RowLocator) -> Rows:
     """The rows trimmed and padded to the header's width, without blank rows and repeated headers."""
     named, header = layout.named_width, list(layout.header)
     for number, raw in rows:
@@ -58,18 +64,23 @@ def _checked(rows: _Rows, layout: TableLayout, name: str) -> _Rows:
             if any(cells[named:]) or (len(cells) < named and not header):
                 hint = " Put quotes around a value that holds the separator." * (len(cells) > named)
                 found = quote_cell(layout.separator.join(cells))
-                raise InputError.at(
-                    name, number, f"expected {named} cells, found {len(cells)} in {found}.{hint}"
-                )
+                origin.reject(number, f"expected {named} cells, found {len(cells)} in {found}.{hint}")
+                continue
             cells += [""] * (named - len(cells))
         yield number, cells
 
 
-def read_rows(lines: Iterable[str], layout: TableLayout, name: str) -> pd.DataFrame:
-    """Read a file's `lines` into a DataFrame of trimmed text, indexed by line number."""
+def read_rows(lines: Iterable[str], layout: TableLayout, origin: RowLocator | str) -> pd.DataFrame:
+    """Read a file's `lines` into a DataFrame of trimmed text, indexed by line number.
+
+    `origin` is told of faulty rows. It may be just the file's name.
+    """
+    origin = RowLocator(origin) if isinstance(origin, str) else origin
     body = islice(lines, layout.start, None)
-    split = _quoted_rows(body, layout, name) if layout.quoted else _split_rows(body, layout)
-    rows = _checked(split, layout, name)
+    split = quoted_rows(body, layout, origin) if layout.quoted else _split_rows(body, layout)
+    if layout.header and "title" in layout.positions:
+        split = _rejoined(split, layout, origin)
+    rows = _checked(split, layout, origin)
     batches = []
     while True:  # in batches, because Arrow holds text in a fraction of the space of Python's strings
         batch = list(islice(rows, _BATCH))
@@ -80,13 +91,21 @@ def read_rows(lines: Iterable[str], layout: TableLayout, name: str) -> pd.DataFr
             return pd.concat(batches)
 
 
-def first_lines(file: File, encoding: str = "utf-8-sig") -> Sequence[str]:
-    """The first lines of a file, in which its header is looked for."""
-    return list(islice(text_lines(file, encoding), HEADER_SEARCH_LINES))
+def find_table(candidates: Sequence[Sheet], find_layout: LayoutFinder) -> tuple[Sheet, TableLayout]:
+    """The first sheet with the most of the wanted columns, and its layout."""
+    found, faults = [], []
+    for sheet in candidates:
+        try:
+            found.append((sheet, find_layout(sheet.head(), sheet.name)))
+        except InputError as fault:
+            faults.append(fault)
+    if not found:
+        raise faults[0]
+    return max(found, key=lambda table: len(table[1].positions))
 
 
 def read_table(path: str | Path, columns: Columns, *, required: Collection[str]) -> pd.DataFrame:
-    """Read a UTF-8 table as spreadsheets and people save them.
+    """Read a table as spreadsheets and people save them: text, a workbook or Parquet, packed or not.
 
     The separator may be a comma, tab, semicolon or bar. Notes above the header, empty rows, repeated
     headers and unknown columns are passed over. Headings match whatever their case and punctuation.
@@ -99,8 +118,11 @@ def read_table(path: str | Path, columns: Columns, *, required: Collection[str])
     Returns:
         The columns that the file has, as trimmed text (an empty cell is ""), indexed by line number.
     """
-    lines = list(text_lines(Path(path)))  # read once, so that a pipe works too
-    return read_rows(lines, find_header(lines[:HEADER_SEARCH_LINES], columns, required, str(path)), str(path))
+    sheet, layout = find_table(
+        sheets(Path(path)),
+        lambda head, name: find_header(head[:HEADER_SEARCH_LINES], columns, required, name),
+    )
+    return read_rows(sheet.lines(), layout, sheet.name)
 
 
 _ID_HEADINGS = {"item": ("movie id", "item id", "film id", "user id", "id", "ids", "items", "user")}

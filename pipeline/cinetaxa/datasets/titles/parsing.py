@@ -2,6 +2,7 @@
 
 import html
 import re
+from datetime import date
 from typing import NamedTuple
 
 LONGEST_TITLE = 1000
@@ -19,7 +20,24 @@ _LOST_COMMA = re.compile(
 _YEAR = r"(18[7-9]\d|19\d\d|20\d\d)"
 _BRACKETED_YEAR = re.compile(rf"[(\[] ?{_YEAR}(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
 _BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
-_MEDIUM = re.compile(r"(?i)v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release")
+_MEDIUM = r"v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release"
+_COUNTRY = (
+    r"(?-i:U\.? ?S\.?(A\.?)?|U\.? ?K\.?|GB|AUS?|NZ|CA|DE|FR|ES|NL|BE|BR|MX|JP|KR|SE|DK|NO|PL|IN|ZA)"
+    "|united (states|kingdom)|australia|new zealand|canada|ireland|germany|france|spain|italy|netherlands"
+    "|belgium|sweden|denmark|norway|finland|poland|russia|turkey|india|china|hong kong|taiwan|japan"
+    "|(south )?korea|thailand|philippines|indonesia|brazil|mexico|argentina|colombia|south africa"
+)
+_EDITION = (
+    r"(the )?(director['’]?s|final|extended|theatrical|special|ultimate|unrated|collector['’]?s"
+    r"|\w+ anniversary) (cut|edition|version)|extended|unrated|uncut|remastered|restored|imax|[23]d|4k|hd|dvd"
+    r"|om[de]?u|ov|vf|vost(fr)?|dubbed|subtitled|(english|hindi|tamil|telugu|malayalam|kannada)( version)?"
+)
+# What a bracket may say about a title without being another title.
+_REMARK = re.compile(f"{_MEDIUM}|{_COUNTRY}|{_EDITION}", re.IGNORECASE)
+# A number after one of these belongs to the title, as in "Class of 1984".
+_BEFORE_A_NUMBER = re.compile(
+    r"(?i)\b(?:of|in|to|the|from|since|until|after|before|and|year|anno|no\.?|[0-9]+ ?[-–])$"
+)
 _ALSO_KNOWN_AS = re.compile(r"(?i)(?:^|,? )(?:a\.k\.a\.?:? ?|aka:? |also known as )")
 
 
@@ -40,13 +58,13 @@ def parse_title(text: str) -> Title:
     text = html.unescape(text[:LONGEST_TITLE])
     text = " ".join((_LOST_COMMA.sub(", ", text) if "  " in text or " The" in text else text).split())
     year = None
-    if dates := [date for date in _BRACKETED_YEAR.finditer(text) if date.start()]:
+    if dates := [found for found in _BRACKETED_YEAR.finditer(text) if found.start()]:
         year = int(dates[-1][1])
         text = f"{text[: dates[-1].start()].rstrip()} {text[dates[-1].end() :].lstrip()}".rstrip()
     names: list[str] = []
     while start := _last_bracket(text):
         inside = text[start + 1 : -1].strip()
-        if not _MEDIUM.fullmatch(inside):
+        if not _REMARK.fullmatch(inside):
             names[:0] = _ALSO_KNOWN_AS.split(inside)
         text = text[:start].rstrip()
     restored = [_restore_article(name) for name in [*_ALSO_KNOWN_AS.split(text), *names] if name] or [text]
@@ -76,7 +94,11 @@ def _restore_article(name: str) -> str:
 def trailing_year(text: str) -> Title | None:
     """Parse `Heat 1995` or `Heat, 1995` as a title and a year; None if the text ends otherwise.
 
-    This is only one possible reading: `Death Race 2000` has it too.
+    A number that lies in the future, as in `Blade Runner 2049`, or that ends a phrase, as in `Class of 1984`,
+    is no year. Any other is only one possible reading: `Death Race 2000` has it too.
     """
-    found = _BARE_YEAR.fullmatch(text[:LONGEST_TITLE].strip())
-    return parse_title(found[1])._replace(year=int(found[2])) if found else None
+    text = text[:LONGEST_TITLE].strip()
+    found = _BARE_YEAR.fullmatch(text)
+    if not found or int(found[2]) > date.today().year + 3 or _BEFORE_A_NUMBER.search(text[:-5]):
+        return None
+    return parse_title(found[1])._replace(year=int(found[2]))

@@ -36,6 +36,8 @@ def _search(items: pd.DataFrame, text: str) -> tuple[list[int], list[int]]:
     if published := _positions(titles == text):
         return published, []
     by_id = _positions(items["item"] == text.removeprefix("id:"))
+    if not by_id and "imdb" in items and (imdb := re.search(r"\btt[0-9]{7,}", text)):
+        return _positions(items["imdb"] == imdb[0]), []
     if by_id and text.startswith("id:"):
         return by_id, []
     readings = [reading for reading in (parse_title(text), trailing_year(text)) if reading and reading.main]

@@ -1,19 +1,17 @@
 """Reading TV guides in the XMLTV format."""
 
-import gzip
 import logging
 import re
-import zlib
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
-from html.entities import html5
+from datetime import datetime
 from pathlib import Path
 from typing import NoReturn
 from xml.parsers import expat
 
-from cinetaxa.datasets.reading.lines import open_bytes
 from cinetaxa.datasets.reading.row_locator import quote_cell
+from cinetaxa.datasets.reading.unpacking import open_bytes, read_whole, unpacked
+from cinetaxa.datasets.xmltv.mending import guide_text, mended
+from cinetaxa.datasets.xmltv.times import parse_time
 from cinetaxa.errors import InputError
 from cinetaxa.text import counted
 
@@ -22,12 +20,6 @@ log = logging.getLogger(__name__)
 MAX_DEPTH = 100
 """The limit on the nesting of elements. The format itself needs five."""
 
-_TIME = re.compile(r"(\d{4}(?:\d\d){0,5}) *(?:([+-])(\d\d)(?::?([0-5]\d))?(?: +[A-Z]+)?|([A-Z]+))?")
-# Hours east of UTC. Names that mean different things in different places, such as IST, are refused.
-_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "BST": 1, "WEST": 1, "CET": 1, "MET": 1, "MEZ": 1}
-_ZONES |= {"CEST": 2, "MEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
-_ZONES |= {"MDT": -6, "AKST": -9, "AKDT": -8, "HST": -10, "MSK": 3, "SAST": 2, "HKT": 8, "JST": 9, "KST": 9}
-_ZONES |= {"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _FIELDS = frozenset(["title", "sub-title", "desc", "category", "keyword", "date", "display-name"])
 _CREDITS = frozenset(["director", "actor", "writer", "composer", "presenter"])
 
@@ -37,6 +29,7 @@ class Programme:
     """One showing of a programme in a TV guide.
 
     `start` keeps the guide's own offset from UTC, and `channel` is the channel's display name.
+    `title` is the first title, and `other_titles` the rest, such as the original one.
     """
 
     title: str
@@ -47,26 +40,13 @@ class Programme:
     categories: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
     year: str = ""
-
-
-def _parse_time(text: str) -> datetime | None:
-    """Parse an XMLTV time: `YYYYMMDDhhmmss` or a beginning of it, then a zone. No zone means UTC."""
-    if found := _TIME.fullmatch(text.strip().upper()):
-        digits, sign, hours, minutes, zone = found.groups("")
-        digits += "00000101000000"[len(digits) :]
-        with suppress(ValueError, KeyError):
-            ahead = 60 * int(hours or _ZONES[zone or "UTC"]) + int(minutes or 0)
-            east = -ahead if sign == "-" else ahead
-            return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").replace(
-                tzinfo=timezone(timedelta(minutes=east))
-            )
-    return None
+    other_titles: tuple[str, ...] = ()
 
 
 class _GuideReader:
     """Collects a guide's channels and programmes from Expat's events.
 
-    Expat decodes as the file declares, and opens nothing that the file refers to.
+    Expat opens nothing that the file refers to.
     """
 
     def __init__(self, path: Path) -> None:
@@ -75,6 +55,8 @@ class _GuideReader:
         self.showings: list[Programme] = []
         self.untitled: list[int] = []
         """The lines of programmes without a title, which feeds use to fill gaps."""
+        self.untimed: list[tuple[int, str]] = []
+        """The line and the start of each programme whose start is no time."""
         self._open: list[str] = []
         self._attributes: dict[str, str] = {}
         self._fields: dict[str, list[str]] = {}
@@ -83,11 +65,11 @@ class _GuideReader:
         self.parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler, parser.SkippedEntityHandler = self._characters, self._entity
+        parser.CharacterDataHandler = self._characters
         parser.ExternalEntityRefHandler = lambda *_: self._refuse("entities in other files are not read.")
 
-    def _refuse(self, cause: str, line: int | None = None) -> NoReturn:
-        raise InputError.at(self.path, line or self.parser.CurrentLineNumber, cause)
+    def _refuse(self, cause: str) -> NoReturn:
+        raise InputError.at(self.path, self.parser.CurrentLineNumber, cause)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._open.append(name)
@@ -106,10 +88,6 @@ class _GuideReader:
         if self._field_depth and self._open[-1] not in ("image", "url"):
             self._text.append(text)
 
-    def _entity(self, name: str, is_parameter: bool) -> None:
-        if not is_parameter:
-            self._characters(html5.get(f"{name};") or self._refuse(f"the entity &{name}; is not defined."))
-
     def _end(self, name: str) -> None:
         if len(self._open) == self._field_depth:
             if text := " ".join("".join(self._text).split()):
@@ -120,18 +98,17 @@ class _GuideReader:
         elif len(self._open) == 2 and name == "programme" and "title" not in self._fields:
             self.untitled.append(self._line)
         elif len(self._open) == 2 and name == "programme":
-            self.showings.append(self._showing())
+            written = self._attributes.get("start", "")
+            if start := parse_time(written):
+                self.showings.append(self._showing(start))
+            else:
+                self.untimed.append((self._line, written))
         self._open.pop()
 
-    def _showing(self) -> Programme:
+    def _showing(self, start: datetime) -> Programme:
         def each(*names: str) -> tuple[str, ...]:
             return tuple(dict.fromkeys(text for name in names for text in self._fields.get(name, ())))
 
-        written = self._attributes.get("start", "")
-        if (start := _parse_time(written)) is None:
-            self._refuse(
-                f"the start {quote_cell(written)} is not a time like 20160523193000 +0100.", self._line
-            )
         year = re.match(r"[0-9]{4}|", "".join(each("date")))
         return Programme(
             title=each("title")[0],
@@ -142,33 +119,37 @@ class _GuideReader:
             categories=each("category", "keyword"),
             people=each("people"),
             year=year[0] if year else "",
+            other_titles=each("title")[1:],
         )
 
 
-def is_guide(path: Path) -> bool:
-    """Whether a file is meant as XMLTV, by its name or by its first character."""
-    if path.name.lower().removesuffix(".gz").endswith((".xml", ".xmltv")):
-        return True
-    if not path.is_file():  # a pipe can be read only once
-        return False
+def _content(path: Path) -> bytes:
     with open_bytes(path) as stream:
-        return stream.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+        return unpacked(read_whole(stream, path), path)
+
+
+def is_guide(path: Path) -> bool:
+    """Whether a file is meant as XMLTV, by its name or by its first character once it is unpacked."""
+    if re.search(r"\.xml(tv)?(\.(gz|xz|bz2|zst|zip))?$", path.name.lower()):
+        return True
+    # A pipe can be read only once.
+    return path.is_file() and _content(path)[:1024].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
 
 
 def read_guide(path: str | Path) -> list[Programme]:
-    """Read the programmes of an XMLTV file, which may be gzipped: earliest first, and each once."""
+    """Read the programmes of an XMLTV file, which may be packed: earliest first, and each once."""
     reader = _GuideReader(path := Path(path))
-    with open_bytes(path) as stream:
-        try:
-            reader.parser.ParseFile(gzip.GzipFile(fileobj=stream) if path.suffix.lower() == ".gz" else stream)
-        except expat.ExpatError as error:
-            cause = f"{expat.ErrorString(error.code)} at column {error.offset + 1}"
-            advice = "Is the file whole, well-formed XML, and in the encoding that it declares?"
-            raise InputError.at(path, error.lineno, f"{cause}. {advice}") from None
-        except (LookupError, ValueError) as error:
-            raise InputError.at(path, 1, f"{error}. Save the guide as UTF-8, and declare that.") from None
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{path} is a damaged gzip file: {error}") from None
+    try:
+        reader.parser.Parse(mended(guide_text(_content(path), path), path), True)
+    except expat.ExpatError as error:
+        cause = f"{expat.ErrorString(error.code)} at column {error.offset + 1}"
+        raise InputError.at(path, error.lineno, f"{cause}. Is the file whole, well-formed XML?") from None
+    if reader.untimed:
+        line, written = reader.untimed[0]
+        cause = f"the start {quote_cell(written)} is not a time like 20160523193000 +0100"
+        if len(reader.untimed) > len(reader.showings):
+            raise InputError.at(path, line, f"{cause}.")
+        log.warning(f"{path}, line {line}: {cause}; left out {counted(len(reader.untimed), 'programme')}.")
     if reader.untitled:
         left_out = counted(len(reader.untitled), "programme")
         log.warning(f"{path}: left out {left_out} without a title, the first on line {reader.untitled[0]}.")

@@ -1,0 +1,1 @@
+"""TV guides in the XMLTV format."""
