@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RELEASE ?= 8d76d07
 LOWEST := .venv-lowest
 # One thread a worker: the workers already fill the cores.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PYTEST_ARGS ?= -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-lowest lint clean
+.PHONY: demo test test-lowest test-released lint clean
 
 demo: .venv/installed
 	$(BIN)/cinetaxa demo
@@ -16,6 +17,11 @@ test: .venv/installed-test
 # The same tests, with every direct dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
 	$(ONE_THREAD) $(LOWEST)/bin/pytest $(PYTEST_ARGS)
+
+# What a release's docs show must keep working.
+test-released: .venv/installed-test
+	pages=$$(mktemp -d) && git archive $(RELEASE) docs README.md CONTRIBUTING.md | tar -x -C $$pages && \
+	CINETAXA_MANUAL=$$pages $(ONE_THREAD) $(BIN)/pytest -q tests/test_docs.py -k test_examples_run
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ import pytest
 from cinetaxa.cli.main import main
 from cinetaxa.workspace import Workspace
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(os.environ.get("CINETAXA_MANUAL") or Path(__file__).parents[1])
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -70,7 +70,7 @@ def test_the_demo_shows_a_tree_links_a_reason_and_a_report(cli, after_demo):
     outcome = cli("demo")
     for shown in (
         "simulated",
-        "├── Science fiction films",
+        "Cyberpunk",
         "resource/Alien_(film)",
         "Psycho (1998) stays unlinked",
         "←",

@@ -89,7 +89,9 @@ def test_a_read_only_workspace_recommends_after_an_upgrade(cli, world, monkeypat
     cli(*world.run())
     lists, files = cli("recommend", "--all").out, set(ROOT.rglob("*"))
     monkeypatch.setattr(artefacts, "code_digest", lambda: "a later release")
-    monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)  # the tests may run as root, whom no mode stops
+    monkeypatch.setattr(
+        os, "access", lambda _, mode: mode != os.W_OK
+    )  # the tests may run as root, whom no mode stops
     assert cli("recommend", "--all").out == lists
     assert cli("recommend", "--all", "--model", "item-knn").code == 0
     assert set(ROOT.rglob("*")) == files

@@ -6,13 +6,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cinetaxa import taxonomy
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.datasets import write_sample
 from cinetaxa.storage import digest_file
 from cinetaxa.workspace.sample import is_sample
+from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.workspace import Workspace
 
 _SAMPLE = "sample"
-_BRANCH = "Films by genre"
+_BRANCH = "science fiction"
 _LIKED = "Alien", "Blade Runner"
 _LINKED = "Alien (1979)", "Léon", "Psycho", "Seven ("
 
@@ -39,8 +41,7 @@ def _own_workspace(path: Path) -> Workspace:
 
 
 def _tree(workspace: Workspace) -> Iterator[str]:
-    yield str(workspace.taxonomies.path(_BRANCH, limit=1))
-    yield from list(taxonomy.tree_lines(workspace.taxonomies.show(under=_BRANCH, depth=2, limit=3).nodes))[1:]
+    yield from taxonomy.tree_lines(workspace.taxonomies.show(CURATED, under=_BRANCH, depth=2, limit=5).nodes)
 
 
 def _links(workspace: Workspace) -> Iterator[str]:
@@ -67,16 +68,20 @@ def run_demo(path: Path) -> Iterator[str]:
     def part(heading: str, lines: Iterator[str] | list[str]) -> str:
         return "\n".join([heading, *(f"  {line}" for line in lines), ""])
 
-    summary = workspace.run(
-        sample / "films", dbpedia=sample / "dbpedia", freebase=sample / "freebase", force=True
-    )
+    sources = {name: sample / name for name in bundled_recipes() if (sample / name).is_dir()}
+    summary = workspace.run(sample / "films", sources=sources, force=True)
     yield part("The sample: well-known films, with simulated ratings and tags", str(summary).splitlines())
     yield part("Titles become IRIs", _links(workspace))
-    yield part("Their categories become a taxonomy", _tree(workspace))
+    yield part("The sources' categories and genres become one taxonomy", _tree(workspace))
     yield part(f"Someone who likes {' and '.join(_LIKED)} is offered", _recommendations(workspace))
     workspace.evaluate()
     option = "" if workspace.path == Path("cinetaxa-workspace") else f" -w {shlex.quote(str(workspace.path))}"
-    steps = "recommend --user 1 --explain", "taxonomy show", "links review"
+    steps = (
+        "recommend --user 1 --explain",
+        "taxonomy show curated",
+        'taxonomy films "film noir"',
+        "links review",
+    )
     yield part(
         f"Open {workspace.report()} in a browser, or try", [f"cinetaxa {step}{option}" for step in steps]
     )

@@ -12,6 +12,7 @@ from cinetaxa.bundled import bundled_recipes
 from cinetaxa.workspace.locations import absolute
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
+from cinetaxa.workspace.pipeline.summary import unread_note
 from cinetaxa.workspace.store.artefacts import Artefact
 from cinetaxa.workspace.store.store import Store
 
@@ -32,6 +33,8 @@ def link(
     with store.locked():
         fixed = store.overrides_to_apply(overrides)
         dataset = stages.dataset(data, None, offline=source.access.offline, ratings=False)
+        if note := unread_note(dataset.metadata):
+            log.info(note)
         with source.open() as answers:
             links = stages.links(
                 dataset, source, answers, fixed, _earlier_links(store, dataset, source.recipe)

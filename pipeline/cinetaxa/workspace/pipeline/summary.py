@@ -12,6 +12,8 @@ from cinetaxa.workspace.history import History
 from cinetaxa.workspace.pipeline.stages import SKIPPED
 from cinetaxa.workspace.store.artefacts import Artefact
 
+_SHOWN = 12
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -130,11 +132,18 @@ def _data_lines(dataset: Mapping[str, Any]) -> Iterator[str]:
         yield f"{step['name']}: {', '.join(counts)}"
     if skipped := dataset["skipped"]:
         yield f"{counted(skipped, 'row')} left out wholly or in part, listed in {dataset['skipped_file']}"
-    unread = (
-        f"{name} ({', '.join(columns)})" if columns else name for name, columns in dataset["unread"].items()
-    )
-    if text := "; ".join(unread):
-        yield from textwrap.wrap(f"not read: {one_line(text)}", 90, subsequent_indent="  ")
+    yield from textwrap.wrap(unread_note(dataset), 90, subsequent_indent="  ")
+
+
+def unread_note(dataset: Mapping[str, Any]) -> str:
+    """The files and the first few columns that were not read, in words; empty if all was."""
+
+    def named(file: str, columns: Sequence[str]) -> str:
+        more = f" and {len(columns) - _SHOWN} more" if len(columns) > _SHOWN else ""
+        return f"{file} ({', '.join(columns[:_SHOWN])}{more})" if columns else file
+
+    unread = "; ".join(named(*entry) for entry in dataset["unread"].items())
+    return unread and f"not read: {one_line(unread)}"
 
 
 def _forced_lines(results: Sequence[GateResult]) -> list[tuple[str, str]]:
