@@ -55,7 +55,7 @@ def test_saved_lists_get_exactly_their_models_scores(cli, protocol):
     for key in "results", "groups":
         rows = pd.DataFrame(report[key]).set_index("model")
         columns = ["metric", "n", "value", "low", "high", "users"]
-        for label in "mine", "lists/hybrid.tsv":
+        for label in "mine", "hybrid.tsv":
             assert (
                 rows.loc[label, columns]
                 .set_axis(rows.loc["hybrid"].index)
@@ -63,7 +63,7 @@ def test_saved_lists_get_exactly_their_models_scores(cli, protocol):
             )
         assert set(rows["n"]) == {5, 20}
     assert cli("report").code == 0
-    assert "lists/hybrid.tsv" in Path("cinetaxa-workspace/report.html").read_text()
+    assert "hybrid.tsv" in Path("cinetaxa-workspace/report.html").read_text()
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

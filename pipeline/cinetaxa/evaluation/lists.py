@@ -134,9 +134,12 @@ def list_sources(lists: Lists | None) -> list[Path] | Mapping[str, File | pd.Dat
 
 
 def read_lists(lists: Lists | None, dataset: Dataset, taken: Iterable[str]) -> list[ListsSpec]:
-    """Read each file as a model named after its stem, or after its path where that label is `taken`."""
+    """Read each file as a model named after its stem, or else its name or path, whichever is not `taken`."""
     sources = list_sources(lists)
     if isinstance(sources, list):
-        uses = Counter([*taken, *(file.stem for file in sources)])
-        sources = {file.stem if uses[file.stem] == 1 else file.as_posix(): file for file in sources}
+        uses = Counter([*taken, *(name for file in sources for name in {file.stem, file.name})])
+        sources = {
+            next((name for name in (file.stem, file.name) if uses[name] == 1), file.as_posix()): file
+            for file in sources
+        }
     return [ListsSpec.read(label, source, dataset) for label, source in sources.items()]

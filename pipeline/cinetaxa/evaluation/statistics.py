@@ -8,14 +8,15 @@ RESAMPLES = 1000
 _DRAWS_AT_ONCE = 200_000
 
 
-def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
+def bootstrap(values: NDArray[np.float64], seed: int, weights: np.ndarray | int = 1) -> NDArray[np.float64]:
     """The mean and the 95% percentile bootstrap interval of each column of users × metrics.
 
     Users are drawn with replacement, the same for every column. NaN leaves a user out of that column.
+    `weights` count how many measurements each value is the mean of.
     """
     known = ~np.isnan(values)
     users, columns = values.shape
-    terms = np.hstack([np.where(known, values, 0), known])
+    terms = np.hstack([np.where(known, values, 0) * weights, known * weights])
     random = np.random.default_rng(seed)
     sums = [terms.sum(axis=0, keepdims=True)]
     step = max(1, _DRAWS_AT_ONCE // users)
@@ -26,7 +27,7 @@ def bootstrap(values: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
     totals, counts = np.hsplit(np.vstack(sums), 2)
     means = totals / np.where(counts > 0, counts, np.nan)
     ends = np.full((2, columns), np.nan)
-    enough = counts[0] > 1
+    enough = known.sum(axis=0) > 1
     if enough.any():
         ends[:, enough] = np.nanquantile(means[1:, enough], [0.025, 0.975], axis=0)
     # BLAS adds in an order that depends on its threads; rounding keeps the last bits out of the results.

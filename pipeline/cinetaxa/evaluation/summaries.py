@@ -60,7 +60,10 @@ def summary_rows(own: Measurements, baseline: Measurements | None, seed: int) ->
     if not users.any():
         return
     differences = values[:, :0] if baseline is None else values - baseline.per_user
-    intervals = bootstrap(np.hstack([values, differences]), seed)[:, 1:]
+    # Where seeds draw other users, some are tested more often, and count for more in the mean over seeds.
+    tests = np.count_nonzero(~np.isnan(own.values), axis=0)
+    weights = np.hstack([tests, tests[:, : differences.shape[1]]])
+    intervals = bootstrap(np.hstack([values, differences]), seed, weights)[:, 1:]
     by_seed = _by_seed(own)
     gains = None if baseline is None else by_seed - _by_seed(baseline)
     for metric in METRICS:
