@@ -127,6 +127,9 @@ def test_a_metric_that_no_model_has_does_not_lose_the_others(cli):
     outcome = cli("evaluate", "--model", "popular", "--metric", "rmse")
     assert "none predicts ratings" in outcome.err
     assert "nDCG@10" in outcome.out
+    cli("evaluate", "--model", "popular", "--metric", "rmse", "--metric", "map", "-o", "a.md")
+    assert stored()[0]["temporal"].about["metrics"] == ["map"]
+    assert "| Model | MAP@10 |" in Path("a.md").read_text()
 
 
 def test_new_data_makes_results_stale_and_the_cache_unusable(cli, served):

@@ -1,7 +1,12 @@
 from .ablations import ablation as ablation
 from .comparison import evaluate as evaluate
 from .lists import list_sources as list_sources
-from .metrics import METRICS as METRICS, OF_RATINGS as OF_RATINGS, check_metric as check_metric
+from .metrics import (
+    METRICS as METRICS,
+    OF_RATINGS as OF_RATINGS,
+    check_metric as check_metric,
+    metric_name as metric_name,
+)
 from .model_specs import ModelSpec as ModelSpec
 from .paper import PaperStudy as PaperStudy, paper_study as paper_study
 from .plots import evaluation_svg as evaluation_svg, paper_svgs as paper_svgs, sweep_svg as sweep_svg
@@ -19,7 +24,7 @@ from .splits import (
     split as split,
 )
 from .sweeps import Sweep as Sweep, sweep as sweep
-from .text import evaluation_text as evaluation_text, paper_text as paper_text
+from .text import RANKING_NAMES as RANKING_NAMES, evaluation_text as evaluation_text, paper_text as paper_text
 from .writing import (
     RESULT_FORMATS as RESULT_FORMATS,
     list_files as list_files,

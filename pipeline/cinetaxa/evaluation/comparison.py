@@ -1,7 +1,7 @@
 """Comparison of models under one protocol, with confidence intervals and paired tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from cinetaxa.evaluation.cache import MetricsCache
 from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.groups import USER_GROUPS, user_groups
 from cinetaxa.evaluation.lists import Lists, ListsSpec, read_lists
+from cinetaxa.evaluation.metrics import check_metric
 from cinetaxa.evaluation.model_specs import ModelChoice, Spec, check_specs, parse_models
 from cinetaxa.evaluation.results import COLUMNS, GROUP_COLUMNS, Evaluation
 from cinetaxa.evaluation.runner import compute_missing, repetitions
@@ -32,6 +33,7 @@ def evaluate(
     lists: Lists | None = None,
     protocol: str = "temporal",
     baseline: str | None = None,
+    metrics: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     dask: str | None = None,
     **options: Any,
@@ -43,11 +45,15 @@ def evaluate(
             `NAME:KEY=VALUE,KEY=VALUE`, `FILE.py:CLASS`, or a class or object with `fit` and `score`.
         lists: Files of `user item rank` rows, or a mapping from labels to such files or DataFrames.
         baseline: The model that the others are tested against; the last by default. It is added if need be.
+        metrics: Those that tables and the report show first. All are measured.
         settings: Given to each model that has them.
         dask: The address of a Dask scheduler.
         options: The fields of `EvaluationConfig`, such as `n`, `seeds`, `by` and `validation`.
     """
     config = EvaluationConfig.parse({"protocol": protocol, **options}, "evaluate")
+    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
+    for metric in metrics:
+        check_metric(metric)
     settings = settings or {}
     fitted = parse_models(models, settings)
     given = read_lists(lists, corpus.dataset, [spec.label for spec in fitted])
@@ -64,7 +70,9 @@ def evaluate(
         if against not in specs:
             specs.append(against)
     check_specs(specs, settings)
-    return run_experiment(corpus, specs, config, dask=dask).evaluation(specs, against, per_user=True)
+    result = run_experiment(corpus, specs, config, dask=dask).evaluation(specs, against, per_user=True)
+    measured = set(result.table["metric"])
+    return replace(result, about={**result.about, "metrics": [name for name in metrics if name in measured]})
 
 
 def _config_for_lists(config: EvaluationConfig, corpus: Corpus) -> EvaluationConfig:

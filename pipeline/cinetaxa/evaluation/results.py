@@ -37,7 +37,8 @@ class Evaluation:
             Then the cut-off `n`, and the standard `deviation` between seeds.
         about: `protocol`, `validation`, `cutoffs` and the first of them as `n`, `folds`, `relevant`, `seeds`,
             `seed`, `edition`, `taxonomies`, `notes`, `version`, `baseline`, and all settings of the `models`.
-            Stored results add `corpus_key`, and an ablation its `subject`.
+            `evaluate` adds the `metrics` that were asked for, stored results `corpus_key`, and an
+            ablation its `subject`.
         per_user: `ranked`, `model`, `user`, a column for each metric, `n`, and the user's number of training
             ratings as `activity`. Only `evaluate` gives it.
         groups: If asked for, `by` (`activity` or `popularity`) and `group`, then the columns of `table`.

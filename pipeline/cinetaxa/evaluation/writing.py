@@ -87,7 +87,7 @@ def write_results(
     """
     file = Path(path).expanduser()
     form = file_format(file, RESULT_FORMATS)
-    metrics = [metrics] if isinstance(metrics, str) else metrics
+    metrics = [metrics] if isinstance(metrics, str) else metrics or evaluation.about.get("metrics", ())
     if form == "txt":
         write_text(file, evaluation_text(evaluation, *metrics) + "\n")
     elif form == "json":

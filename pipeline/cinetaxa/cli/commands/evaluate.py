@@ -133,6 +133,7 @@ def evaluate(
         lists=lists,
         protocol=protocol,
         baseline=baseline,
+        metrics=metrics or (),
         settings=assignments(settings),
         dask=dask,
         n=n or 10,
