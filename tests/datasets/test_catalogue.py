@@ -72,6 +72,7 @@ def test_outside_ids_survive_a_spreadsheet(tmp_path):
         ("title,year\nAlien,79\n", "line 2: '79' is not a year"),
         ("title,imdbId\nAlien,8.5\n", "line 2: '8.5' is not an id of IMDb"),
         ('id,title\n1,"Alien\n2,Heat"\n', "line 2: .* runs into the rows below"),
+        ("Nr;Bezeichnung;Art\nA1;Heat;Film\nA2;Up;Film\n", "line 1: expected .*title.*films.title = "),
         ("id,title\n", "lists no films"),
     ],
 )

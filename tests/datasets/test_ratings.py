@@ -32,6 +32,11 @@ def test_ids_stay_text_and_rows_are_sorted(tmp_path):
     ]
 
 
+def test_an_accent_is_one_letter_however_it_is_stored(tmp_path):
+    dataset = load(tmp_path, ratings_csv=HEADER + "Zo\u00eb,1,4,9\nZoe\u0308,2,5,9\n")
+    assert dataset.ratings["user"].cat.categories.tolist() == ["Zoë"]
+
+
 def test_the_latest_of_repeated_ratings_counts(tmp_path, caplog):
     dataset = load(tmp_path, ratings_csv=HEADER + "1,1,5,20\n\n1,1,2,10\n1,2,3,10\n1,2,4,10\n")
     assert rows(dataset.ratings) == [("1", "2", 4, 10), ("1", "1", 5, 20)]
@@ -204,6 +209,7 @@ def test_missing_times_count_as_oldest(tmp_path, caplog):
         ("1,2,4,March 3", "'March 3' is not a time"),
         ("1,2,4,1.5E+09", "rounded by a spreadsheet"),
         ("1,2,4,15000", "cut short"),
+        ("Total,2,4,1500000000", "looks like a row of totals"),
         ("1,02,4,1500000000", "spelled otherwise in the catalogue"),
     ],
 )

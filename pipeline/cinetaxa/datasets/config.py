@@ -3,7 +3,7 @@
 from importlib.resources.abc import Traversable
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS
 from cinetaxa.errors import InputError
@@ -19,7 +19,7 @@ class TableConfig(Settings):
     """
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, str | int]
+    __pydantic_extra__: dict[str, str | int] = Field(init=False)
 
     file: str | None = None
     sheet: str | None = None

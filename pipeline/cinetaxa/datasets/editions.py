@@ -89,7 +89,7 @@ def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition 
     """
     if catalogue == "u.item":
         return EDITIONS["ml-100k"]
-    if not titles or not all(item.isdecimal() and len(item) < 10 for item in titles):
+    if not titles or not all(map(str.isdecimal, titles)) or max(map(len, titles)) > 9:
         return None
     votes = [words in titles[item].lower() for item, words in _WELL_KNOWN_FILMS.items() if item in titles]
     if 2 * sum(votes) < len(votes):

@@ -11,7 +11,6 @@ from cinetaxa.datasets.building.feedback import listed_ratings
 from cinetaxa.datasets.building.ratings import build_ratings
 from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.values import optional_text, rating_values
-from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.locating.data_files import open_path
 from cinetaxa.datasets.reading.film_lists import raw_film_list
@@ -60,10 +59,7 @@ def read_own_ratings(path: str | Path, dataset: Dataset) -> OwnRatings:
         dataset: Gives the films and the scale.
     """
     with open_path(Path(path)) as files:
-        # A dataset.toml beside the file may be that of a whole dataset.
-        config = (
-            files.config if "ratings" not in files.roles and not files.config.edition else DatasetConfig()
-        )
+        config = files.config
         raw = interpreted(raw_film_list(files.roles["films"], config, by_own_id=True), ratings=True)
     table, origin = raw.table, raw.origin
     table = table[(optional_text(table, "rating") != "") | (optional_text(table, "progress") != "")]

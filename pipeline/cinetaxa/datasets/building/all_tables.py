@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from cinetaxa.datasets.building.catalogue import (
     build_items,
     film_rows,
@@ -67,7 +69,7 @@ def build_tables(
     items = with_unlisted_films(items, tagged["item"], taggings.origin)
     if links:
         items = with_links(items, linked) if len(items) > listed else items
-        unknown = ~linked["item"].isin(items["item"])
+        unknown = pd.Index(items["item"]).get_indexer(linked["item"]) < 0
         links.origin.skip(linked["item"], unknown, "the film is not in the catalogue")
     tables = [raw for raw in (*lists, ratings, taggings, links, genres) if raw]
     return {

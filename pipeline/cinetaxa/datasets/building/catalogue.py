@@ -64,10 +64,8 @@ def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = 
 
 def distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
     """The `film_rows` of a raw table, each film once. A list of ratings or viewings names films again."""
-    origin, diary = (
-        raw.origin,
-        bool({"rating", "progress", "user"} & set(raw.table) or "watcheddate" in raw.heading_keys),
-    )
+    origin = raw.origin
+    diary = bool({"rating", "progress"} & set(raw.table) or {"user", "userid", "watcheddate"} & raw.heading_keys)
     if "item" not in raw.table:  # one IMDb id is one film, however its rows spell it
         again = (rows["imdb"] != "") & rows["item"].duplicated()
         origin.skip(rows["item"], again & (not diary), "the row repeats an earlier one")
@@ -129,7 +127,7 @@ def _normalised_ids(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
 def with_unlisted_films(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator) -> pd.DataFrame:
     """The films, plus an untitled one for each id in `mentioned` (categorical) that they lack."""
     ids = mentioned.cat.categories
-    unknown = ids[pd.Index(items["item"]).get_indexer(ids) < 0]
+    unknown = ids if ids.empty else ids[pd.Index(items["item"]).get_indexer(ids) < 0]
     if unknown.empty:
         return items
     respelled = unknown[_normalised_ids(unknown).isin(_normalised_ids(items["item"]))]

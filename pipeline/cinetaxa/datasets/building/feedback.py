@@ -73,11 +73,11 @@ def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     if "year" in raw.table and re.fullmatch("(movie|film)?(title)?", heading):
         names, years = as_text(cells), optional_text(raw.table, "year")
         dated = names + " (" + years + ")"
-        cells = names.mask(dated.isin(items["title"]), dated)
+        cells = names.mask(pd.Index(items["title"].unique()).get_indexer(dated) >= 0, dated)
     else:
         raw = raw.without("year")
     codes, texts = factorize_text(cells)
-    known = texts.isin(items["item"])
+    known = pd.Series(pd.Index(items["item"]).get_indexer(texts) >= 0)
     if known.all() and not site and "year" not in raw.table:
         return raw
 
@@ -112,9 +112,9 @@ def shares_watched(table: pd.DataFrame, raw: RawTable) -> np.ndarray:
     if "progress" in table:
         cells = table["progress"]
         text = as_text(cells)
-        shares = read_numbers(text.str.rstrip("% "), "progress", origin)
+        shares: np.ndarray = read_numbers(text.str.rstrip("% "), "progress", origin)
         # Players report a little over 1 at times, so only more than that shows percentages.
-        if text.str.endswith("%").any() or (shares > 1.5).mean() > 0.1:
+        if text.str.endswith("%").any() or 10 * (shares > 1.5).sum() > len(shares):
             shares = shares / 100
         origin.refuse(cells, (shares < 0) | (shares > 1.5), "the progress {} is not from 0 to 1, or to 100%.")
     else:

@@ -88,6 +88,8 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     titles = (
         plain_text(table["title"], "title", origin) if "title" in table else optional_text(table, "title")
     )
+    if "original_title" in table:
+        titles = titles.mask(titles == "", plain_text(optional_text(table, "original_title"), "title", origin))
     ids = {site: external_ids(table, site, origin) for site in _EXTERNAL_IDS}
     if (tagged := titles.str.contains(MEDIA_NAME)).any():
         names = [parse_media_name(name) for name in titles[tagged].tolist()]
@@ -119,11 +121,13 @@ def _object_names(text: str) -> str:
 
 def genres(table: pd.DataFrame) -> pd.Series:
     """Each row's genres, joined by `|`."""
-    cells = optional_text(table, "genres").replace("(no genres listed)", "")
+    codes, distinct = pd.factorize(optional_text(table, "genres"))
+    cells = pd.Series(distinct).replace("(no genres listed)", "").str.normalize("NFC")
     text = cells.str.replace(r"""^\[['"]?|['"]?\]$""", "", regex=True)  # a Python or JSON list
     text = text.str.replace(r"""['"]?\s*[|,;]\s*['"]?|['"]\s+['"]| / """, "|", regex=True).str.strip("|")
     objects = cells.str.match(r"\[?\s*\{")
-    return text.mask(objects, cells[objects].map(_object_names)) if objects.any() else text
+    text = text.mask(objects, cells[objects].map(_object_names)) if objects.any() else text
+    return text.take(codes).set_axis(table.index)
 
 
 def kinds(table: pd.DataFrame) -> pd.Series:

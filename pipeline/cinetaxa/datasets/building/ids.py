@@ -32,6 +32,7 @@ def _checked_ids(
             origin.refuse(cells, fault.to_numpy()[codes], cause)
     if texts.str.fullmatch(r"[0-9]+[.,]0+").all():  # whole numbers that passed through a column of floats
         return texts.str.replace(r"[.,]0+$", "", regex=True)
+    texts = texts.str.normalize("NFC")  # macOS stores accents as separate characters
     alike = texts.str.normalize("NFKC").str.lower().str.rstrip(".").duplicated() & ~texts.duplicated()
     origin.warn(cells, alike.to_numpy()[codes], f"the {what} id {{}} looks like another; they count as two.")
     return texts

@@ -84,14 +84,11 @@ def _values(
     if "progress" in table or "watched" in table:
         return shares_watched(table, raw), BINARY
     if "rating" not in table or table.empty:
-        scale = stated or BINARY
-        return np.full(len(table), scale.high, np.float32), scale
+        return np.full(len(table), (stated or BINARY).high, np.float32), stated or BINARY
     cells, origin = table["rating"], raw.origin
     values = read_numbers(cells, "rating", origin)
-    scale = stated or next(
-        (one for one in (expected_scale(raw, cells), likely) if one and one.holds(values).all()), None
-    )
-    scale = scale or infer_scale(cells, values, origin)
+    hints = (hint for hint in (expected_scale(raw, cells), likely) if hint and hint.holds(values).all())
+    scale = stated or next(hints, None) or infer_scale(cells, values, origin)
     check_scale(cells, values, scale, origin)
     if values.max() <= scale.liked_above:
         log.warning("%s: on a scale of %s, no rating here counts as liked.", origin.name, scale)
@@ -111,6 +108,9 @@ def build_ratings(
         columns = {
             name: coded_ids(table[name], what, origin) for name, what in (("user", "user"), ("item", "film"))
         }
+        last = table["user"].iloc[-1:]
+        if len(table) > 1 and str(last.iloc[0]).lower() in ("total", "totals", "grand total", "sum"):
+            origin.refuse(last, [(columns["user"] == last.iloc[0]).sum() == 1], "{} looks like a row of totals.")
         values, scale = _values(table, raw, Scale(*config.scale) if config.scale else None, likely)
         columns |= {"rating": values, "timestamp": read_times(table, origin, config.dates)}
         return pd.DataFrame(columns, table.index, copy=False), scale

@@ -8,9 +8,13 @@ from cinetaxa.datasets.building.values import plain_text
 from cinetaxa.datasets.config import DateOrder
 from cinetaxa.datasets.reading.row_locator import RowLocator
 
+_TYPES = {"user": "category", "item": "category", "tag": "str", "timestamp": "int64"}
+
 
 def build_taggings(table: pd.DataFrame, origin: RowLocator, dates: DateOrder | None = None) -> pd.DataFrame:
     """Checked taggings in the table's order, still indexed by line and with categorical ids."""
+    if table.empty:  # as most datasets' are, and checking nothing takes as long as checking a little
+        return pd.DataFrame(columns=_TYPES).astype(_TYPES)
     tags = plain_text(table["tag"], "tag", origin)
     taggings = pd.DataFrame(
         {

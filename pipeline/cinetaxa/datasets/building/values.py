@@ -27,6 +27,8 @@ def optional_text(table: pd.DataFrame, column: str) -> pd.Series:
 def plain_text(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A column of titles or tags, without line breaks, no-break spaces and terminal colour codes."""
     text = as_text(cells)
+    if text.str.isascii().all() and not text.str.contains(r"[\x00-\x1f]").any():
+        return text
     origin.refuse(
         text,
         text.str.contains(r"\n[^\n]*[,;\t]"),

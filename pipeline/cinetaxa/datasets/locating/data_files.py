@@ -135,11 +135,19 @@ def config_beside(file: Path) -> Path | None:
 
 
 def _single_file(path: Path) -> DataFiles:
-    """One list of films. A `dataset.toml` beside it applies, unless that describes another list."""
-    config = read_config(beside := config_beside(path))
-    if beside is None or Path(config.table("films").file or path.name).name != path.name:
+    """One list of films, with the `dataset.toml` beside it.
+
+    If that describes another list, only what it says of dates and bad rows applies.
+    """
+    if (beside := config_beside(path)) is None:
         return DataFiles(DatasetConfig(), {"films": path})
-    return DataFiles(config, _stated_files(config, path.parent) | {"films": path, "config": beside})
+    config = read_config(beside)
+    roles: dict[str, File] = {"films": path, "config": beside}
+    stated = _stated_files(config, path.parent)
+    described = (files_by_role(tables_by_stem(_children(path.parent))) | stated).get("films", path)
+    if described.name != path.name:
+        return DataFiles(DatasetConfig(dates=config.dates, bad_rows=config.bad_rows), roles)
+    return DataFiles(config, stated | roles)
 
 
 def is_archive(content: Path | IO[bytes]) -> bool:

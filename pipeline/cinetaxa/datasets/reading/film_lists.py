@@ -54,8 +54,8 @@ def _plain_list_layout(head: Sequence[str]) -> TableLayout | None:
     # Widest first: "1,Heat (1995)" is an id and a title, though it is also one dated cell.
     for shape, names in sorted(_HEADERLESS_SHAPES.items(), key=lambda entry: -len(entry[0])):
         for separator in ("\t",) if len(shape) == 1 else SEPARATORS:
-            fits = [tuple(map(_cell_kind, split_line(line, separator))) == shape for line in lines]
-            if fits and fits[0] and sum(fits) > len(fits) / 2:
+            fits = (tuple(map(_cell_kind, split_line(line, separator))) == shape for line in lines)
+            if next(fits, False) and 1 + sum(fits) > len(lines) / 2:
                 if len(shape) == 1 and all(re.match(r"\w+[,;|]\S", line) for line in lines):
                     return None  # more columns than one, in an order that only a header can tell
                 places = {name: at for at, name in enumerate(names)}

@@ -20,8 +20,15 @@ HEADER_SEARCH_LINES = 50
 """The header is looked for in this many lines."""
 
 SEPARATORS = (",", "\t", ";", "::", "|")
+_NUMBERS_FIRST = re.compile(r"[0-9]+(?:::|[\t|,;][0-9])")  # a row, and no header
 # Of `Rating (IMDb)` and `Rating (TMDb)`, or of two links, neither is read, and the table is not refused.
 _OFTEN_SEVERAL = ("address", "kind", "rating", "rated_at")
+
+
+class MissingColumnError(InputError):
+    """A header lacks a column that is required."""
+
+    column: str
 
 
 @dataclass(frozen=True)
@@ -147,9 +154,17 @@ def find_header(
     spellings = _spellings(columns, named)
     required = [*filter(named.get, named), *required]
     filled: list[TableLayout] = []
+    fullest = 0
     for number, line in enumerate(head, 1):
+        if filled and _NUMBERS_FIRST.match(line):
+            continue
         layout = _header_at(line, number, spellings, name)
-        if any(layout.header):
+        # Below a line that is as full, a lone "Film" or "Name" is a value and no heading.
+        cells = sum(map(bool, layout.header))
+        if len(layout.positions) == 1 < cells <= fullest:
+            continue
+        fullest = max(fullest, cells)
+        if cells:
             filled.append(layout)
         if len(layout.positions) > 1 and set(required) <= set(layout.positions):
             break
@@ -170,9 +185,9 @@ def find_header(
         others = ", ".join([other for other in columns[column] if other != column][:4])
         wanted = named.get(column) or (f"{column} (or {others})" if others else column)
         found = ", ".join(map(quote_cell, best.header[:8]))
-        raise InputError.at(
-            name, best.start, f"expected a header with a column named {wanted}; found {found}."
-        )
+        error = MissingColumnError.at(name, best.start, f"expected a header with a column named {wanted}; found {found}.")
+        error.column = column
+        raise error
     if best is not filled[0]:
         log.info("%s: the header is on line %d; the text above it is not read.", name, best.start)
     return best

@@ -12,6 +12,7 @@ from cinetaxa.datasets.reading.arrow_rows import read_rows_fast
 from cinetaxa.datasets.reading.headers import (
     HEADER_SEARCH_LINES,
     Columns,
+    MissingColumnError,
     TableLayout,
     find_header,
     heading_key,
@@ -143,10 +144,10 @@ def read_raw(
             if find_layout:
                 return find_layout(head, name, headings)
             return find_header(head[:HEADER_SEARCH_LINES], columns, required, name, headings)
-        except InputError as error:
-            if "expected a header" not in str(error) or headings:
+        except MissingColumnError as error:
+            if error.column in headings:
                 raise
-            example = f'{role}.{next(iter(required), "title")} = "Your heading"'
+            example = f'{role}.{error.column} = "Your heading"'
             raise InputError(f"{error} Or name the column in a dataset.toml, as in {example}.") from None
 
     chosen, every = _chosen_sheets(file, stated.sheet)

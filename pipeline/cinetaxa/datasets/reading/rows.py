@@ -57,7 +57,7 @@ def _checked(rows: Rows, layout: TableLayout, origin: RowLocator) -> Rows:
     """The rows trimmed and padded to the header's width, without blank rows and repeated headers."""
     named, header = layout.named_width, list(layout.header)
     for number, raw in rows:
-        cells = [cell.strip() for cell in raw]
+        cells = list(map(str.strip, raw))
         if not any(cells) or cells == header or (len(cells) == 1 and cells[0].startswith("```")):
             continue
         if len(cells) != named:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import islice
 from typing import IO
 
 from cinetaxa.datasets.locating.roles import File
@@ -15,6 +16,7 @@ from cinetaxa.text import decode
 MAX_LINE = 1 << 20
 """The length limit of a line, in characters."""
 
+_HEAD_LINES = 500
 _START = 1 << 16
 """A table's header is looked for in this many bytes."""
 
@@ -56,10 +58,8 @@ class Sheet:
         """The first few hundred lines."""
         with self.open() as stream:
             start = stream.read(_START)
-        if len(start) < _START:
-            return list(_lines(start, self.name))
-        end = max(start.rfind(b"\n"), start.rfind(b"\r"))
-        return list(_lines(start[:end], self.name)) if end > 0 else [next(self.lines())]
+        end = max(start.rfind(b"\n"), start.rfind(b"\r")) if len(start) == _START else len(start)
+        return list(islice(_lines(start[:end], self.name) if end > 0 else self.lines(), _HEAD_LINES))
 
 
 def sheets(file: File) -> list[Sheet]:

@@ -3,6 +3,7 @@
 import html
 import logging
 import re
+import unicodedata
 from html.entities import html5
 from pathlib import Path
 
@@ -52,7 +53,7 @@ def mended(text: str, path: Path) -> str:
         places.append(found.start())
         return " " if mark.endswith(">") else html.escape(html5.get(mark[1:], mark).replace("\n", " "))
 
-    text = _DECLARATION.sub(r"\1", text)
+    text = unicodedata.normalize("NFC", _DECLARATION.sub(r"\1", text))
     text, controls = re.subn(f"[{_CONTROL}]", " ", text)
     whole = _SUSPECT.sub(mend, text)
     if places:
