@@ -171,6 +171,11 @@ def test_names_of_media_files(tmp_path, header, name, film):
     assert rows(one(tmp_path, header + name).items[["title", "imdb", "tmdb"]]) == [film]
 
 
+def test_a_word_of_release_names_may_be_part_of_a_title(tmp_path):
+    titles = one(tmp_path, "title\nHeat - 4K\nThe Blu-ray Story\n").items["title"]
+    assert titles.tolist() == ["Heat", "The Blu-ray Story"]
+
+
 def test_an_address_tells_twins_apart(tmp_path):
     films = one(
         tmp_path, "Title,URL\nHome,https://www.imdb.com/title/tt0000011/\nHome,imdb.com/title/tt0000012\n"

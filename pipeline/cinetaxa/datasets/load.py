@@ -11,10 +11,9 @@ from cinetaxa import progress
 from cinetaxa.datasets.building.all_tables import build_tables
 from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.taggings import as_strings, build_taggings
-from cinetaxa.datasets.config import read_config
 from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS, Edition, recognise
-from cinetaxa.datasets.locating.data_files import DataFiles, config_beside, open_data
+from cinetaxa.datasets.locating.data_files import DataFiles, open_data, taggings_config
 from cinetaxa.datasets.locating.roles import File
 from cinetaxa.datasets.reading.columns import GENRE_COLUMNS, LINK_COLUMNS
 from cinetaxa.datasets.reading.event_tables import raw_ratings, raw_taggings
@@ -108,11 +107,8 @@ def load_dataset(
 
 def read_taggings(path: str | Path) -> pd.DataFrame:
     """Read a file of taggings into the columns of `Dataset.taggings`, as a `dataset.toml` beside it says."""
-    file = Path(path)
-    config = read_config(config_beside(file))
-    if config.table("tags").file not in (None, file.name):
-        config = config.model_copy(update={"tags": None})
-    raw = raw_taggings(file, config)
+    config = taggings_config(Path(path))
+    raw = raw_taggings(Path(path), config)
     return as_strings(
         raw.origin.build(raw.table, partial(build_taggings, origin=raw.origin, dates=config.dates))
     )

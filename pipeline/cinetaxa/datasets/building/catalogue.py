@@ -65,7 +65,9 @@ def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = 
 def distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
     """The `film_rows` of a raw table, each film once. A list of ratings or viewings names films again."""
     origin = raw.origin
-    diary = bool({"rating", "progress"} & set(raw.table) or {"user", "userid", "watcheddate"} & raw.heading_keys)
+    diary = bool(
+        {"rating", "progress"} & set(raw.table) or {"user", "userid", "watcheddate"} & raw.heading_keys
+    )
     if "item" not in raw.table:  # one IMDb id is one film, however its rows spell it
         again = (rows["imdb"] != "") & rows["item"].duplicated()
         origin.skip(rows["item"], again & (not diary), "the row repeats an earlier one")

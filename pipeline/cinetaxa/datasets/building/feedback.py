@@ -56,8 +56,8 @@ def checked_feedback(raw: RawTable) -> RawTable:
     if doubtful and "rating" not in raw.named:
         raise InputError(
             f"{raw.origin.name} has no rating column, but has {', '.join(map(quote_cell, doubtful))}. "
-            'Head the ratings "rating" or the share watched "progress", or name the column in a '
-            f"dataset.toml, as in ratings.rating = {quote_cell(doubtful[0])}. "
+            'Head the ratings "rating", a share watched "progress", or a time "watched" with a "duration" '
+            'beside it; or name the column in a dataset.toml, as in ratings.rating = "Your heading". '
             'With ratings.rating = "" every row is a like.'
         )
     return raw.without("event")

@@ -56,8 +56,10 @@ def external_ids(table: pd.DataFrame, site: str, origin: RowLocator) -> pd.Serie
         _leave_empty(text, (text != "") & ~text.str.match(pattern), f"an id of {name}", origin)
         ids = standard_ids(text, site)
     for column in ("address", "item"):
-        if column in table and (evident := as_text(table[column]).str.match(SELF_EVIDENT_IDS[site])).any():
-            ids = ids.mask((ids == "") & evident, standard_ids(as_text(table[column]), site))
+        if column not in table or (cells := as_text(table[column])).str.isdecimal().all():
+            continue
+        if (evident := cells.str.match(SELF_EVIDENT_IDS[site])).any():
+            ids = ids.mask((ids == "") & evident, standard_ids(cells, site))
     return ids
 
 
@@ -78,8 +80,9 @@ def _years_in_titles(titles: pd.Series) -> pd.Series:
     """The year in each title. Only those with a year that is not a plain, closing `(1995)` are parsed."""
     plain = titles.str.contains(r". \((?:19|20)[0-9]{2}\)$")
     years = titles.str[-5:-1].where(plain).astype("int64[pyarrow]").astype("Int64").copy()
-    others = ~plain & titles.str.contains(r"[(\[]\s*[0-9]{4}")
-    years[others] = pd.array([parse_title(title).year for title in titles[others].tolist()], "Int64")
+    others = titles[~plain]
+    others = others[others.str.contains(r"[(\[]\s*[0-9]{4}")]
+    years.loc[others.index] = pd.array([parse_title(title).year for title in others.tolist()], "Int64")
     return years
 
 
@@ -89,9 +92,14 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         plain_text(table["title"], "title", origin) if "title" in table else optional_text(table, "title")
     )
     if "original_title" in table:
-        titles = titles.mask(titles == "", plain_text(optional_text(table, "original_title"), "title", origin))
+        titles = titles.mask(
+            titles == "", plain_text(optional_text(table, "original_title"), "title", origin)
+        )
     ids = {site: external_ids(table, site, origin) for site in _EXTERNAL_IDS}
-    if (tagged := titles.str.contains(MEDIA_NAME)).any():
+    tagged = ~titles.str.endswith(")") | titles.str.contains(r"[\[{/\\]|\((?:tt|imdb|t[mv]db|[0-9]+[ip])")
+    if tagged.any():  # the full pattern is slow, and few titles need it
+        tagged[tagged] = titles[tagged].str.contains(MEDIA_NAME)
+    if tagged.any():
         names = [parse_media_name(name) for name in titles[tagged].tolist()]
         parsed = pd.DataFrame(names, titles.index[tagged], MediaName._fields, "str").reindex(
             titles.index, fill_value=""

@@ -110,7 +110,9 @@ def build_ratings(
         }
         last = table["user"].iloc[-1:]
         if len(table) > 1 and str(last.iloc[0]).lower() in ("total", "totals", "grand total", "sum"):
-            origin.refuse(last, [(columns["user"] == last.iloc[0]).sum() == 1], "{} looks like a row of totals.")
+            origin.refuse(
+                last, [(columns["user"] == last.iloc[0]).sum() == 1], "{} looks like a row of totals."
+            )
         values, scale = _values(table, raw, Scale(*config.scale) if config.scale else None, likely)
         columns |= {"rating": values, "timestamp": read_times(table, origin, config.dates)}
         return pd.DataFrame(columns, table.index, copy=False), scale

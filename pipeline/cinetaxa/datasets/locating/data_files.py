@@ -129,9 +129,17 @@ def _search(top: File, data: Path) -> DataFiles:
     )
 
 
-def config_beside(file: Path) -> Path | None:
+def _config_beside(file: Path) -> Path | None:
     """The `dataset.toml` in a file's folder, if there is one."""
     return beside if (beside := file.parent / _CONFIG).is_file() else None
+
+
+def taggings_config(file: Path) -> DatasetConfig:
+    """What a `dataset.toml` beside a file of taggings says about it."""
+    config = read_config(_config_beside(file))
+    return (
+        config if config.table("tags").file in (None, file.name) else config.model_copy(update={"tags": None})
+    )
 
 
 def _single_file(path: Path) -> DataFiles:
@@ -139,7 +147,7 @@ def _single_file(path: Path) -> DataFiles:
 
     If that describes another list, only what it says of dates and bad rows applies.
     """
-    if (beside := config_beside(path)) is None:
+    if (beside := _config_beside(path)) is None:
         return DataFiles(DatasetConfig(), {"films": path})
     config = read_config(beside)
     roles: dict[str, File] = {"films": path, "config": beside}

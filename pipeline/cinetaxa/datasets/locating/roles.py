@@ -56,4 +56,4 @@ def files_by_role(tables: dict[str, File]) -> dict[str, File]:
 def letterboxd_lists(tables: dict[str, File]) -> list[File]:
     """The lists of films in a Letterboxd export, the current ratings first; none if it is no such export."""
     lists = [tables[stem] for stem in _LETTERBOXD if stem in tables]
-    return lists if len(lists) > 1 else []
+    return lists if len(lists) > 1 or "profile" in tables else []

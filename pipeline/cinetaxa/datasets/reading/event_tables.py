@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from cinetaxa.datasets.config import DatasetConfig
+from cinetaxa.datasets.locating.data_files import taggings_config
 from cinetaxa.datasets.locating.roles import File
 from cinetaxa.datasets.reading.columns import RATING_COLUMNS, TAG_NAME_COLUMNS, TAGGING_COLUMNS
 from cinetaxa.datasets.reading.headers import (
@@ -66,7 +68,7 @@ def raw_taggings(
 
     Where the file gives its tags by number, as HetRec's does, `tag_names` lists them.
     """
-    config = config or DatasetConfig()
+    config = config or (taggings_config(file) if isinstance(file, Path) else DatasetConfig())
     raw = _raw_events(file, config, TAGGING_COLUMNS, "tag", ["user", "item", "tag"])
     if heading_key(raw.headings.get("tag", "")) != "tagid" or "tag" in raw.named:
         return raw

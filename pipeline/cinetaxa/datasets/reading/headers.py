@@ -185,7 +185,9 @@ def find_header(
         others = ", ".join([other for other in columns[column] if other != column][:4])
         wanted = named.get(column) or (f"{column} (or {others})" if others else column)
         found = ", ".join(map(quote_cell, best.header[:8]))
-        error = MissingColumnError.at(name, best.start, f"expected a header with a column named {wanted}; found {found}.")
+        error = MissingColumnError.at(
+            name, best.start, f"expected a header with a column named {wanted}; found {found}."
+        )
         error.column = column
         raise error
     if best is not filled[0]:

@@ -16,7 +16,7 @@ from cinetaxa.text import decode
 MAX_LINE = 1 << 20
 """The length limit of a line, in characters."""
 
-_HEAD_LINES = 500
+_HEAD_LINES = 300
 _START = 1 << 16
 """A table's header is looked for in this many bytes."""
 

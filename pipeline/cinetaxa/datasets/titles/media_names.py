@@ -48,5 +48,8 @@ def parse_media_name(text: str) -> MediaName:
     dated = re.match(rf"(.+?) ?[(\[]({_YEAR})[)\]]", name)
     if not dated and bare != name:  # a release's name has a bare year before the quality
         dated = re.match(rf"(.+) ({_YEAR})\b", bare)
-    bare = f"{dated[1]} ({dated[2]})" if dated else bare
+    if dated:
+        bare = f"{dated[1]} ({dated[2]})"
+    elif not re.search(rf"(?i){_VIDEO}|{_TAG_START}|{_QUALITY}\W*$", text):  # as in "The Blu-ray Story"
+        bare = name
     return MediaName(" ".join(bare.split()), imdb[0].lower() if imdb else "", tmdb[1] if tmdb else "")
