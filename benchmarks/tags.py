@@ -1,6 +1,6 @@
 """Tag prediction, what each folding step does, and the tags-* models.
 
-python -m benchmarks.tags [DATA] [--validation] [--only prediction|folding|models]
+python -m benchmarks.tags [DATA] [--validation] [--only prediction|folding|models|knowledge]
 
 Tag protocol: ML-10M's tags in lower case, on the films of the reference links; only tags that at least
 3 users applied to at least 5 of those films count. Films whose id is divisible by 5 lose all their tags,
@@ -14,14 +14,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from cinetaxa.evaluation import evaluate
+from cinetaxa.datasets import load_dataset
+from cinetaxa.evaluation import evaluate, split
 from cinetaxa.features import Corpus
+from cinetaxa.recommenders import fit, ndcg, top_k
 from cinetaxa.tags import Folding, Vocabulary, predict_tags
 from cinetaxa.workspace import Workspace
 
-MODELS = ["tags-personalized", "tags-collaborative", "tags-combined", "popular"]
+MODELS = ["tags-personalized", "tags-collaborative", "tags-combined", "tags-combined:preset=paper", "popular"]
 Corpora = Callable[..., Corpus]
 
 
@@ -73,8 +76,10 @@ def scores(corpus: Corpus, models: list[str], protocol: str, validation: bool) -
 def folding(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
     """Attributes fill in only for untagged films here, so that the tags decide."""
     tagged, rated = corpora("ml-10m-tags"), corpora("ml-100k", tags=data / "ml-10m-tags")
-    models = [f"tags-collaborative:attribute_share=0,folding={step.name.lower()}" for step in Folding]
-    ndcg = scores(rated, models, "temporal", validation)
+    models = [
+        f"tags-collaborative:preset=paper,attribute_share=0,folding={step.name.lower()}" for step in Folding
+    ]
+    values = scores(rated, models, "temporal", validation)
     rows = []
     for step in Folding:
         vocabulary = Vocabulary([tagged.dataset.taggings["tag"]], tagged, step)
@@ -86,20 +91,85 @@ def folding(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
                 "tags": names.nunique(),
                 "taggings on no other film": (films == 1).mean(),
                 "taggings that name a concept": names.isin(vocabulary.matches["tag"]).mean(),
-                "nDCG@10 on ML-100K": ndcg.iloc[step],
+                "nDCG@10 on ML-100K": values.iloc[step],
             }
         )
     return pd.DataFrame(rows)
 
 
 def models(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
-    corpus = corpora("ml-latest-small")
-    columns = {name: scores(corpus, MODELS, name, validation) for name in ("temporal", "cold-items")}
-    return pd.DataFrame(columns).add_prefix("nDCG@10 ").reset_index()
+    editions = {
+        "ml-latest-small": corpora("ml-latest-small", wikidata=data / "wikidata-2019"),
+        "ML-1M": corpora("ml-1m", wikidata=data / "wikidata-2019", tags=data / "ml-10m-tags"),
+    }
+    columns = {
+        f"{edition} {protocol}": scores(corpus, MODELS, protocol, validation)
+        for edition, corpus in editions.items()
+        for protocol in ("temporal", "cold-items")
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def knowledge(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
+    """Whether `tags-combined` ranks unrated films by how much the sources know of them."""
+    corpus = corpora("ml-latest-small", wikidata=data / "wikidata-2019")
+    divided = split(corpus, "cold-items").validation() if validation else split(corpus, "cold-items")
+    train, cold = divided.train, np.flatnonzero(divided.candidates)
+    items = corpus.dataset.items["item"].iloc[cold]
+    liked = divided.held_out[divided.held_out["rating"] >= 4]
+    users = train.dataset.ratings["user"].cat.categories
+    relevant = pd.crosstab(liked["user"].astype(str), liked["item"].astype(str))
+    relevant = relevant.reindex(index=users, columns=items, fill_value=0).to_numpy() > 0
+    stated = pd.concat(graph.attributes["item"] for graph in corpus.graphs.values())
+    known = stated.value_counts().reindex(items, fill_value=0).to_numpy()
+    in_1m = items.isin(load_dataset(data / "ml-1m").items["item"]).to_numpy()
+
+    def row(ranking: str, found: np.ndarray) -> dict:
+        lists = top_k(found, 10)[0]
+        value = np.nanmean(ndcg(np.take_along_axis(relevant, lists, axis=1), relevant.sum(axis=1)))
+        return {
+            "ranking": ranking,
+            "nDCG@10": value,
+            "attributes": known[lists].mean(),
+            "in ML-1M": in_1m[lists].mean(),
+        }
+
+    def scored(*sources: str) -> np.ndarray:
+        model = fit("tags-combined", Corpus(train.dataset, {name: train.graphs[name] for name in sources}))
+        return model.score(model.histories)[:, cold]
+
+    def among_equals(found: np.ndarray) -> np.ndarray:
+        """Each score's quantile among the films with about as many attributes, in ML-1M or not."""
+        strata = 2 * pd.qcut(known, 10, labels=False, duplicates="drop") + in_1m
+        noise = np.random.default_rng(0).random(found.shape)
+        quantiles = np.empty(found.shape)
+        for stratum in np.unique(strata):
+            ranks = (found + 1e-9 * noise)[:, strata == stratum].argsort(axis=1).argsort(axis=1)
+            quantiles[:, strata == stratum] = (ranks + noise[:, strata == stratum]) / ranks.shape[1]
+        return quantiles
+
+    whole, counts = scored(*corpus.graphs), np.tile(known.astype(float), (len(users), 1))
+    wanted = relevant.sum(axis=0)
+    return pd.DataFrame(
+        [
+            row("three sources", whole),
+            row("three sources, among equally known films", among_equals(whole)),
+            row("without DBpedia", scored("freebase", "wikidata")),
+            row("no source", scored()),
+            row("number of attributes", counts),
+            row("number of attributes, among equally known films", among_equals(counts)),
+            {"ranking": "(all candidates)", "attributes": known.mean(), "in ML-1M": in_1m.mean()},
+            {
+                "ranking": "(the films that users liked)",
+                "attributes": np.average(known, weights=wanted),
+                "in ML-1M": np.average(in_1m, weights=wanted),
+            },
+        ]
+    )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (prediction, folding, models)}
+    parts = {part.__name__: part for part in (prediction, folding, models, knowledge)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     parser.add_argument("--validation", action="store_true", help="measure inside the training data")

@@ -1,10 +1,16 @@
 import io
 import json
+import re
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from cinetaxa.curation import EDITS_FILE
+from cinetaxa.tags import lemmas
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.artefacts import Artefacts
 from tests.tags import paper
 from tests.tags.guides import guide, programme
 
@@ -73,6 +79,72 @@ def test_a_window(run, window, starts):
     outcome = run(*PAPER, "--candidates", "guide.xml", *window)
     assert table(outcome)["start"].tolist() == starts
     assert ("The guide runs from" in outcome.err) == (not starts)
+
+
+def test_a_terminal_gets_few_columns(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = [re.split(" {2,}", line) for line in run(*PAPER, "--candidates", "guide.xml").out.splitlines()]
+    assert lines[0] == ["item", "score", "channel", "start", "like", "tags"]
+    assert lines[1][:1] + lines[1][2:] == ["Star Trek", "Das Erste", "2026-03-01 20:00", "Stargate", "sci-fi"]
+    assert run(*PAPER, "--candidates", "guide.xml", "--from", "2030-01-01").out.split() == lines[0]
+    assert len(json.loads(run(*PAPER, "--candidates", "guide.xml", "--json").out)[0]) > 20
+
+
+def test_a_word_in_passing_or_in_another_title_does_not_make_a_match(run):
+    Path("taggings.csv").write_text("user,item,tag\nviewer,Doctor Who,sci-fi\nviewer,Alien,space\n")
+    shows = [
+        ("House Doctor", "An illusion of space.", "Property"),
+        ("House Doctor", "A dingy carpet.", "Property"),
+        ("Grand Homes", "A barn.", "Property"),
+        ("Orbit", "Three astronauts repair a telescope in space.", "Science"),
+        ("Stargazing", "Comets and dust cross deep space.", "Science"),
+        ("Doctor Who: Confidential", "Behind the scenes.", "Magazine"),
+    ]
+    listings = (
+        programme(title, f"2026030{day}190000 +0100", description=text, categories=[kind])
+        for day, (title, text, kind) in enumerate(shows, 1)
+    )
+    Path("guide.xml").write_text(guide(*listings))
+    found = table(run(*PAPER, "--candidates", "guide.xml", "--mode", "personalized")).set_index("item")
+    assert set(found.index[:3]) == {"Doctor Who: Confidential", "Orbit", "Stargazing"}
+    assert found.loc["House Doctor", "tags_1"] == "space"
+
+
+@pytest.mark.parametrize("command", [["cloud", "Solaris"], ["export"], ["predict"]])
+def test_a_command_keeps_its_work_until_the_data_changes(workspace, command, monkeypatch):
+    first = workspace("tags", *command)
+    with monkeypatch.context() as patch:
+        patch.setattr(Service, "corpus", None)
+        assert workspace("tags", *command).out == first.out
+    Path("films/tags.csv").write_text(Path("films/tags.csv").read_text() + "5,3,ocean\n")
+    assert workspace("run", "films", "--no-links", "--model", "popular").code == 0
+    later = workspace("tags", *command)
+    assert (first.code, later.code) == (0, 0)
+    assert later.out != first.out
+
+
+def test_lemmas_serve_other_commands(workspace, monkeypatch):
+    assert workspace("tags", "cloud", "Alien").code == 0
+    monkeypatch.setattr(lemmas, "_looked_up", None)
+    assert len(table(workspace("tags", "predict", "-n", 1))) == 1
+
+
+def test_a_read_only_workspace_answers_and_stays_as_it_is(workspace, monkeypatch):
+    before = set(Path().rglob("*"))
+    read_only = property(lambda artefacts: "cinetaxa-workspace" in str(artefacts.root))
+    monkeypatch.setattr(Artefacts, "read_only", read_only)
+    for command in ["cloud", "Alien"], ["match"], ["export"], ["predict"]:
+        assert workspace("tags", *command).code == 0
+    assert set(Path().rglob("*")) == before
+
+
+def test_tags_match_curated_as_it_is_edited(cli):
+    assert cli("demo").code == 0
+    concept = "urn:cinetaxa:curated:genre/science-fiction"
+    assert concept in table(cli("tags", "match")).query("taxonomy == 'curated'")["concept"].tolist()
+    assert f"#autoMeaning> <{concept}>" in cli("tags", "export").out
+    Path("cinetaxa-workspace", EDITS_FILE).write_text("hide genre/science-fiction\n")
+    assert concept not in table(cli("tags", "match"))["concept"].tolist()
 
 
 def test_descriptions_teach_tags_that_the_guide_never_spells(run):

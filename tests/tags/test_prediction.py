@@ -70,6 +70,15 @@ def test_each_kind_of_evidence_is_used(evidence):
     assert predict_tags(Corpus(dataset, {"g": graph}), n=1)["tag"].tolist() == ["rare"]
 
 
+def test_a_person_is_predicted_only_for_films_that_credit_them():
+    cast = [(item, "actor", "http://example.org/Jack_Nicholson") for item in (1, 2, 3)]
+    graph = graph_of("g", films.PARENTS, dict.fromkeys(range(1, 5), ("Western films",)), people=cast)
+    taggings = [(1, item, tag) for item in (1, 2) for tag in ("jack nicholson", "horses")]
+    table = predict_tags(Corpus(films.dataset(taggings), {"g": graph}), [3, 4], n=2)
+    weights = table.set_index(["item", "tag"])["weight"]
+    assert weights["3", "jack nicholson"] > weights["4", "horses"] > 0.01 > weights["4", "jack nicholson"]
+
+
 def test_tags_come_in_their_most_used_spelling():
     corpus = films.corpus([(1, 1, "Sci-Fi"), (2, 1, "sci-fi"), (3, 1, "science fiction"), (3, 2, "scifi")])
     assert predict_tags(corpus, [4])["tag"].tolist() == ["sci-fi"]

@@ -17,12 +17,12 @@ def top_tags(clouds: csr_array, n: int | None = None) -> pd.DataFrame:
     return table if n is None else table.groupby("row").head(n).reset_index(drop=True)
 
 
-def top_tag_names(clouds: csr_array, names: list[str], n: int = 5) -> list[str]:
-    """The names of each cloud's `n` heaviest tags, joined by commas."""
+def top_tag_names(clouds: csr_array, names: list[str], n: int = 5) -> list[list[str]]:
+    """The names of each cloud's `n` heaviest tags."""
     found: list[list[str]] = [[] for _ in range(clouds.shape[0])]
     for row, tag, _ in top_tags(clouds, n).itertuples(index=False):
         found[row].append(names[tag])
-    return [", ".join(tags) for tags in found]
+    return found
 
 
 def applications(taggings: pd.DataFrame, items: pd.Index, tags: np.ndarray) -> pd.DataFrame:
@@ -40,6 +40,15 @@ def applications(taggings: pd.DataFrame, items: pd.Index, tags: np.ndarray) -> p
 def collaborative_clouds(applied: pd.DataFrame, shape: tuple[int, int]) -> csr_array:
     """Items × tags: how many users applied each tag to each item."""
     return sparse_matrix(applied["item"].to_numpy(), applied["tag"].to_numpy(), shape)
+
+
+def era_clouds(items: pd.DataFrame) -> csr_array:
+    """Films × periods: 1 for a film's decade, its half of that decade, and its year."""
+    years = items["year"].to_numpy(np.int64, na_value=0)
+    dated = np.flatnonzero(years)
+    periods = np.concatenate([years[dated] // length * 100 + length for length in (10, 5, 1)])
+    distinct, columns = np.unique(periods, return_inverse=True)
+    return sparse_matrix(np.tile(dated, 3), columns, (len(items), len(distinct)))
 
 
 def item_clouds(dataset: Dataset, folding: Folding = Folding.SPELLING) -> tuple[csr_array, list[str]]:

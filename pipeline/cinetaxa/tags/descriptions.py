@@ -67,13 +67,6 @@ def film_descriptions(corpus: Corpus) -> pd.DataFrame:
     return table
 
 
-def named_items(taggings: pd.DataFrame) -> pd.DataFrame:
-    """Descriptions of the tagged items whose ids look like titles, with the id as the title."""
-    items = pd.Index(taggings["item"].unique()).sort_values()
-    titles = items[~items.str.fullmatch(r"\S*\d\S*")]
-    return descriptions(pd.DataFrame({"title": titles}, titles))
-
-
 def read_descriptions(path: str | Path) -> pd.DataFrame:
     """Read a table of `item` and any of `title`, `description` and `genres`, indexed by item."""
     table = read_table(path, _HEADINGS, required=["item"])

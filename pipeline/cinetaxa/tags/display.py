@@ -1,17 +1,21 @@
 """The cloud of one film or one user, as a table, for a terminal and as SVG."""
 
+import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, load_npz, save_npz
 
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus, sparse_matrix, unit_rows
+from cinetaxa.files import write_text
 from cinetaxa.tags.clouds import applications, collaborative_clouds, top_tags
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.profiles import mix_clouds
@@ -19,7 +23,9 @@ from cinetaxa.tags.ranking import Viewer
 from cinetaxa.tags.vocabulary import Vocabulary
 from cinetaxa.text import counted, one_line
 
+_NAMES, _CODES, _ATTRIBUTES = "names.json", "codes.npy", "attributes.npz"
 _MAX_TAG_WIDTH = 44
+_COLUMN_WIDTHS = {"item": 28, "channel": 12, "like": 18, "tags": 28}
 _WIDTH, _MARGIN = 720, 16
 _SMALLEST, _LARGEST = 13, 38
 _COLOURS = ("#52606d", "#1f6f8b", "#0b3c5d")
@@ -41,19 +47,35 @@ class Cloud:
 class Clouds:
     """The tag clouds of a corpus's films and users. Attributes stand in where there are no tags."""
 
-    def __init__(self, corpus: Corpus, folding: Folding = Folding.SPELLING) -> None:
+    def __init__(
+        self, corpus: Corpus, folding: Folding = Folding.SPELLING, *, saved: Path | None = None
+    ) -> None:
+        """`saved` is a folder that `save` filled for this corpus. With it, only the dataset is read."""
         self._corpus, self._items = corpus, pd.Index(corpus.dataset.items["item"])
-        self._vocabulary = Vocabulary([corpus.dataset.taggings["tag"]], corpus, folding)
-        self._applied = applications(corpus.dataset.taggings, self._items, self._vocabulary.codes[0])
-        self._tags = collaborative_clouds(self._applied, (len(self._items), len(self._vocabulary)))
+        self._make_attributes: Callable[[], csr_array]
+        if saved:
+            self._names, self._codes = json.loads((saved / _NAMES).read_bytes()), np.load(saved / _CODES)
+            self._make_attributes = partial(load_npz, saved / _ATTRIBUTES)
+        else:
+            vocabulary = Vocabulary([corpus.dataset.taggings["tag"]], corpus, folding)
+            self._names, self._codes = vocabulary.names, vocabulary.codes[0]
+            self._make_attributes = partial(vocabulary.attribute_clouds, self._items)
+        self._applied = applications(corpus.dataset.taggings, self._items, self._codes)
+        self._tags = collaborative_clouds(self._applied, (len(self._items), len(self._names)))
 
     @cached_property
     def _attributes(self) -> csr_array:
-        return self._vocabulary.attribute_clouds(self._items)
+        return self._make_attributes()
+
+    def save(self, folder: Path) -> None:
+        """Store the folded tags and the attribute clouds, which are slow to make."""
+        write_text(folder / _NAMES, json.dumps(self._names))
+        np.save(folder / _CODES, self._codes)
+        save_npz(folder / _ATTRIBUTES, self._attributes, compressed=False)
 
     def _cloud(self, title: str, source: str, row: csr_array, n: int | None) -> Cloud:
         found = top_tags(row, n)
-        names = [self._vocabulary.names[tag] for tag in found["tag"]]
+        names = [self._names[tag] for tag in found["tag"]]
         return Cloud(title, source, dict(zip(names, found["weight"].tolist(), strict=True)))
 
     def film(self, item: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
@@ -71,7 +93,7 @@ class Clouds:
         title = f"User {user}"
         own = self._applied.loc[self._applied["user"] == str(user), "tag"].to_numpy()
         if len(own) and not attributes:
-            counts = sparse_matrix(np.zeros(len(own)), own, (1, len(self._vocabulary)))
+            counts = sparse_matrix(np.zeros(len(own)), own, (1, len(self._names)))
             return self._cloud(title, "their own tags", counts, n)
         films = self._items.get_indexer(Viewer.of(user, self._corpus).history)
         clouds = self._attributes[films]
@@ -87,7 +109,7 @@ class Clouds:
             for source, clouds in (("tags", self._tags), ("attributes", self._attributes))
         ]
         table = pd.concat(tables).sort_values("row", kind="stable", ignore_index=True)
-        names = pd.array(self._vocabulary.names, dtype="str")
+        names = pd.array(self._names, dtype="str")
         table.insert(0, "item", self._items[table.pop("row")])
         return table.assign(tag=names[table["tag"].to_numpy()])
 
@@ -107,6 +129,26 @@ def cloud_text(cloud: Cloud) -> str:
         for tag, weight in zip(tags, cloud.weights.values(), strict=True)
     ]
     return "\n".join([one_line(f"{cloud.title}, from {cloud.source}"), *(lines or ["(empty)"])])
+
+
+def ranking_text(table: pd.DataFrame) -> str:
+    """A ranking in a few aligned columns for the terminal, with the nearest neighbour and the shared tags."""
+    brief = table.filter(["item", "score", "channel", "start"]).assign(
+        score=table["score"].map("{:.3f}".format)
+    )
+    if "start" in brief:
+        brief["start"] = brief["start"].str[: len("2016-05-23 19:30")]
+    nearest = table.filter(regex="similarity_1$").to_numpy().argmax(axis=1)
+    for heading, name in ("like", "neighbour"), ("tags", "tags"):
+        brief[heading] = table.filter(regex=f"{name}_1$").to_numpy()[np.arange(len(table)), nearest]
+    brief.loc[brief["tags"] == "", "like"] = ""
+    columns = [
+        [name, *(_truncated(cell, _COLUMN_WIDTHS.get(name, 16)) for cell in brief[name])] for name in brief
+    ]
+    widths = [max(map(cell_len, cells)) for cells in columns]
+    return "\n".join(
+        "  ".join(map(set_cell_size, row, widths)).rstrip() for row in zip(*columns, strict=True)
+    )
 
 
 def _em_width(text: str) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa.tags.lemmas import lemma
 from cinetaxa.text import fold_accents
 
 
@@ -76,31 +77,9 @@ def spelling_key(name: str) -> str:
     return _SEPARATOR.sub(r"\1", plain) or name
 
 
-def _base_form(word: str) -> str:
-    """A word's dictionary form. English is tried before German, in which `wars` is a form of `sein`."""
-    import simplemma  # slow to load, and not needed to score with a stored model
-
-    if len(word) < 4 or not word.isalpha():
-        return word
-    if simplemma.is_known(word, "en"):
-        return simplemma.lemmatize(word, "en").lower()
-    forms = (form for form in (word.capitalize(), word) if simplemma.is_known(form, "de"))
-    return next((lemma for form in forms if (lemma := simplemma.lemmatize(form, "de").lower()) != word), word)
-
-
-@lru_cache(maxsize=1 << 18)
-def _lemma(word: str) -> str:
-    """A word's lemma: its base form, taken repeatedly (spannender, spannende, spannend) until it recurs."""
-    seen: list[str] = []
-    while word not in seen:
-        seen.append(word)
-        word = _base_form(word)
-    return min(seen[seen.index(word) :])
-
-
 def lemma_key(name: str) -> str:
     """A key that the inflections of a lower-case tag share, such as `zombies` and `zombie`."""
-    return spelling_key(WORD.sub(lambda word: _lemma(word[0]), name))
+    return spelling_key(WORD.sub(lambda word: lemma(word[0]), name))
 
 
 def topic(name: str) -> str:

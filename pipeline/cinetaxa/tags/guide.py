@@ -8,10 +8,12 @@ from datetime import datetime
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from cinetaxa.datasets import Programme
 from cinetaxa.errors import InputError
+from cinetaxa.features import scale_rows, sparse_matrix
 from cinetaxa.tags.clouds import top_tags
 from cinetaxa.tags.descriptions import descriptions
 from cinetaxa.tags.folding import Folding, lower, spelling_key
@@ -25,6 +27,12 @@ log = logging.getLogger(__name__)
 # What each kind of evidence weighs in a programme's cloud. A predicted weight is about a probability.
 _CATEGORY, _MENTION, _KEYWORD = 0.6, 0.4, 0.6
 _KEYWORDS, _PREDICTED = 8, 10
+_OUT_OF_PLACE = 1 / 3
+# Predictions well below this weight fade. Any text gets some, and they would fill the cloud of a short one.
+_GUESS = 0.3
+# A guide's clouds are guesses, and their ancestors would make any fantasy meet science fiction in "fiction".
+_HIERARCHY_INFLUENCE = 0.3
+_SUBTITLE = re.compile(r"(?<=\S)(?::\s| - | \().*")
 # Broadcasters' genre codes: "General Sports", "Football - Club", "Movie/Drama", "reserved".
 _CATEGORY_PARTS = re.compile(r"\s+-\s+|\s*[/,;|]\s*")
 _CATEGORY_FILLER = re.compile(r"^general\b\s*|^(?:reserved|unknown|undefined|other)$")
@@ -70,30 +78,78 @@ def _weighted_tags(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, facto
     return pd.DataFrame({"item": cells["row"], "tag": tags, "weight": factor * cells["weight"]})
 
 
+def _supported(found: csr_array, described: pd.DataFrame) -> csr_array:
+    """Programmes × words, weighted down where a word is said in passing, as in "an illusion of space".
+
+    A word keeps its weight as far as the title's other episodes use it too, and a third of that if no other
+    title in the programme's categories does.
+    """
+    titles = pd.factorize(described["title"].map(lower))[0]
+    episodes = sparse_matrix(titles, np.arange(len(titles)), (titles.max() + 1, len(titles)))
+    uses = scale_rows(episodes @ found.sign(), 1 / episodes.sum(axis=1))
+    categories = _category_rows(described)
+    codes, names = pd.factorize(categories)
+    kinds = (episodes @ sparse_matrix(categories.index.to_numpy(), codes, (len(titles), len(names)))).sign()
+    shared = kinds.T @ uses.sign() > 1
+
+    cells = found.tocoo()
+    if cells.nnz:
+        rows = titles[cells.row]
+        echoed = kinds[rows].multiply(shared.T.tocsr()[cells.col]).sum(axis=1) > 0
+        out_of_place = ~echoed & (np.diff(kinds.indptr) > 0)[rows]
+        cells.data = cells.data * np.sqrt(uses[rows, cells.col]) * np.where(out_of_place, _OUT_OF_PLACE, 1)
+    return csr_array(cells)
+
+
+def _category_rows(described: pd.DataFrame) -> pd.Series:
+    """One row for each category of each programme, indexed by its position."""
+    categories = described["genres"].reset_index(drop=True).str.split("\n").explode()
+    return categories[categories != ""]
+
+
+def _series(title: str) -> str:
+    """A key that a title shares with its seasons and spin-offs, such as "Star Trek: Voyager"."""
+    return spelling_key(_SUBTITLE.sub("", lower(title)))
+
+
+def _inherited_tags(described: pd.DataFrame, taggings: pd.DataFrame) -> pd.DataFrame:
+    """The tags of the tagged items whose ids are the titles of programmes, or of their series."""
+    items = taggings["item"].unique()
+    titled = {item: _series(item) for item in items[~pd.Index(items).str.fullmatch(r"\S*\d\S*")]}
+    tagged = pd.DataFrame({"series": taggings["item"].map(titled), "tag": taggings["tag"]}).dropna()
+    shown = pd.DataFrame({"item": np.arange(len(described)), "series": described["title"].map(_series).array})
+    found = shown.merge(tagged.astype("str").drop_duplicates())
+    return found[["item", "tag"]].assign(weight=_CATEGORY)
+
+
 def programme_clouds(
-    described: pd.DataFrame, predictor: TagPredictor | None, known_tags: Sequence[str] = ()
+    described: pd.DataFrame, predictor: TagPredictor | None, taggings: pd.DataFrame
 ) -> pd.DataFrame:
     """Programmes' clouds as a table of `item` (a position), `tag` and `weight`.
 
-    A cloud holds the categories, the keywords, the known tags that the text mentions, and predicted tags.
+    A cloud holds the categories, the keywords, the known tags that the text mentions, the tags that people
+    gave the title, and predicted tags.
     """
-    categories = described["genres"].reset_index(drop=True).str.split("\n").explode()
-    categories = categories[categories != ""]
+    categories = _category_rows(described)
     parts = [pd.DataFrame({"item": categories.index, "tag": categories.array, "weight": _CATEGORY})]
+    parts.append(_inherited_tags(described, taggings))
 
     texts = described["title"].str.cat(described[["text", "people"]], sep="\n")
     if any(map(content_words, texts)):
         vectorizer = TfidfVectorizer(analyzer=content_words, sublinear_tf=True)
-        keywords = top_tags(vectorizer.fit_transform(texts), _KEYWORDS)
+        keywords = top_tags(_supported(csr_array(vectorizer.fit_transform(texts)), described), _KEYWORDS)
         parts.append(_weighted_tags(keywords, vectorizer.get_feature_names_out(), _KEYWORD))
 
-    known = sorted({lower(tag) for tag in known_tags if content_words(tag)})
+    known = sorted({lower(tag) for tag in taggings["tag"].unique().tolist() if content_words(tag)})
     mentions = mention_finder({spelling_key(tag): at for at, tag in enumerate(known)}, len(known))(texts)
     # A word that half the guide uses, such as "new", says little even if it is someone's tag.
     mentions.data *= 1 - np.log(mentions.sum(axis=0)[mentions.indices]) / np.log(len(texts) + 50)
-    parts.append(_weighted_tags(top_tags(mentions), known, _MENTION))
+    parts.append(_weighted_tags(top_tags(_supported(mentions, described)), known, _MENTION))
     if predictor:
-        parts.append(_weighted_tags(top_tags(predictor.predict(described, _PREDICTED)), predictor.names))
+        predicted = predictor.predict(described, _PREDICTED)
+        guess = min(_GUESS, predicted.data.max(initial=0) / 3)  # few examples give low weights throughout
+        predicted.data *= predicted.data**2 / (predicted.data**2 + guess**2)
+        parts.append(_weighted_tags(top_tags(predicted), predictor.names))
     return pd.concat(parts, ignore_index=True).astype({"item": int, "tag": "str", "weight": float})
 
 
@@ -138,10 +194,8 @@ def rank_guide(
     described = programme_descriptions(programmes)
     episodes = described.groupby(list(described.columns), sort=False).ngroup().to_numpy()
     described = described.drop_duplicates(ignore_index=True)
-    clouds = programme_clouds(
-        described, _predictor(examples, settings.folding), viewer.taggings["tag"].unique().tolist()
-    )
-    ranked = rank_clouds(viewer, clouds, described.index, settings)
+    clouds = programme_clouds(described, _predictor(examples, settings.folding), viewer.taggings)
+    ranked = rank_clouds(viewer, clouds, described.index, settings, _HIERARCHY_INFLUENCE)
 
     showings = pd.DataFrame(
         [(one.title, one.channel, one.start.isoformat(" ", "minutes"), one.episode) for one in programmes],

@@ -39,8 +39,6 @@ def predict_tags(
     tagged = described.index.isin(taggings["item"].unique())
     if items is None:
         asked = np.flatnonzero(~tagged)
-        if not len(asked):
-            log.info("Every film has tags already. Name the films to predict for with --items.")
     else:
         ids = pd.Index(list(dict.fromkeys(map(str, items))), dtype="str")
         asked = described.index.get_indexer(ids)

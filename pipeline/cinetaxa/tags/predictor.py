@@ -1,5 +1,8 @@
 """The tag predictor: a regression from item descriptions to tag clouds."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
@@ -7,9 +10,11 @@ from scipy.sparse import csr_array, hstack, vstack
 from sklearn.utils.extmath import safe_sparse_dot
 
 from cinetaxa import progress
+from cinetaxa.errors import InputError
 from cinetaxa.features import scale_rows, sparse_matrix, unit_rows
 from cinetaxa.tags.clouds import applications, collaborative_clouds
 from cinetaxa.tags.folding import Folding, fold, lower, spelling_key, topic
+from cinetaxa.tags.usage import personal_tags
 from cinetaxa.tags.words import hashed_features, mention_finder
 
 MAX_EXAMPLES = 5000
@@ -18,15 +23,19 @@ MAX_EXAMPLES = 5000
 # Chosen on a validation part of the training films: see benchmarks/tags.py.
 _KERNEL_WEIGHTS = {
     "words": 2.0,
-    "attributes": 2.5,
+    "title": 0.6,
+    "attributes": 3.5,
     "attribute words": 0.8,
-    "ancestors": 0.1,
+    "ancestors": 0.3,
     "people": 0.6,
     "genres": 0.2,
     "year": 0.2,
 }
 _RIDGE = 2.0
-_MENTION_WEIGHT = 0.35
+_MENTION_WEIGHTS = {"title": 0.3, "text": 0.35, "attributes": 0.25, "people": 0.35}
+_RULE_WEIGHT = 0.15
+_PRIOR_CARRIERS, _WEAKEST_RULE = 1.5, 0.1
+_CREDITED = 0.25
 _WELL_TAGGED = 10
 _PRIOR_MENTIONS = 3
 # Least users and items that make a tag worth predicting. Small collections get the later, milder rules.
@@ -45,14 +54,23 @@ def _common_tags(applied: pd.DataFrame) -> np.ndarray:
     return use.index.to_numpy()
 
 
-def _mention_texts(described: pd.DataFrame) -> list[pd.Series]:
-    """The texts that are searched for tags: the description, and apart from it the more reliable credits."""
-    about = described["title"].str.cat(described[["text", "genres", "attributes"]], sep="\n")
-    return [about, described["people"]]
+def _texts(described: pd.DataFrame) -> dict[str, pd.Series]:
+    """The texts that are searched for tags, by the keys of `_MENTION_WEIGHTS`."""
+    joined = described.assign(attributes=described["attributes"] + "\n" + described["genres"])
+    return {field: joined[field] for field in _MENTION_WEIGHTS}
+
+
+def _best_tagged(counts: csr_array) -> np.ndarray:
+    """The rows to learn from."""
+    sizes = np.diff(counts.indptr)
+    return np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_EXAMPLES, np.count_nonzero(sizes))])
 
 
 class TagPredictor:
-    """Kernel ridge regression from descriptions to clouds, plus the tags that a description spells out.
+    """Kernel ridge regression from descriptions to clouds, plus two kinds of direct evidence.
+
+    These are the tags that a description spells out, and those that one of its attributes mostly goes with.
+    Personal tags, such as `owned`, are never predicted.
 
     Attributes:
         names: The tags that it can predict.
@@ -64,18 +82,39 @@ class TagPredictor:
         codes, names = fold(taggings["tag"], folding)
         applied = applications(taggings, described.index, codes)
         common = _common_tags(applied)
-        self.names = [names[tag] for tag in common]
         counts = collaborative_clouds(applied, (len(described), len(names)))[:, common]
-        sizes = np.diff(counts.indptr)
-        examples = np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_EXAMPLES, np.count_nonzero(sizes))])
-        described, counts, sizes = described.iloc[examples], counts[examples], sizes[examples]
+        examples = _best_tagged(counts)
+        column = pd.Index(common).get_indexer(codes)
+        spellings = pd.DataFrame({"tag": taggings["tag"].array, "column": column}).drop_duplicates()
+        self._mentions = mention_finder(
+            _mention_keys(spellings[spellings["column"] >= 0], folding), len(common)
+        )
+        mentions = {field: self._mentions(texts) for field, texts in _texts(described.iloc[examples]).items()}
+
+        rows, columns = reduce(add, mentions.values()).nonzero()
+        stated = sparse_matrix(examples[rows], common[columns], (len(described), len(names)))
+        self._kept = np.flatnonzero(~personal_tags(applied, stated)[common])
+        if not len(self._kept):
+            raise InputError("All the tags that are in common use are personal, so there is none to predict.")
+        self.names = [names[tag] for tag in common[self._kept]]
+
+        described, sizes = described.iloc[examples], np.diff(counts.indptr)[examples]
+        counts = counts[examples][:, self._kept]
         self.popularity = counts.sign().mean(axis=0)
         # On an item with few tags, a missing tag says little: nobody may have looked.
         sample_weights = np.minimum(sizes / _WELL_TAGGED, 1)
         # Without the division, the few items that everyone tags would lend their tags to all others.
-        self._targets = scale_rows(counts.sqrt(), np.minimum(np.sqrt(5 / sizes), 1)).astype(np.float32)
+        self._targets = scale_rows(counts.power(0.25), np.minimum((5 / sizes) ** 0.4, 1)).astype(np.float32)
+        self._precision = {
+            field: _precision(scale_rows(found[:, self._kept], sample_weights), counts)
+            for field, found in mentions.items()
+        }
+
+        credited = mentions["people"][:, self._kept].multiply(counts.sign()).sum(axis=0)
+        self._names_a_person = credited >= _CREDITED * counts.sign().sum(axis=0).clip(min=1)
 
         counted = hashed_features(described)
+        self._rules = _rules(scale_rows(counted["attributes"].sign(), sample_weights), counts)
         self._idf = {
             kind: 1 + np.log((len(examples) + 1) / (found.count_nonzero(axis=0) + 1), dtype=np.float32)
             for kind, found in counted.items()
@@ -85,16 +124,6 @@ class TagPredictor:
         kernel = safe_sparse_dot(vectors, self._examples, dense_output=True)
         kernel[np.diag_indices_from(kernel)] += _RIDGE / sample_weights
         self._factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
-
-        column = pd.Index(common).get_indexer(codes)
-        spellings = pd.DataFrame({"tag": taggings["tag"].array, "column": column}).drop_duplicates()
-        self._mentions = mention_finder(
-            _mention_keys(spellings[spellings["column"] >= 0], folding), len(common)
-        )
-        self._precision = [
-            _precision(scale_rows(self._mentions(texts), sample_weights), counts)
-            for texts in _mention_texts(described)
-        ]
 
     def _vectors(self, counted: dict[str, csr_array]) -> csr_array:
         parts = []
@@ -121,12 +150,27 @@ class TagPredictor:
         return result
 
     def _weights(self, described: pd.DataFrame) -> np.ndarray:
-        kernel = safe_sparse_dot(self._vectors(hashed_features(described)), self._examples, dense_output=True)
+        counted = hashed_features(described)
+        rows, attributes = counted["attributes"].nonzero()
+        rules, strongest = self._rules[attributes].tocoo(), np.zeros((len(described), len(self.names)))
+        np.maximum.at(strongest, (rows[rules.row], rules.col), rules.data)
+
+        kernel = safe_sparse_dot(self._vectors(counted), self._examples, dense_output=True)
         weights = (self._targets.T @ cho_solve(self._factor, kernel.T, check_finite=False)).T.clip(min=0)
-        for texts, precision in zip(_mention_texts(described), self._precision, strict=True):
-            rows, tags = self._mentions(texts).nonzero()
-            weights[rows, tags] += _MENTION_WEIGHT * precision[tags]
-        return weights
+        weights += _RULE_WEIGHT * strongest
+        # A film may resemble an actor's others, but is not theirs unless its description names them.
+        plausible = np.tile(~self._names_a_person, (len(described), 1))
+        for field, texts in _texts(described).items():
+            rows, tags = self._mentions(texts)[:, self._kept].nonzero()
+            weights[rows, tags] += _MENTION_WEIGHTS[field] * self._precision[field][tags]
+            plausible[rows, tags] = True
+        return weights * plausible
+
+
+def _rules(carriers: csr_array, counts: csr_array) -> csr_array:
+    """Attributes × tags: the smoothed share of an attribute's items that have the tag, where it is high."""
+    rules = scale_rows(csr_array(carriers.T @ counts.sign()), 1 / (carriers.sum(axis=0) + _PRIOR_CARRIERS))
+    return rules.multiply(rules >= _WEAKEST_RULE)
 
 
 def _mention_keys(spellings: pd.DataFrame, folding: Folding) -> dict[str, int]:

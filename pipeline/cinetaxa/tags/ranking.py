@@ -17,7 +17,7 @@ from cinetaxa.tags.clouds import top_tag_names
 from cinetaxa.tags.folding import Folding
 from cinetaxa.tags.profiles import profile_clouds
 from cinetaxa.tags.similarity import StandardisedClouds, nearest_clouds, score_terms
-from cinetaxa.tags.vocabulary import Vocabulary
+from cinetaxa.tags.vocabulary import HIERARCHY_INFLUENCE, Vocabulary
 from cinetaxa.taxonomy import Taxonomy
 from cinetaxa.text import counted
 
@@ -143,11 +143,17 @@ def _vocabulary_size(vocabulary: Vocabulary, clouds: list[csr_array], stated: in
 
 
 def rank_clouds(
-    viewer: Viewer, clouds: pd.DataFrame, items: pd.Index, settings: RankSettings
+    viewer: Viewer,
+    clouds: pd.DataFrame,
+    items: pd.Index,
+    settings: RankSettings,
+    hierarchy_influence: float = HIERARCHY_INFLUENCE,
 ) -> pd.DataFrame:
     """Score `items`, in their order, with their neighbours. `clouds` has `item`, `tag` and `weight`."""
     tags = [viewer.taggings["tag"], clouds["tag"]]
-    vocabulary = Vocabulary(tags, viewer.corpus, settings.folding, taxonomies=viewer.taxonomies)
+    vocabulary = Vocabulary(
+        tags, viewer.corpus, settings.folding, hierarchy_influence, taxonomies=viewer.taxonomies
+    )
     rows, weights = items.get_indexer(clouds["item"]), clouds["weight"].to_numpy()
     offered = vocabulary.with_ancestors(
         sparse_matrix(rows, vocabulary.codes[1], (len(items), len(vocabulary)), weights)
@@ -175,9 +181,8 @@ def rank_clouds(
         for rank, (found, values) in enumerate(zip(nearest, similarities, strict=True), 1):
             columns[f"{prefix}neighbour_{rank}"] = names[found]
             columns[f"{prefix}similarity_{rank}"] = values
-            columns[f"{prefix}tags_{rank}"] = top_tag_names(
-                candidates.weights.multiply(profile.weights[found]), vocabulary.names
-            )
+            shared = top_tag_names(candidates.weights.multiply(profile.weights[found]), vocabulary.names)
+            columns[f"{prefix}tags_{rank}"] = list(map(", ".join, shared))
     return pd.DataFrame({"score": total, **columns})
 
 

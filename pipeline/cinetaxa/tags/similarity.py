@@ -17,6 +17,8 @@ MAX_SIMILARITIES = 1 << 23
 """The most similarities held at once."""
 
 _NO_VARIANCE = 1e-12
+# Few enough that the rows of the common tags stay in the processor's cache.
+_PROFILES_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,23 @@ class StandardisedClouds:
         result += 1
         result /= 2
         return result.clip(0, 1, out=result)
+
+
+def summed_profiles(weights: csr_array, clouds: csr_array) -> csr_array:
+    """Profiles × tags at length 1: the square roots of the sums of clouds. `weights` is profiles × clouds.
+
+    The root keeps the tags that most of a history shares, such as `drama`, from drowning the others.
+    """
+    return unit_rows((weights @ clouds).sqrt())
+
+
+def cosines(profiles: csr_array, clouds: csr_array) -> NDArray[np.float32]:
+    """Profiles × clouds, for rows of length 1."""
+    found = np.empty((profiles.shape[0], clouds.shape[0]), np.float32)
+    for start in range(0, len(found), _PROFILES_AT_ONCE):
+        block = slice(start, start + _PROFILES_AT_ONCE)
+        found[block] = (clouds @ profiles[block].T.toarray(order="C")).T
+    return found
 
 
 def score_terms(nearest: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from cinetaxa.datasets import (
     as_strings,
     as_text,
     build_taggings,
+    raw_taggings,
     read_numbers,
     read_table,
-    taggings_part,
 )
 from cinetaxa.tags.descriptions import ITEM_HEADINGS
 from cinetaxa.tsv import unmark
@@ -27,7 +27,7 @@ _HEADINGS = {
 
 def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
     """Read everyone's taggings, and the items that `user` only watched: their rows with an empty tag."""
-    part = taggings_part(Path(path))
+    part = raw_taggings(Path(path))
     rows = part.table[["user", "item", "tag"]]
     bare = (as_text(rows["tag"]) == "").to_numpy()
     watched = as_text(rows["item"][bare & (as_text(rows["user"]) == user).to_numpy()])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ ihrem ihren ihrer im ins ist kann mit muss nach nicht noch nun nur oder ohne sei
 sich sie sind soll über um und unter vom von vor wenn werden wie wieder wird zu zum zur"""
 STOP_WORDS = ENGLISH_STOP_WORDS | frozenset(_GERMAN.split())
 
+_YEAR = re.compile(r"\(\d{4}\)")
 _PHRASE_END = re.compile(r"[\n,;:()]")
 
 
@@ -48,6 +50,7 @@ def hashed_features(described: pd.DataFrame) -> dict[str, csr_array]:
     """
     tokens: dict[str, Iterable[Iterable[str]]] = {
         "words": map(content_words, described["title"] + "\n" + described["text"]),
+        "title": (content_words(_YEAR.sub("", title)) for title in described["title"]),
         "attribute words": (set(content_words(names)) for names in described["attributes"]),
         "year": map(_year_bins, described["year"]),
         **{name: map(_names, described[name]) for name in ("genres", "attributes", "ancestors", "people")},
@@ -63,21 +66,20 @@ def mention_finder(columns: Mapping[str, int], width: int) -> Callable[[Iterable
     """
     beginnings = {key[:end] for key in columns for end in range(1, min(len(key), 80) + 1)}
 
-    def in_text(text: str) -> set[int]:
-        found = set()
-        for phrase in _PHRASE_END.split(text):
-            keys = list(map(spelling_key, words(phrase)))
-            for end, run in enumerate(keys, 1):
-                while run in beginnings:
-                    if run in columns:
-                        found.add(columns[run])
-                    if end == len(keys):
-                        break
-                    run, end = run + keys[end], end + 1
-        return found
+    @lru_cache(maxsize=1 << 16)  # genres, attributes and names recur
+    def in_phrase(phrase: str) -> tuple[int, ...]:
+        found, keys = [], list(map(spelling_key, words(phrase)))
+        for end, run in enumerate(keys, 1):
+            while run in beginnings:
+                if run in columns:
+                    found.append(columns[run])
+                if end == len(keys):
+                    break
+                run, end = run + keys[end], end + 1
+        return tuple(found)
 
     def in_texts(texts: Iterable[str]) -> csr_array:
-        found = [in_text(text) for text in texts]
+        found: list[set[int]] = [set().union(*map(in_phrase, _PHRASE_END.split(text))) for text in texts]
         rows = np.repeat(np.arange(len(found)), [len(tags) for tags in found])
         return sparse_matrix(rows, np.array([tag for tags in found for tag in tags]), (len(found), width))
 

@@ -12,6 +12,7 @@ import typer
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import InputError
+from cinetaxa.tables import TABLE_FORMATS
 
 ExactTags = Annotated[bool, typer.Option("--exact-tags", help="Use no lemmas and match no concepts.")]
 
@@ -64,7 +65,11 @@ def rank(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Rank candidates or a TV guide by how near their tag clouds are to a user's."""
+    """Rank candidates or a TV guide by how near their tag clouds are to a user's.
+
+    A terminal gets a few columns. A file, a pipe and --json get them all.
+    """
+    from cinetaxa import tags
     from cinetaxa.workspace import Workspace
 
     table = Workspace(workspace).tags.rank(
@@ -83,7 +88,10 @@ def rank(
         repeats=repeats,
         n=n,
     )
-    emit_table(table, output, as_json=as_json)
+    if output or as_json or not sys.stdout.isatty():
+        emit_table(table, output, as_json=as_json)
+    else:
+        emit(tags.ranking_text(table))
 
 
 def predict(
@@ -110,7 +118,8 @@ def cloud(
     attributes: Annotated[bool, typer.Option("--attributes", help="Show attributes, not tags.")] = False,
     exact_tags: ExactTags = False,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A .svg, a .tsv, or else text.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .svg, a table such as .tsv, or text."),
     ] = None,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
@@ -125,12 +134,12 @@ def cloud(
     suffix = output.suffix.lower() if output else ""
     if as_json:
         emit_json(asdict(found), output)
-    elif suffix == ".tsv":
+    elif suffix == ".svg":
+        emit(tags.cloud_svg(found), output, "svg")
+    elif suffix[1:] in TABLE_FORMATS:
         emit_table(found.to_frame(), output)
     else:
-        emit(tags.cloud_svg(found), output, "svg") if suffix == ".svg" else emit(
-            tags.cloud_text(found), output
-        )
+        emit(tags.cloud_text(found), output)
 
 
 def match(

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cinetaxa import datasets, tags
+from cinetaxa import datasets, features, tags
 from cinetaxa.errors import InputError
-from cinetaxa.storage import digest_file
+from cinetaxa.files import write_text
+from cinetaxa.storage import digest, digest_file
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.service import Service
@@ -22,12 +25,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cinetaxa.features import Corpus
-    from cinetaxa.tags import Cloud, Viewer
+    from cinetaxa.tags import Cloud, TagConcepts, Viewer
     from cinetaxa.taxonomy import Taxonomy
 
     File = str | PathLike[str]
 
 log = logging.getLogger(__name__)
+
+_LEMMAS, _PREDICTIONS = "lemmas.json", "predictions.feather"
 
 
 @dataclass(frozen=True)
@@ -90,8 +95,20 @@ class Tags:
         self, items: Iterable[str | int] | Path | None = None, *, n: int = 5, exact_tags: bool = False
     ) -> pd.DataFrame:
         """Predicted tags for some films, given as ids or a file of them. The default is all without tags."""
-        ids = datasets.read_ids(items) if isinstance(items, Path) else items
-        return tags.predict_tags(self._service.corpus, ids, n=n, folding=tags.Folding.of(exact_tags))
+        import pandas as pd  # slow to load, and most commands open a workspace without it
+
+        named = datasets.read_ids(items) if isinstance(items, Path) else items
+        ids, folding = None if named is None else list(map(str, named)), tags.Folding.of(exact_tags)
+
+        def build(folder: Path) -> None:
+            table = tags.predict_tags(self._service.corpus, ids, n=n, folding=folding)
+            table.to_feather(folder / _PREDICTIONS)
+
+        folder = self._stored("predicted-tags", build, items=digest(ids), n=n, folding=folding)
+        table = pd.read_feather(folder / _PREDICTIONS)
+        if ids is None and table.empty:
+            log.info("Every film has tags already. Name the films to predict for with --items.")
+        return table
 
     def cloud(
         self,
@@ -105,31 +122,75 @@ class Tags:
         """The `n` heaviest tags, or `attributes`, of a film or of a user."""
         if (film is None) == (user is None):
             raise InputError("Name either a film or, with --user, a user.")
-        corpus = self._service.corpus
-        chosen = str(user) if film is None else datasets.find_item(corpus.dataset.items, str(film))
-        clouds = tags.Clouds(corpus, tags.Folding.of(exact_tags))
+        dataset, folding = self._service.dataset, tags.Folding.of(exact_tags)
+        chosen = str(user) if film is None else datasets.find_item(dataset.items, str(film))
+        folder = self._stored(
+            "tag-clouds",
+            lambda folder: tags.Clouds(self._service.corpus, folding).save(folder),
+            folding=folding,
+        )
+        clouds = tags.Clouds(features.Corpus(dataset), saved=folder)
         return (clouds.user if film is None else clouds.film)(chosen, n, attributes=attributes)
 
     def match(self) -> pd.DataFrame:
-        """The taxonomy concepts that people's tags name."""
-        corpus = self._service.corpus
-        return tags.Vocabulary([corpus.dataset.taggings["tag"]], corpus, tags.Folding.CONCEPTS).matches
+        """The concepts that people's tags name, in the sources' taxonomies and in `curated`."""
+        return self._concepts(exact_tags=False).to_frame()
 
     def export(self, output: File, *, exact_tags: bool = False) -> None:
         """Write the taggings in the MUTO vocabulary, in the RDF syntax that the extension names."""
         check_outputs(self._store, [output])
-        tags.write_taggings(self._tagged_corpus(), Path(output), tags.Folding.of(exact_tags))
+        tags.write_taggings(self._tagged_corpus(), Path(output), concepts=self._concepts(exact_tags))
 
     def triples(self, *, exact_tags: bool = False) -> Iterator[str]:
         """The lines of N-Triples that `export` writes."""
-        return tags.tagging_triples(self._tagged_corpus(), tags.Folding.of(exact_tags))
+        return tags.tagging_triples(self._tagged_corpus(), concepts=self._concepts(exact_tags))
 
     def _tagged_corpus(self) -> Corpus:
+        """The dataset alone, which must have tags."""
         if self._service.dataset.taggings.empty:
             raise InputError(
                 "The data has no tags. Join another edition's with `cinetaxa run DATA --tags DATA`."
             )
-        return self._service.corpus
+        return features.Corpus(self._service.dataset)
+
+    def _concepts(self, exact_tags: bool) -> TagConcepts:
+        service, folding, edits = self._service, tags.Folding.of(exact_tags), self._store.edits
+
+        def build(folder: Path) -> None:
+            tags.TagConcepts.of(service.corpus, folding).save(folder)
+
+        curated = [service.deployment.curated, digest_file(edits) if edits.is_file() else None]
+        return tags.TagConcepts.open(self._stored("tag-concepts", build, folding=folding, curated=curated))
+
+    def _stored(self, kind: str, build: Callable[[Path], None], **inputs: object) -> Path:
+        """The folder that `build` fills from the corpus in service. It is made once for these inputs."""
+
+        def build_with_lemmas(folder: Path) -> None:
+            with self._lemmas():
+                build(folder)
+
+        inputs["corpus"] = self._service.corpus_key
+        return self._store.artefacts.get(kind, inputs, build_with_lemmas).folder
+
+    @contextmanager
+    def _lemmas(self) -> Iterator[None]:
+        """Use the lemmas that earlier commands looked up, on any data, and keep the new ones."""
+        table: dict[str, str] = {}
+
+        def write(folder: Path) -> None:
+            write_text(folder / _LEMMAS, json.dumps(table))
+
+        # Another command may be replacing the table just now. It only saves time, so this one does without.
+        with suppress(FileNotFoundError):
+            table |= json.loads(
+                (self._store.artefacts.get("lemmas", {}, write).folder / _LEMMAS).read_bytes()
+            )
+        known = len(table)
+        with tags.using_lemmas(table):
+            yield
+        if len(table) > known:
+            with suppress(FileNotFoundError):
+                self._store.artefacts.get("lemmas", {}, write, stale=lambda _: True)
 
     def _viewer(self, user: str, taggings: File | None, history: File | None, exact_tags: bool) -> Viewer:
         """The user's history and everyone's tags, from the given files or else from the workspace."""
@@ -172,7 +233,4 @@ class Tags:
                 raise InputError(f"{descriptions} describes none of the tagged items; their ids must agree.")
             return [(described, viewer.taggings)]
         service = self._service
-        films = (
-            [(tags.film_descriptions(service.corpus), service.dataset.taggings)] if service.has_run else []
-        )
-        return [*films, (tags.named_items(viewer.taggings), viewer.taggings)]
+        return [(tags.film_descriptions(service.corpus), service.dataset.taggings)] if service.has_run else []
