@@ -157,15 +157,21 @@ class _SchemeAligner:
         """The mappings of a concept whose name says nothing. An equivalent, if there is one, is first."""
         if same := overlap.same():
             return [self._match(same[0], iri, CLOSE, same[1])]
+        vocabulary = self._vocabulary
         above = (id_ for each in parents if each.relation != RELATED for id_ in each.concepts)
-        broader = {id_: self._rules.confidence["edge"] for id_ in above if not overlap.contradicts(id_)}
+        broader = {
+            id_: self._rules.confidence["edge"]
+            for id_ in above
+            if vocabulary.facets[home_facet(id_)].inherited
+            and not any(map(overlap.contradicts, vocabulary.lineage(id_)))
+        }
         own = None
         if not self._rules.opaque.fullmatch(self._label(iri)):
             kinds = [each.concepts[0] for each in parents if each.whole and each.concepts[0] in broader]
             own = self._add(iri, list(dict.fromkeys(kinds)), holds)
         elif within := overlap.within():
             broader[within[0]] = within[1]
-        implied = self._vocabulary.lineage(own) if own else ()
+        implied = vocabulary.lineage(own) if own else ()
         matches = [
             self._match(id_, iri, NARROW, weight) for id_, weight in broader.items() if id_ not in implied
         ]
@@ -196,5 +202,7 @@ class _SchemeAligner:
         if scheme.taxonomy.roots == (iri,) and iri not in scheme.films:
             return None  # the facet's root stands for it
         facet = slug(scheme.name)
-        vocabulary.add_facet(facet, Facet(label=scheme.name.capitalize(), telling=True, min_films=1))
+        vocabulary.add_facet(
+            facet, Facet(label=scheme.name.capitalize(), inherited=True, telling=True, min_films=1)
+        )
         return vocabulary.add(facet, name, tuple(id_ for id_ in kinds if home_facet(id_) == facet))

@@ -69,10 +69,11 @@ def check_base(base: str) -> str:
     return base
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def words(name: str) -> tuple[str, ...]:
     """A name's words without case, accents or punctuation, and without those such as "films"."""
     found = _WORD.findall(_SILENT.sub("", fold_accents(name).replace("&", " and ")))
-    return [word for word in found if word not in _GENERIC]
+    return tuple(word for word in found if word not in _GENERIC)
 
 
 def slug(name: str) -> str:

@@ -1,6 +1,7 @@
 """Applying edits to the concepts and the evidence of `curated`."""
 
 import re
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import pandas as pd
@@ -37,7 +38,10 @@ class Editor:
     def __init__(self, concepts: Concepts, catalogue: pd.DataFrame, base: str) -> None:
         self.concepts = dict(concepts)
         self._catalogue, self._base = catalogue, base
-        self._film_edits: list[tuple[Edit, str, str]] = []
+        self._film_edits: list[
+            tuple[Edit, Mapping[str, Sequence[str]]]
+        ] = []  # each with the hierarchy of its time
+        self._index, self._parents = NameIndex(self.concepts), parents_of(self.concepts)
 
     def apply(self, edit: Edit) -> Edit:
         """Make an edit, and return it with ids for names, which outlast a change of label.
@@ -47,13 +51,22 @@ class Editor:
         """
         edit = edit.checked()
         if edit.action in ("include", "exclude"):
-            item, title = self._film(edit)
-            concept = self._find(edit.object)
-            if edit.action == "include" and self.concepts[concept].heading:
-                raise InputError(f"{self._label(concept)!r} is a heading; name a concept below it.")
-            self._show(concept)
-            self._film_edits.append((edit, item, concept))
-            return edit._replace(subject=title or f"id:{item}", object=concept, item=item)
+            return self._edit_film(edit)
+        made = self._edit_concept(edit)
+        self._index, self._parents = NameIndex(self.concepts), parents_of(self.concepts)
+        return made
+
+    def _edit_film(self, edit: Edit) -> Edit:
+        item, title = self._film(edit)
+        concept = self._find(edit.object)
+        if edit.action == "include" and self.concepts[concept].heading:
+            raise InputError(f"{self._label(concept)!r} is a heading; name a concept below it.")
+        self._show(concept)
+        made = edit._replace(subject=title or f"id:{item}", object=concept, item=item)
+        self._film_edits.append((made, self._parents))
+        return made
+
+    def _edit_concept(self, edit: Edit) -> Edit:
         if edit.action == "add":
             parent = self._find(edit.object)
             self._add(edit.subject, parent, replayed=bool(edit.line))
@@ -69,39 +82,47 @@ class Editor:
         return edit._replace(subject=concept)
 
     def evidence(self, evidence: pd.DataFrame) -> pd.DataFrame:
-        """The evidence after the edits of films. They come last, so no later move or merge undoes one."""
+        """The evidence after the edits of films."""
         if not self._film_edits:
             return evidence
-        is_edited = evidence["item"].isin({item for _, item, _ in self._film_edits})
-        rows: dict[str, list[dict]] = {item: [] for _, item, _ in self._film_edits}
+        rows: dict[str, list[dict]] = {edit.item: [] for edit, _ in self._film_edits}
+        is_edited = evidence["item"].isin(rows)
         for row in evidence[is_edited].to_dict("records"):
             rows[row["item"]].append(row)
-        parents = parents_of(self.concepts)
-        for edit, item, concept in self._film_edits:
-            own = {"item": item, "source": EDITS, "kind": edit.action, "statement": edit.to_line()}
-            if edit.action == "include":
-                rows[item].append(own | {"concept": concept, "weight": 1, "confidence": 1, "accepted": True})
-                continue
-            concept = unmerged(self.concepts, concept)
-            for row in [row for row in rows[item] if row["accepted"]]:
-                above = distances(parents, [row["concept"]])
-                if concept in above:
-                    # Out of Romance, a romantic comedy is still a comedy.
-                    left = {id_ for id_ in above if concept not in distances(parents, [id_])}
-                    lowest = left.difference(*(parents[id_] for id_ in left))
-                    rows[item] += [
-                        row | {"concept": id_} for id_ in sorted(lowest) if not self.concepts[id_].heading
-                    ]
-                    row["accepted"] = False
-            rows[item].append(own | {"concept": concept, "weight": 1, "confidence": 0, "accepted": False})
+        final = self._parents
+        standing: dict[str, list[str]] = {item: [] for item in rows}
+        for edit, parents in self._film_edits:
+            item, concept, is_in = edit.item, edit.object, edit.action == "include"
+            if is_in:
+                standing[item] = [each for each in standing[item] if each not in distances(final, [concept])]
+            else:
+                self._take_out(rows[item], concept, parents)
+                standing[item].append(concept)
+            said = {"source": EDITS, "kind": edit.action, "statement": edit.to_line(), "weight": 1}
+            rows[item].append(
+                said | {"item": item, "concept": concept, "confidence": is_in, "accepted": is_in}
+            )
+        for item, concepts in standing.items():  # a later move or merge must not bring a film back
+            for concept in concepts:
+                if self.concepts[concept].state != State.MERGED:
+                    self._take_out(rows[item], concept, final)
         return pd.concat([evidence[~is_edited], pd.DataFrame([row for own in rows.values() for row in own])])
+
+    def _take_out(self, rows: list[dict], concept: str, parents: Mapping[str, Sequence[str]]) -> None:
+        """Reject a film's statements at or below a concept. Out of Romance, a romantic comedy is a comedy."""
+        for row in [row for row in rows if row["accepted"]]:
+            if concept in (above := distances(parents, [row["concept"]])):
+                left = {id_ for id_ in above if concept not in distances(parents, [id_])}
+                lowest = left.difference(*(parents[id_] for id_ in left))
+                rows += [row | {"concept": id_} for id_ in sorted(lowest) if not self.concepts[id_].heading]
+                row["accepted"] = False
 
     def _label(self, id_: str) -> str:
         return self.concepts[id_].label
 
     def _find(self, text: str) -> str:
         """The concept that an edit names. One that was merged stands for the concept that took it in."""
-        index = NameIndex(self.concepts)
+        index = self._index
         if not (id_ := index.get(text.removeprefix(self._base))):
             raise (
                 InputError(f"curated has no concept {text}.") if _ID.fullmatch(text) else index.unknown(text)
@@ -169,7 +190,7 @@ class Editor:
     def _check_outside(self, id_: str, target: str, verb: str) -> None:
         if id_ == target:
             raise InputError(f"{self._label(id_)!r} cannot be {verb} itself: that would make a cycle.")
-        if id_ in distances(parents_of(self.concepts), [target]):
+        if id_ in distances(self._parents, [target]):
             raise InputError(
                 f"{self._label(id_)!r} cannot be {verb} {self._label(target)!r}, which lies below it: "
                 "that would make a cycle."

@@ -59,7 +59,7 @@ def fold(
 
 def _prominence(id_: str, concepts: Concepts, films: Mapping[str, int]) -> float:
     """A concept's size beside its largest parent's: ten anime films say more than twenty teen dramas."""
-    return films[id_] / math.sqrt(max(films[parent] for parent in concepts[id_].parents))
+    return films[id_] / math.cbrt(max(films[parent] for parent in concepts[id_].parents))
 
 
 def without_strays(

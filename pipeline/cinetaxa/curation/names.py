@@ -75,13 +75,14 @@ class NameReader:
             return None
         if not (parts := name_key(name).split()):
             return Reading()
-        if found := self._phrases.get(" ".join(parts)):
+        found = self._phrases.get(" ".join(parts))
+        if found and not (home_facet(found) == GENRE and name.startswith("The ")):
             return Reading((found,), EXACT)
         for pattern in self._rules.patterns:
             if match := pattern.match.fullmatch(name):
                 return self._apply(pattern, match.groupdict(""))
         concepts, unknown = self._scan(parts, self._phrases)
-        if unknown or not concepts:
+        if unknown or not concepts or self._rules.title.fullmatch(name):
             return None
         genres = [id_ for id_ in concepts if home_facet(id_) == GENRE]
         if len(genres) > 1 and ("/" in name or "and" in parts):

@@ -6,10 +6,11 @@ from cinetaxa.curation.rules import OverlapLimits
 
 
 class Overlap:
-    """How a concept's films lie among the genres that other sources give them. A few films prove nothing."""
+    """How a concept's films lie among the genres that other sources give them."""
 
     def __init__(self, films: set[str], genres: Mapping[str, set[str]], limits: OverlapLimits) -> None:
         self._size, self._genres, self._limits = len(films), genres, limits
+        self._films = films
         enough = len(films) >= limits.min_films
         self._shared = {id_: len(films & own) for id_, own in genres.items()} if enough else {}
 
@@ -27,4 +28,5 @@ class Overlap:
 
     def contradicts(self, genre: str) -> bool:
         """Whether most of the films lie outside a genre that is large enough to hold them."""
-        return genre in self._shared and self._shared[genre] < self._size / 2 <= len(self._genres[genre]) / 2
+        own = self._genres.get(genre, set())
+        return len(self._films & own) < self._size / 2 and len(own) >= max(self._size, self._limits.min_films)

@@ -17,6 +17,7 @@ class Facet(Settings):
         vocabulary: The outline files that list its concepts. Names that they lack are added as met.
         in_compounds: Its names are looked for among the words of any name.
         proper: Its names are proper names, in which a final s is no plural.
+        inherited: A source's concept whose name says nothing takes these concepts from its parents.
         voted: A source that knows a film and does not name a concept speaks against it.
         telling: Its concepts can explain why two films are alike.
         min_films: A concept with fewer films is folded into its parents.
@@ -30,6 +31,7 @@ class Facet(Settings):
     vocabulary: tuple[str, ...] = ()
     in_compounds: bool = False
     proper: bool = False
+    inherited: bool = False
     voted: bool = False
     telling: bool = False
     min_films: int = 5
@@ -84,6 +86,7 @@ class Rules(Settings):
     no_genre: re.Pattern[str]
     lead: re.Pattern[str]
     lead_facets: tuple[str, ...]
+    title: re.Pattern[str]
     qualifier: re.Pattern[str]
     takes_article: re.Pattern[str]
     catalogue_weight: float

@@ -9,7 +9,9 @@ from cinetaxa.curation.concepts import words
 from cinetaxa.datasets import parse_title
 from cinetaxa.taxonomy import distances, inverted
 
-_LOOSE_END = re.compile(r"(?:[\s:,&-]|\b(?:a|an|and|in|of|the|to|part|episode|vol\.)(?!\w))+$", re.IGNORECASE)
+_LOOSE_END = re.compile(
+    r"(?:[\s:,&-]|\b(?:a|an|and|for|i|in|of|the|to|with|part|episode|vol\.)(?!\w))+$", re.IGNORECASE
+)
 
 
 def names_a_series(name: str, titles: Sequence[str]) -> bool:
@@ -43,6 +45,9 @@ def series_of_sequels(
 
 def _shared_start(title: str, titles: Sequence[str]) -> str:
     """The longest start of a title that names the series of these titles; empty if none does."""
-    parts = title.partition(": ")[0].split()
+    parts = title.split()
     starts = (_LOOSE_END.sub("", " ".join(parts[:length])) for length in range(len(parts), 0, -1))
-    return next((start for start in starts if words(start) and names_a_series(start, titles)), "")
+    name = next((start for start in starts if words(start) and names_a_series(start, titles)), "")
+    # One word is a name only if it is a film's whole title: "Rocky", but not "Meet".
+    is_whole = len(words(name)) > 1 or name == title.partition(": ")[0]
+    return name.removesuffix("'s") if is_whole else ""

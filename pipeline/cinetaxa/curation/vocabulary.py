@@ -63,7 +63,7 @@ class Vocabulary:
         facet, name = naming.facet, naming.name.format(**groups)
         bare = self.rules.qualifier.sub("", name)
         for asked in (facet, *naming.or_facets):
-            if found := self.find(asked, name) or self.find(asked, bare) or self._find_qualified(asked, bare):
+            if found := self.find(asked, name) or self._find_qualified(asked, bare):
                 return found
         if not words(bare):
             return None
@@ -78,11 +78,11 @@ class Vocabulary:
         return self.add(facet, bare, parents, naming.labels, synonyms)
 
     def _find_qualified(self, facet: str, name: str) -> str | None:
-        """The listed concept that is named with one above it: "Paris, France", but not "Paris, Texas"."""
+        """The listed concept of a name, which may add one above it: "Paris, France", but not "Paris, Texas"."""
         own, _, above = name.partition(", ")
         if above and (id_ := self.find(facet, own)):
             return id_ if self.find(facet, above) in self.lineage(id_) else None
-        return None
+        return self.find(facet, name)
 
     def lineage(self, id_: str) -> set[str]:
         """A concept and its ancestors."""

@@ -47,7 +47,8 @@ def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str]
             if found:
                 listed = ", ".join(found[:_MAX_SUGGESTIONS])
                 raise AmbiguousName(
-                    f"{text!r} names {len(found)} concepts of {taxonomy_name}; give an IRI, such as: {listed}",
+                    f"{text!r} names {len(found)} concepts of {taxonomy_name}; "
+                    f"give an IRI, such as: {listed}",
                     found,
                 )
 

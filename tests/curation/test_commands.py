@@ -1,0 +1,99 @@
+import json
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import rdflib
+from rdflib.namespace import SKOS
+
+from benchmarks import curated as benchmark
+from cinetaxa import Workspace
+from cinetaxa.datasets import write_sample
+
+
+@pytest.fixture(scope="module")
+def after_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("curated")
+    write_sample(folder / "sample")
+    sources = {name: folder / "sample" / name for name in ("dbpedia", "freebase")}
+    Workspace(folder / "workspace").run(folder / "sample" / "films", model="popular", **sources)
+    return folder
+
+
+@pytest.fixture
+def taxonomy(cli, after_run):
+    shutil.copytree(after_run / "workspace", "cinetaxa-workspace")
+    return lambda *arguments: cli("taxonomy", *arguments)
+
+
+def rows(outcome):
+    assert outcome.code == 0, outcome.err
+    header, *lines = (line.split("\t") for line in outcome.out.splitlines())
+    return [dict(zip(header, line, strict=True)) for line in lines]
+
+
+def test_the_listings_have_their_columns(taxonomy):
+    assert list(rows(taxonomy("list", "concepts", "curated"))[0]) == ["concept", "label", "depth", "films", "facet"]
+    mappings = rows(taxonomy("list", "mappings", "curated"))
+    assert list(mappings[0]) == ["concept", "label", "source", "iri", "relation", "confidence"]
+    assert {row["source"] for row in mappings} == {"catalogue", "dbpedia", "freebase", "tags"}
+    assert taxonomy("list", "mappings", "dbpedia").code == 2
+    for what in "folded", "excluded", "edges":
+        assert rows(taxonomy("list", what, "curated"))
+
+
+def test_films_and_why(taxonomy):
+    alien = {"item": "1", "title": "Alien (1979)", "sources": "catalogue,dbpedia,freebase"}
+    assert rows(taxonomy("films", "sci-fi"))[0] == alien
+    assert rows(taxonomy("films", "Science fiction", "freebase"))[0] == alien | {"sources": "freebase"}
+    assert rows(taxonomy("films", "1979 films"))[0] == alien | {"sources": "dbpedia"}
+    assert "Monster films" in [row["statement"] for row in rows(taxonomy("why", "Alien", "horror"))]
+    assert taxonomy("path", "cyberpunk", "curated").out == "Genre > Science fiction > Cyberpunk\n"
+
+
+def test_edits_hold_at_once_and_after_a_run(taxonomy, cli, after_run):
+    for edit in (
+        ("rename", "Western", "Cowboys"),
+        ("exclude", "Alien", "Horror"),
+        ("include", "Heat", "Cowboys"),
+    ):
+        assert taxonomy("edit", *edit).code == 0
+    refused = taxonomy("edit", "move", "Horror", "Slasher")
+    assert refused.code == 2 and "cycle" in refused.err
+    for _ in range(2):
+        assert "Heat (1995)" in taxonomy("films", "cowboys").out
+        assert "Alien (1979)" not in taxonomy("films", "Monster").out
+        sample = after_run / "sample"
+        assert cli("run", sample / "films", "--dbpedia", sample / "dbpedia", "--model", "popular").code == 0
+    assert taxonomy("skos", "curated", "-o", "out.ttl").code == 0
+    assert rdflib.Literal("Cowboys", "en") in rdflib.Graph().parse("out.ttl").objects(None, SKOS.prefLabel)
+
+
+def test_a_lost_edit_is_flagged(taxonomy):
+    assert taxonomy("check", "curated", "--strict").code == 0
+    Path("cinetaxa-workspace/taxonomy-edits.txt").write_text("hide genre/gone\nhide Western\n")
+    assert [row["applies"] for row in rows(taxonomy("list", "edits"))] == ["False", "True"]
+    assert "genre/gone" in taxonomy("show", "curated").err
+    strict = taxonomy("check", "curated", "--strict")
+    assert strict.code == 1 and "line 1 (hide genre/gone) does not apply" in strict.out
+
+
+def test_a_branch_is_drawn(taxonomy):
+    label = 'Blood & <"guts">\\'
+    taxonomy("edit", "rename", "Slasher", label)
+    branch = "show", "curated", "--under", "horror", "--limit", "0"
+    nodes = json.loads(taxonomy(*branch, "--json").out)
+    assert taxonomy(*branch, "-o", "tree.svg").code == taxonomy(*branch, "-o", "tree.dot").code == 0
+    texts = [text.text.strip() for text in ElementTree.parse("tree.svg").iterfind("{*}text")]
+    assert texts == [node["label"] for node in nodes] and label in texts
+    dot = Path("tree.dot").read_text()
+    assert dot.count(" -> ") == len(nodes) - 1 and 'label="Blood & <\\"guts\\">\\\\ (' in dot
+    assert taxonomy(*branch, "-o", "tree.png").code == 2
+
+
+def test_hidden_genres_are_found_again_from_category_names(real_data, tmp_path):
+    workspace = benchmark.run_without_genres(
+        real_data, "ml-100k", benchmark.flat_dbpedia(real_data), tmp_path
+    )
+    assert benchmark.genre_scores(workspace, real_data / "ml-100k").loc["all", "f1"] > 0.65
