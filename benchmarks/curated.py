@@ -34,7 +34,7 @@ def flat_dbpedia(data: Path) -> dict[str, list[Path]]:
 
 def run_without_genres(data: Path, edition: str, sources: Mapping, folder: Path) -> Workspace:
     """A run that sees neither the edition's genres nor its tags."""
-    dataset = load_dataset(data / edition)
+    dataset = load_dataset(data / edition, downloads=folder)
     items = dataset.items.assign(genres=dataset.items["genres"].str[:0])
     workspace = Workspace(folder)
     workspace.run(replace(dataset, items=items, taggings=dataset.taggings[:0]), model="popular", **sources)
@@ -43,7 +43,7 @@ def run_without_genres(data: Path, edition: str, sources: Mapping, folder: Path)
 
 def genre_scores(workspace: Workspace, edition: Path) -> pd.DataFrame:
     """Precision, recall and F1 over every film of the catalogue, by genre and pooled as `all`."""
-    items = load_dataset(edition).items
+    items = load_dataset(edition, downloads=workspace.path).items
     counts = {}
     for name, label in GENRES.items():
         wanted = set(items["item"][items["genres"].str.contains(label)])
@@ -57,10 +57,9 @@ def genre_scores(workspace: Workspace, edition: Path) -> pd.DataFrame:
 def print_shape(edition: str, workspace: Workspace, seed: int | None) -> None:
     concepts = workspace.taxonomies.table("concepts", "curated")
     genres = concepts[concepts["facet"] == "genre"]
-    print(
-        f"{edition}: {len(concepts):,} concepts in {concepts['facet'].nunique()} facets; {len(genres)} genres, "
-        f"{(genres['depth'] == 1).sum()} at the top; {concepts['label'].str.lower().duplicated().sum()} labels twice"
-    )
+    tops, twice = (genres["depth"] == 1).sum(), concepts["label"].str.lower().duplicated().sum()
+    print(f"{edition}: {len(concepts):,} concepts in {concepts['facet'].nunique()} facets", end="; ")
+    print(f"{len(genres)} in the genre facet, {tops} at its top; {twice} labels twice")
     if seed is not None:
         print(workspace.taxonomies.show("curated", under="Genre", depth=None, limit=None))
         names = workspace.curated.matches[["source", "iri", "name"]].drop_duplicates()

@@ -34,7 +34,13 @@ def rows(outcome):
 
 
 def test_the_listings_have_their_columns(taxonomy):
-    assert list(rows(taxonomy("list", "concepts", "curated"))[0]) == ["concept", "label", "depth", "films", "facet"]
+    assert list(rows(taxonomy("list", "concepts", "curated"))[0]) == [
+        "concept",
+        "label",
+        "depth",
+        "films",
+        "facet",
+    ]
     mappings = rows(taxonomy("list", "mappings", "curated"))
     assert list(mappings[0]) == ["concept", "label", "source", "iri", "relation", "confidence"]
     assert {row["source"] for row in mappings} == {"catalogue", "dbpedia", "freebase", "tags"}

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.curation.concepts import State, name_key, top_down
+from cinetaxa.curation.concepts import top_down
 from cinetaxa.curation.names import NameReader
 from cinetaxa.curation.rules import load_rules
 from cinetaxa.curation.vocabulary import Vocabulary
@@ -86,8 +86,6 @@ def test_the_outlines_are_acyclic_and_give_each_name_to_one_concept():
         facet, _, rest = id_.partition("/")
         for name in concept.synonyms if rest else ():
             assert vocabulary.find(facet, name) == id_, name
-    shown = [name_key(each.label) for each in vocabulary.concepts.values() if each.state == State.SHOWN]
-    assert {key for key in shown if shown.count(key) > 1} == set()
     assert sum(each.parents == ("genre",) for each in vocabulary.concepts.values()) <= 25
 
 

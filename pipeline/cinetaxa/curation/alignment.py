@@ -12,7 +12,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CATALOGUE, CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet, slug
+from cinetaxa.curation.concepts import (
+    CATALOGUE,
+    CLOSE,
+    EXACT,
+    GENRE,
+    NARROW,
+    RELATED,
+    UNSORTED,
+    home_facet,
+    slug,
+)
 from cinetaxa.curation.names import NameReader, Reading
 from cinetaxa.curation.overlap import Overlap
 from cinetaxa.curation.rules import Facet
@@ -191,14 +201,14 @@ class _SchemeAligner:
                 return vocabulary.add("series", bare)
             # In sentence case, "Underwater action films" may be a genre, and "Star Wars films" not.
             if not holds and not (bare != name and bare[1:] == bare[1:].lower()):
-                return vocabulary.add("unsorted", bare) if iri in scheme.films else None
+                return vocabulary.add(UNSORTED, bare) if iri in scheme.films else None
         kinds = self._reader.head(bare) or kinds
         for facet in GENRE, "subject", holds:
             parents = tuple(id_ for id_ in kinds if home_facet(id_) == facet)
             if parents or facet == holds != "":
                 return vocabulary.add(facet, bare, parents)
         if not self._is_foreign:
-            return vocabulary.add("unsorted", bare) if iri in scheme.films else None
+            return vocabulary.add(UNSORTED, bare) if iri in scheme.films else None
         if scheme.taxonomy.roots == (iri,) and iri not in scheme.films:
             return None  # the facet's root stands for it
         facet = slug(scheme.name)

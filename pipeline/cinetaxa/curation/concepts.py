@@ -18,6 +18,8 @@ CURATED = "curated"
 DEFAULT_BASE = "urn:cinetaxa:curated:"
 GENRE = "genre"
 """The facet that a name means when several share it."""
+UNSORTED = "unsorted"
+"""The facet of what no rule understands."""
 CATALOGUE = "catalogue"
 """The source name of the catalogue's own genres and years."""
 

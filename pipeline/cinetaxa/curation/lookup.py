@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
-from cinetaxa.curation.concepts import GENRE, Concepts, State, facets_of, name_key
+from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, State, facets_of, name_key
 from cinetaxa.taxonomy import AmbiguousName, unknown_name
 
 
@@ -29,7 +29,7 @@ class NameIndex:
     def get(self, text: str) -> str | None:
         """The id of the concept, shown or not, that has this id or name; None if there is none.
 
-        A label typed exactly comes first, then a genre's name, another shown concept's label, and a synonym.
+        A label typed exactly comes first, then a genre's name, another concept's label, and its synonym.
 
         Raises:
             InputError: Several concepts have an equal claim to the name.
@@ -59,11 +59,11 @@ class NameIndex:
         is_shown = concept.state == State.SHOWN
         return (
             not (is_shown and concept.label == text),
-            concept.state == State.FOLDED,
+            self._facets[id_] == UNSORTED,
             self._facets[id_] != GENRE,
+            _key(concept.label) != _key(text),
             not is_shown,
             concept.label.casefold() != text.casefold(),
-            _key(concept.label) != _key(text),
         )
 
 

@@ -9,6 +9,8 @@ from cinetaxa.curation.concepts import words
 from cinetaxa.datasets import parse_title
 from cinetaxa.taxonomy import distances, inverted
 
+_CANDIDATES = 3
+"""How many of a chain's earliest titles may give its name."""
 _LOOSE_END = re.compile(
     r"(?:[\s:,&-]|\b(?:a|an|and|for|i|in|of|the|to|with|part|episode|vol\.)(?!\w))+$", re.IGNORECASE
 )
@@ -23,7 +25,7 @@ def names_a_series(name: str, titles: Sequence[str]) -> bool:
 def series_of_sequels(
     sequels: pd.DataFrame, links: pd.DataFrame, items: pd.DataFrame
 ) -> Iterator[tuple[str, str]]:
-    """Each film in a chain of sequels, with the name of its series: the start of the first film's title.
+    """Each film in a chain of sequels, with the name of its series: the start of an early film's title.
 
     Sources also chain a studio's unrelated films, so a chain whose titles share no name is no series.
     """
@@ -36,10 +38,13 @@ def series_of_sequels(
     by_year = items[items["item"].isin(neighbours)].sort_values("year", kind="stable")
     titles = dict(zip(by_year["item"].tolist(), by_year["title"].tolist(), strict=True))
     seen: set[str] = set()
-    for first, title in titles.items():
+    order = {film: position for position, film in enumerate(titles)}
+    for first in titles:
         if first not in seen:
-            seen.update(chain := [node for node in distances(neighbours, [first]) if node in titles])
-            if name := _shared_start(parse_title(title).main, [titles[film] for film in chain]):
+            seen.update(chain := sorted(order.keys() & distances(neighbours, [first]), key=order.__getitem__))
+            own = [titles[film] for film in chain]
+            names = (_shared_start(parse_title(title).main, own) for title in own[:_CANDIDATES])
+            if name := next(filter(None, names), ""):
                 yield from ((film, name) for film in chain)
 
 

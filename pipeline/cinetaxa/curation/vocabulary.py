@@ -78,7 +78,7 @@ class Vocabulary:
         return self.add(facet, bare, parents, naming.labels, synonyms)
 
     def _find_qualified(self, facet: str, name: str) -> str | None:
-        """The listed concept of a name, which may add one above it: "Paris, France", but not "Paris, Texas"."""
+        """The listed concept of a name, which may add one above: "Paris, France", not "Paris, Texas"."""
         own, _, above = name.partition(", ")
         if above and (id_ := self.find(facet, own)):
             return id_ if self.find(facet, above) in self.lineage(id_) else None
