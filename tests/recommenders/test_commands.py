@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ from cinetaxa.workspace import Workspace
 from tests.recommenders.test_parallel import loopback_cluster
 from tests.workspace.world import World
 
+EDITS = "exclude id:1 Amber\nrename Amber Resin\n"
 COLUMNS = ["user", "item", "rank", "score", "title"]
 
 
@@ -70,8 +72,69 @@ def test_explanations_are_added_columns(table):
     assert list(found.columns) == [*COLUMNS, "because", "path"]
     best = found.iloc[0]
     assert best["because"] == f"Amber Road (1990) {float(best['score']):+.3g}"
-    assert best["path"] == f"{best['title']} → Amber films ← Amber Road (1990)"
+    assert best["path"] == f"{best['title']} → Amber ← Amber Road (1990)"
     assert len(table("recommend", "--all", "--explain", "-n", 1)) == 25
+
+
+def test_reasons_are_structured_where_a_cell_can_hold_a_list(cli, workspace, tmp_path):
+    arguments = "recommend", "--liked", "Amber Road", "--under", "amber", "--explain", "-w", workspace
+    rows = json.loads(cli(*arguments, "--json").out)
+    [reason] = rows[0]["reasons"]
+    amber = Workspace(workspace).curated.find("amber")
+    assert reason == {
+        "item": "0",
+        "title": "Amber Road (1990)",
+        "amount": pytest.approx(rows[0]["score"], abs=1e-4),
+        "concept": amber,
+        "label": "Amber",
+        "path": [{"concept": amber, "label": "Amber"}],
+    }
+    assert cli(*arguments, "-o", "lists.parquet").code == cli(*arguments, "-o", "lists.csv").code == 0
+    assert pd.read_parquet(tmp_path / "lists.parquet")["reasons"][0][0]["concept"] == amber
+    assert "reasons" not in pd.read_csv(tmp_path / "lists.csv")
+
+
+def test_a_branch_can_be_left_out(table):
+    found = table(
+        "recommend", "--liked", "Juniper Kingdom", "-n", 30, "--under", "amber", "--not-under", "basalt"
+    )
+    assert set(found["item"]) == {"0", "2", "10", "20"}
+    assert not {"1", "2", "10", "20"} & set(table("similar", "Amber Road", "--not-under", "amber")["item"])
+
+
+def test_a_newcomer_names_concepts_and_dislikes(table):
+    found = table("recommend", "--concept", "amber", "--disliked", "Amber Road", "-n", 4)
+    assert set(found["item"]) == {"1", "2", "10", "20"}
+
+
+def test_the_dial_is_passed_on(table):
+    plain = table("recommend", "--all")
+    assert table("recommend", "--all", "--adventure", 0).equals(plain)
+    assert not table("recommend", "--all", "--adventure", 1).equals(plain)
+
+
+def test_a_newcomer_brings_a_file_of_ratings(cli, table, workspace, tmp_path):
+    header = "Date,Name,Year,Letterboxd URI,Rating\n"
+    (tmp_path / "mine.csv").write_text(f"{header}2020-01-01,Amber Road,1990,,5\n2020-01-02,Zardoz,1974,,4\n")
+    assert table("recommend", "--ratings", "mine.csv", "--explain").equals(
+        table("recommend", "--liked", "Amber Road", "--explain")
+    )
+    assert "Zardoz" in cli("recommend", "--ratings", "mine.csv", "-w", workspace).err
+    (tmp_path / "mine.csv").write_text(f"{header}2020-01-02,Zardoz,1974,,4\n")
+    done = cli("recommend", "--ratings", "mine.csv", "-w", workspace)
+    assert (done.code, done.out) == (2, "")
+    assert "none of its films, such as Zardoz" in done.err
+
+
+def test_edits_take_effect_without_a_refit(workspace, tmp_path):
+    opened = Workspace(shutil.copytree(workspace, tmp_path / "copy"))
+    model = opened.model()
+    assert "1" in set(opened.recommend(liked="Amber Road", under="amber", explain=True)["item"])
+    opened.store.edits.write_text(EDITS)
+    found = opened.recommend(liked="Amber Road", under="Resin", explain=True)
+    assert set(found["item"]) == {"2", "10", "20"}
+    assert found["path"].str.contains("→ Resin ←").all()
+    assert opened.model() is model
 
 
 def test_similar_films(table):
@@ -91,6 +154,10 @@ def test_output_goes_to_a_file_as_json(cli, workspace, tmp_path):
         ([], "exactly one"),
         (["--user", 1, "--all"], "exactly one"),
         (["--user", 1, 2], "Unexpected '2'"),
+        (["--user", 1, "--concept", "amber"], "exactly one"),
+        (["--liked", "Amber Road", "--disliked", "id:1", "id:2"], "Is 'id:2' liked?"),
+        (["--ratings", "absent.csv"], "absent.csv"),
+        (["--all", "--not-under", "Opera"], "'Opera'"),
         (["--user", 99], "Unknown user '99'"),
         (["--liked", "Amber Road", "Zardoz"], "Zardoz"),
         (["--all", "--model", "best"], "no model named 'best'"),

@@ -1,6 +1,7 @@
 """Saved models: earlier formats, and damaged folders."""
 
 import json
+from itertools import islice
 
 import pandas as pd
 import pytest
@@ -22,15 +23,18 @@ FORMAT_1 = {
 @pytest.mark.parametrize("name", FORMAT_1)
 def test_a_model_in_format_1_gives_the_same_lists(name, tmp_path):
     model = fit(name, CORPUS)
+    # Later releases add arrays, after those of format 1.
+    earlier = dict(islice(model.arrays.items(), len(FORMAT_1[name].split())))
+    refitted, model = model, type(model)(CORPUS.dataset, model.settings, earlier)
     model.save(tmp_path)
     index = json.loads((tmp_path / "model.json").read_text())
     assert index["format"] == 2
-    arrays = dict(zip(FORMAT_1[name].split(), index["arrays"].values(), strict=False))
+    arrays = dict(zip(FORMAT_1[name].split(), index["arrays"].values(), strict=True))
     (tmp_path / "model.json").write_text(json.dumps(index | {"format": 1, "arrays": arrays}))
     opened = model_class(name).open(tmp_path, CORPUS.dataset)
     pd.testing.assert_frame_equal(opened.recommend(), model.recommend(), check_exact=True)
     pd.testing.assert_frame_equal(opened.recommend_liked([1]), model.recommend_liked([1]), check_exact=True)
-    pd.testing.assert_frame_equal(opened.fold_in(CORPUS).recommend(), model.recommend())
+    pd.testing.assert_frame_equal(opened.fold_in(CORPUS).recommend(), refitted.recommend())
 
 
 def test_another_models_folder_is_refused(tmp_path):

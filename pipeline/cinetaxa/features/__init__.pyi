@@ -1,5 +1,4 @@
 from .attributes import Attributes as Attributes, attribute_weights as attribute_weights
-from .branches import films_under as films_under
 from .corpus import Corpus as Corpus, FilmGraph as FilmGraph
 from .matrices import (
     scale_rows as scale_rows,
@@ -7,4 +6,4 @@ from .matrices import (
     unit_rows as unit_rows,
     with_values as with_values,
 )
-from .paths import SharedConceptPaths as SharedConceptPaths
+from .paths import ConceptPath as ConceptPath, SharedConceptPaths as SharedConceptPaths

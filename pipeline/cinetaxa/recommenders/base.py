@@ -17,15 +17,19 @@ from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.ids import Ids, film_positions, item_positions, user_ids, user_positions
+from cinetaxa.recommenders.ids import Ids, film_positions, item_mask, item_positions, user_ids, user_positions
 from cinetaxa.recommenders.model_files import SavedModel, read_model, write_model
+from cinetaxa.recommenders.newcomers import Newcomer
 from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders.reranking import Dial, Reranker
 from cinetaxa.settings import Settings
 
 Arrays = Mapping[str, Any]
 """All that a model has learned: NumPy arrays and SciPy CSR arrays by name, stored without pickle."""
 
 S = TypeVar("S", bound=Settings)
+
+Mask = NDArray[np.bool_]
 
 Top = tuple[NDArray[np.int64], NDArray[np.float32]]
 """Rows × n catalogue positions, best first, and their scores."""
@@ -39,6 +43,7 @@ BLOCK_ROWS = 512
 """Upper limit on the users that are scored at once."""
 
 _BLOCK_SCORES = 1 << 25
+_COMPARED_LIKES = 10
 
 
 class Recommender(ABC, Generic[S]):
@@ -127,16 +132,26 @@ class Recommender(ABC, Generic[S]):
 
         `allowed` is a mask over the catalogue. Rows are padded with position -1 and score -inf.
         """
+        return self._top(histories, n, allowed, None)
+
+    def _top(self, histories: Histories, n: int, allowed: Mask | None, reranker: Reranker | None) -> Top:
         items, scores = [np.empty((0, n), np.int64)], [np.empty((0, n), np.float32)]
         with progress.task("Recommending", len(histories)) as advance:
-            for found, values in map_blocks(_top_of_block, (self, n, allowed), self.blocks(histories)):
+            for found, values in map_blocks(
+                _top_of_block, (self, n, allowed, reranker), self.blocks(histories)
+            ):
                 items.append(found)
                 scores.append(values)
                 advance(len(found))
         return np.concatenate(items), np.concatenate(scores)
 
     def recommend(
-        self, users: Ids | None = None, *, n: int = 10, candidates: Ids | None = None
+        self,
+        users: Ids | None = None,
+        *,
+        n: int = 10,
+        candidates: Ids | None = None,
+        dial: Dial | None = None,
     ) -> pd.DataFrame:
         """The `n` best unseen films for each user (all by default): `user item rank score title`."""
         histories, names = self.histories, user_ids(self.dataset)
@@ -145,16 +160,46 @@ class Recommender(ABC, Generic[S]):
         if users is not None:
             rows = pd.unique(user_positions(self.dataset, users))
             histories, names = histories.take(rows), names[rows]
-        return self._table("user", names, self.top(histories, *self._limits(n, candidates)))
+        limits = self._limits(n, candidates)
+        top = self._top(histories, *limits, Reranker(dial)) if dial else self.top(histories, *limits)
+        return self._table("user", names, top)
 
-    def recommend_liked(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
-        """Recommend to a new user who likes these films, named by title or id, without a refit."""
-        liked = film_positions(self.dataset, films)
-        items, scores = self.top(Histories.newcomer(self.dataset, liked), *self._limits(n, candidates))
-        anyone = self.score(Histories.newcomer(self.dataset, liked[:0]))
-        if len(liked) and (items >= 0).any() and (anyone[0, items] == scores)[items >= 0].all():
+    def recommend_liked(
+        self, films: Ids | Newcomer, *, n: int = 10, candidates: Ids | None = None, dial: Dial | None = None
+    ) -> pd.DataFrame:
+        """Recommend to a new user who likes these films, or to a `Newcomer`, without a refit."""
+        newcomer = Newcomer.of(films)
+        history, disliked = newcomer.history(self.dataset), film_positions(self.dataset, newcomer.disliked)
+        n, allowed = self._limits(n, candidates)
+        branches = [item_mask(self.dataset, concept) for concept in newcomer.concepts]
+        if branches and len(history.items):
+            branches.append(np.ones(history.n_items, bool))  # the share of the named films
+        aversion = None
+        if len(disliked):
+            aversion = self._aversion(disliked, history)
+            allowed = ~np.isin(np.arange(history.n_items), disliked) & (True if allowed is None else allowed)
+        if dial or branches or len(disliked):
+            items, scores = self._top(history, n, allowed, Reranker(dial, branches, aversion))
+        else:
+            items, scores = self.top(history, n, allowed)
+        anyone = self.score(Histories.newcomer(self.dataset, disliked[:0]))
+        if len(history.items) and (items >= 0).any() and (anyone[0, items] == scores)[items >= 0].all():
             log.warning("%s learns nothing from these films; it would give anyone this list.", self.name)
         return self._table("user", pd.Index([NEWCOMER]), (items, scores))
+
+    def _aversion(self, disliked: NDArray[np.int64], history: Histories) -> NDArray[np.float32]:
+        """From 0 to 1, how much more each film is like a disliked film than like the latest liked ones."""
+        liked = history.items[history.ratings > self.dataset.scale.liked_above][-_COMPARED_LIKES:]
+
+        def likeness(films: np.ndarray) -> NDArray[np.float32]:
+            found = np.zeros(history.n_items, np.float32)
+            for film in films:
+                similarities = self.item_similarities(film)
+                similarities[film] = 0
+                np.maximum(found, similarities / similarities.max(initial=1e-9), out=found)
+            return found
+
+        return np.maximum(likeness(disliked) - likeness(liked), 0)
 
     def similar(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
         """The `n` films most similar to each film, named by title or id: `film item rank score title`."""
@@ -174,8 +219,7 @@ class Recommender(ABC, Generic[S]):
             raise InputError(f"Cannot list {n} films; ask for at least 1.")
         if candidates is None:
             return min(n, len(self.dataset.items)), None
-        allowed = np.zeros(len(self.dataset.items), bool)
-        allowed[item_positions(self.dataset, candidates)] = True
+        allowed = item_mask(self.dataset, candidates)
         return min(n, int(allowed.sum())), allowed
 
     def _table(self, key: str, names: pd.Index, top: Top) -> pd.DataFrame:
@@ -241,10 +285,17 @@ def _sizes(dataset: Dataset) -> list[int]:
     return [len(user_ids(dataset)), len(dataset.items), len(dataset.ratings)]
 
 
-def _top_of_block(shared: tuple[Recommender[Any], int, NDArray[np.bool_] | None], block: Histories) -> Top:
-    model, n, allowed = shared
+def _top_of_block(
+    shared: tuple[Recommender[Any], int, Mask | None, Reranker | None], block: Histories
+) -> Top:
+    model, n, allowed, reranker = shared
     scores = np.require(model.score(block), np.float32, ["C", "W", "O"])
     scores[block.rows, block.items] = -np.inf
+    if reranker:
+        if allowed is not None:
+            scores[:, ~allowed] = -np.inf
+        found = reranker.lists(block, scores, n)
+        return found, np.where(found >= 0, np.take_along_axis(scores, found, axis=1), -np.inf)
     if allowed is None:
         return top_k(scores, n)
     columns = np.flatnonzero(allowed)

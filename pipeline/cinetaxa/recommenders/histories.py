@@ -96,3 +96,13 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> tuple[NDArray[np.int64], 
     """
     indptr = np.append(0, np.cumsum(lengths))
     return indptr, np.arange(indptr[-1]) + np.repeat(starts - indptr[:-1], lengths)
+
+
+def typical_count(counts: np.ndarray) -> float:
+    """The number of ratings that the median rating's film has, given each film's number. At least 1.
+
+    >>> typical_count(np.array([0, 1, 1, 1, 7]))
+    7.0
+    """
+    ordered = np.sort(counts)
+    return float(max(ordered[ordered.cumsum().searchsorted(ordered.sum() / 2)], 1))

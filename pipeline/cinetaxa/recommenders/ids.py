@@ -28,7 +28,16 @@ def user_positions(dataset: Dataset, users: Ids) -> NDArray[np.int64]:
 
 def item_positions(dataset: Dataset, items: Ids) -> NDArray[np.int64]:
     """Each film's position. An unknown film is an error."""
-    return _positions(pd.Index(dataset.items["item"]), items, "item", "the catalogue")
+    return _positions(dataset.ratings["item"].cat.categories, items, "item", "the catalogue")
+
+
+def item_mask(dataset: Dataset, items: Ids) -> NDArray[np.bool_]:
+    """A mask over the catalogue of the films with these ids. Such a mask is returned as it is."""
+    if isinstance(items, np.ndarray) and items.dtype == bool and items.shape == (len(dataset.items),):
+        return items
+    mask = np.zeros(len(dataset.items), bool)
+    mask[item_positions(dataset, items)] = True
+    return mask
 
 
 def film_positions(dataset: Dataset, films: Ids) -> NDArray[np.int64]:

@@ -17,7 +17,7 @@ from cinetaxa.tables import file_format
 from cinetaxa.workspace.api import diffing, recommending
 from cinetaxa.workspace.api.links import Links
 from cinetaxa.workspace.api.publishing import Publishing
-from cinetaxa.workspace.api.recommending import ListRequest
+from cinetaxa.workspace.api.recommending import ListRequest, Taste
 from cinetaxa.workspace.api.sweeps import Sweeps
 from cinetaxa.workspace.api.tags import Tags
 from cinetaxa.workspace.api.taxonomies import Taxonomies
@@ -295,10 +295,15 @@ class Workspace:
         users: Ids | None = None,
         *,
         liked: Ids | None = None,
+        disliked: Ids | None = None,
+        concepts: str | Sequence[str] | None = None,
+        ratings: str | PathLike[str] | None = None,
+        adventure: float = 0,
         model: str | None = None,
         n: int = 10,
         candidates: Ids | Path | None = None,
         under: str | Sequence[str] | None = None,
+        not_under: str | Sequence[str] | None = None,
         explain: bool = False,
         dask: str | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -308,14 +313,24 @@ class Workspace:
 
         Args:
             liked: In place of `users`, the titles that a newcomer likes.
+            disliked: The titles that a newcomer dislikes.
+            concepts: The concepts that a newcomer likes.
+            ratings: A file of a newcomer's own ratings, such as an export from Letterboxd or IMDb.
+            adventure: The dial, from 0 (safe) to 1: lists that follow the user's spread of genres, with
+                less-known films.
             candidates: List only the films with these ids, or those in this file.
             under: List only the films in this branch of a taxonomy, or in all of these branches.
-            explain: Add the columns `because` and `path`.
+            not_under: List no film in this branch, or in any of these.
+            explain: Add the columns `because`, `path` and `reasons`.
             settings: The model's settings, which may also be given as keywords.
         """
-        request = ListRequest(model, {**(settings or {}), **more_settings}, n, candidates, under, explain)
+        request = ListRequest(
+            model, {**(settings or {}), **more_settings}, n, candidates, under, not_under, explain
+        )
         with cluster(dask):
-            return recommending.recommend(self.service, users, liked, request)
+            return recommending.recommend(
+                self.service, users, Taste(liked, disliked, concepts, ratings), adventure, request
+            )
 
     def similar(
         self,
@@ -325,12 +340,15 @@ class Workspace:
         n: int = 10,
         candidates: Ids | Path | None = None,
         under: str | Sequence[str] | None = None,
+        not_under: str | Sequence[str] | None = None,
         explain: bool = False,
         settings: Mapping[str, Any] | None = None,
         **more_settings: Any,
     ) -> pd.DataFrame:
         """The films most like each of the given titles. The options are those of `recommend`."""
-        request = ListRequest(model, {**(settings or {}), **more_settings}, n, candidates, under, explain)
+        request = ListRequest(
+            model, {**(settings or {}), **more_settings}, n, candidates, under, not_under, explain
+        )
         return recommending.similar(self.service, films, request)
 
     def split(

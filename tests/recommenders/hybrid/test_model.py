@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import issparse
 
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
@@ -102,7 +103,8 @@ def test_folding_predicts_for_an_unrated_film_what_the_fit_did():
         array[58:] = 0
     folded = type(model)(model.dataset, model.settings, {**model.arrays, **blanked, "fingerprints": stale})
     for name, array in folded.fold_in(CORPUS).arrays.items():
-        assert_allclose(array, model.arrays[name], atol=1e-4, err_msg=name)
+        dense = [each.toarray() if issparse(each) else each for each in (array, model.arrays[name])]
+        assert_allclose(*dense, atol=1e-4, err_msg=name)
 
 
 def test_a_film_that_is_linked_later_is_placed_by_its_facts():
@@ -111,6 +113,38 @@ def test_a_film_that_is_linked_later_is_placed_by_its_facts():
     model = fit("hybrid", unlinked, effort=0.1)
     assert share_of_own_kind(model, np.arange(RATED, FILMS)) < 0.6
     assert share_of_own_kind(model.fold_in(corpus), np.arange(RATED, FILMS)) > 0.95
+
+
+def niche_corpus():
+    """Everyone likes some of twenty hits. Sixty other films, of three kinds, have few and random raters."""
+    rng = np.random.default_rng(0)
+    chances = np.append(np.full(20, 12.0), np.ones(60))
+    ratings = [
+        (user, film + 1, 5, 0)
+        for user in range(150)
+        for film in rng.choice(80, 16, replace=False, p=chances / chances.sum())
+    ]
+    kinds = {film + 1: ["Hit" if film < 20 else f"Kind {film % 3}"] for film in range(80)}
+    parents = {"Film": []} | {kind: ["Film"] for [kind] in kinds.values()}
+    return Corpus(dataset_of(ratings, 80), {"dbpedia": graph_of("dbpedia", parents, kinds)})
+
+
+def test_a_newcomer_who_names_little_rated_films_of_one_kind_gets_that_kind():
+    model = fit("hybrid", niche_corpus())
+    alike = model.recommend_liked([22, 25, 28])["item"].astype(int)
+    assert ((alike > 20) & (alike % 3 == 1)).all()
+    # Films with nothing in common, and hits, give no reason to leave the hits.
+    for liked in [22, 27, 29], [1, 2, 3]:
+        assert (model.recommend_liked(liked)["item"].astype(int) <= 20).mean() >= 0.8
+
+
+def test_long_histories_do_not_lean_on_concepts():
+    model = fitted()
+    plain = type(model)(
+        model.dataset, model.settings, {k: v for k, v in model.arrays.items() if k != "concepts"}
+    )
+    changed = (model.score(model.histories) != plain.score(model.histories)).any(axis=1)
+    assert_array_equal(changed, np.diff(model.histories.indptr) < 15)
 
 
 def test_the_order_in_time_is_learned():

@@ -1,13 +1,17 @@
 """`recommend` and `similar`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_table
 from cinetaxa.errors import InputError
+from cinetaxa.tables import TABLE_FORMATS, file_format
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Model = Annotated[
     str | None, typer.Option("--model", metavar="NAME", help="Fitted first if need be. Default: the run's.")
@@ -20,6 +24,10 @@ Under = Annotated[
     list[str] | None,
     typer.Option("--under", metavar="CONCEPT", help="List only films in this branch. Repeat to narrow."),
 ]
+NotUnder = Annotated[
+    list[str] | None,
+    typer.Option("--not-under", metavar="CONCEPT", help="List no film in this branch. Repeatable."),
+]
 Explain = Annotated[bool, typer.Option("--explain", help="Add the reasons for each film.")]
 
 
@@ -31,12 +39,35 @@ def recommend(
     liked: Annotated[
         list[str] | None, typer.Option("--liked", metavar="TITLE...", help="Films that a new user likes.")
     ] = None,
+    disliked: Annotated[
+        list[str] | None,
+        typer.Option("--disliked", metavar="TITLE", help="A film that a new user dislikes. Repeatable."),
+    ] = None,
+    concepts: Annotated[
+        list[str] | None,
+        typer.Option("--concept", metavar="CONCEPT", help="A concept that a new user likes. Repeatable."),
+    ] = None,
+    ratings: Annotated[
+        Path | None,
+        typer.Option("--ratings", metavar="FILE", help="A new user's export from Letterboxd or IMDb."),
+    ] = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every user in the ratings.")] = False,
+    adventure: Annotated[
+        float,
+        typer.Option(
+            "--adventure",
+            min=0,
+            max=1,
+            metavar="0..1",
+            help="From safe lists to ones with all of the user's genres and less-known films.",
+        ),
+    ] = 0,
     model: Model = None,
     settings: options.Assignments = None,
     n: Count = 10,
     candidates: Candidates = None,
     under: Under = None,
+    not_under: NotUnder = None,
     explain: Explain = False,
     dask: options.Dask = None,
     output: options.Output = None,
@@ -46,23 +77,35 @@ def recommend(
     """Recommend unseen films to a user, a newcomer or everyone."""
     if titles and not liked:
         raise InputError(f"Unexpected {titles[0]!r}. Titles follow --liked, and each user needs a --user.")
-    if bool(users) + bool(liked) + everyone != 1:
-        raise InputError("Give exactly one of --user ID, --liked TITLE... and --all.")
+    if titles and (disliked or concepts):
+        # The parser does not tell which option a bare title came after.
+        raise InputError(
+            f"Is {titles[0]!r} liked? With --disliked or --concept, give each name its own option."
+        )
+    if bool(users) + bool(liked or disliked or concepts or ratings) + everyone != 1:
+        raise InputError(
+            "Give exactly one of --user ID, --all and a new user (--liked, --disliked, --concept, --ratings)."
+        )
 
     from cinetaxa.workspace import Workspace
 
     table = Workspace(workspace).recommend(
         users or None,
         liked=[*liked, *(titles or ())] if liked else None,
+        disliked=disliked or None,
+        concepts=concepts or None,
+        ratings=ratings,
+        adventure=adventure,
         model=model,
         settings=options.assignments(settings),
         n=n,
         candidates=candidates,
         under=under,
+        not_under=not_under,
         explain=explain,
         dask=dask,
     )
-    emit_table(table, output, as_json=as_json)
+    _emit(table, output, as_json)
 
 
 def similar(
@@ -72,6 +115,7 @@ def similar(
     n: Count = 10,
     candidates: Candidates = None,
     under: Under = None,
+    not_under: NotUnder = None,
     explain: Explain = False,
     output: options.Output = None,
     as_json: options.Json = False,
@@ -87,8 +131,18 @@ def similar(
         n=n,
         candidates=candidates,
         under=under,
+        not_under=not_under,
         explain=explain,
     )
+    _emit(table, output, as_json)
+
+
+def _emit(table: "pd.DataFrame", output: Path | None, as_json: bool) -> None:
+    """Write the lists. The structured reasons go only where a cell can hold a list."""
+    from cinetaxa.recommenders import STRUCTURED_COLUMNS
+
+    if not as_json and file_format(output, TABLE_FORMATS) not in ("json", "jsonl", "parquet"):
+        table = table.drop(columns=list(STRUCTURED_COLUMNS), errors="ignore")
     emit_table(table, output, as_json=as_json)
 
 

@@ -20,6 +20,7 @@ from cinetaxa.recommenders.hybrid.content import ContentModel, factorise
 from cinetaxa.recommenders.hybrid.cuts import random_cuts
 from cinetaxa.recommenders.hybrid.item_features import (
     FeatureEncoder,
+    concept_members,
     fingerprints,
     raw_features,
     tag_features,
@@ -107,6 +108,7 @@ class _FixedParts:
         content = ContentModel(features | tag_features(corpus), histories, scale, rng)
         taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
         link = _popularity_link(content, popularity_weight)
+        concept_keys, concepts = concept_members(raw)
         arrays = {
             "taste_weight": np.array([taste_weight], np.float32),
             **vars(encoder),
@@ -114,6 +116,8 @@ class _FixedParts:
             "popularity_link": link,
             "predicted_popularity": popularity_weight * content.predicted_popularity + link[2],
             "fingerprints": fingerprints(corpus),
+            "concept_keys": concept_keys,
+            "concepts": concepts,
         }
         return cls(scale, head_items, content, arrays)
 

@@ -3,11 +3,19 @@
 from dataclasses import fields
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import vstack
 
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.hybrid.item_features import FeatureEncoder, fingerprints, raw_features
+from cinetaxa.recommenders.hybrid.item_features import (
+    FeatureEncoder,
+    NamedColumns,
+    concept_members,
+    fingerprints,
+    raw_features,
+)
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 from cinetaxa.recommenders.hybrid.terms import log_popularity, normalise, tail_embeddings, weighted_likes
 from cinetaxa.recommenders.ids import CatalogueChange
@@ -29,8 +37,12 @@ def fold_in(arrays: Arrays, settings: HybridSettings, corpus: Corpus, change: Ca
 
     present, new = fingerprints(corpus), change.earlier < 0
     described = np.flatnonzero(new | (present != folded["fingerprints"]))
+    concepts, rows = arrays["concepts"], change.earlier.copy()
     if len(described):
-        factors, folded["predicted_popularity"][described] = _predict(arrays, settings, corpus, described)
+        raw, years = raw_features(corpus, settings, described), corpus.dataset.items["year"].iloc[described]
+        rows[described] = concepts.shape[0] + np.arange(len(described))
+        concepts = vstack([concepts, concept_members(raw, arrays["concept_keys"])[1]], format="csr")
+        factors, folded["predicted_popularity"][described] = _predict(arrays, raw, years)
         folded["predicted_factors"][described] = factors
         tail = ~np.isin(described, head_items)
         known = arrays["head_items"]
@@ -42,15 +54,13 @@ def fold_in(arrays: Arrays, settings: HybridSettings, corpus: Corpus, change: Ca
 
     likes = weighted_likes(Histories.of(corpus.dataset), corpus.dataset.scale)
     popularity = log_popularity(likes, folded["predicted_popularity"], head_items)
-    return {**arrays, **folded, "popularity": popularity, "fingerprints": present}
+    return {**arrays, **folded, "popularity": popularity, "fingerprints": present, "concepts": concepts[rows]}
 
 
-def _predict(
-    arrays: Arrays, settings: HybridSettings, corpus: Corpus, films: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _predict(arrays: Arrays, raw: dict[str, NamedColumns], years: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Some films' predicted factors and predicted popularity, from their features."""
     encoder = FeatureEncoder(**{field.name: arrays[field.name] for field in fields(FeatureEncoder)})
-    inputs = encoder.encode(raw_features(corpus, settings, films), corpus.dataset.items["year"].iloc[films])
+    inputs = encoder.encode(raw, years)
     coefficients = arrays["coefficients"]
     estimates = inputs.astype(np.float32) @ coefficients[:-1] + coefficients[-1]
     floor, slope, offset = arrays["popularity_link"]

@@ -69,6 +69,26 @@ def tag_features(corpus: Corpus) -> dict[str, csr_array]:
     return {TAGS: csr_array(clouds[:, kept].multiply(scales), dtype=np.float32)} if len(kept) else {}
 
 
+def concept_members(
+    raw: dict[str, NamedColumns], keys: NDArray[np.uint64] | None = None
+) -> tuple[NDArray[np.uint64], csr_array]:
+    """The keys of the films' genres, people, facts, attributes and ancestors, and which films have each.
+
+    Without `keys`, those are all that two films share. An attribute is one with the same ancestor.
+    """
+    groups = {name: group for name, group in raw.items() if name not in _TEXTS}
+    cells = hstack([group.values != 0 for group in groups.values()], format="coo")
+    found = np.concatenate(
+        [_keys(name.replace(" ancestors", " attributes"), group.names) for name, group in groups.items()]
+    )[cells.col]
+    if keys is None:
+        keys, carriers = np.unique(found, return_counts=True)
+        keys = keys[carriers > 1]
+    columns = pd.Index(keys).get_indexer(found)
+    members = sparse_matrix(cells.row[columns >= 0], columns[columns >= 0], (cells.shape[0], len(keys)))
+    return keys, members.astype(np.float32)
+
+
 def fingerprints(corpus: Corpus) -> NDArray[np.uint64]:
     """A hash of each film's catalogue entry and links, which changes when it is described anew."""
     items = corpus.dataset.items[["item", "title", "year", "genres", "description"]]

@@ -14,6 +14,7 @@ from cinetaxa.recommenders.holdout import restrict_items
 from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, normalise
+from cinetaxa.recommenders.hybrid.themes import SHORT, Themes
 from cinetaxa.recommenders.ids import CatalogueChange
 
 
@@ -21,7 +22,7 @@ class Hybrid(Recommender[HybridSettings]):
     """The default model: sequential collaborative filtering blended with content-based regression.
 
     Head items, the most rated films, are scored by all the terms. Tail items, unrated ones included, are
-    scored by taste and popularity.
+    scored by taste and popularity. Short histories also lean on their films' concepts.
     """
 
     name = "hybrid"
@@ -40,7 +41,7 @@ class Hybrid(Recommender[HybridSettings]):
 
         change = CatalogueChange.between(self.dataset, corpus.dataset)
         # The first release did not store its regressions.
-        foldable = "coefficients" in self.arrays and len(corpus.dataset.ratings)
+        foldable = "concepts" in self.arrays and len(corpus.dataset.ratings)
         if not foldable or not change.survivors(self.parameters.head_items)[0].any():
             return super().fold_in(corpus)
         return type(self)(corpus.dataset, self.settings, fold_in(self.arrays, self.settings, corpus, change))
@@ -54,6 +55,18 @@ class Hybrid(Recommender[HybridSettings]):
     def weights(self) -> dict[str, float]:
         """The weight that validation gave to each term of a head item's score."""
         return dict(zip(TERMS, self.arrays["weights"].tolist(), strict=True))
+
+    @cached_property
+    def _themes(self) -> Themes | None:
+        """The terms for short histories, which a model of the first release lacks."""
+        if "concepts" not in self.arrays:
+            return None
+        counts = np.bincount(self.histories.items, minlength=self.histories.n_items)
+        return Themes(self.arrays["concepts"], counts, self.dataset.scale)
+
+    @cached_property
+    def _unit_factors(self) -> NDArray[np.float32]:
+        return normalise(self.parameters.item_factors)
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
         parameters, head_items = self.parameters, self.parameters.head_items
@@ -72,6 +85,13 @@ class Hybrid(Recommender[HybridSettings]):
         unseen, seen = logits.copy(), restrict_items(histories, head_items)
         unseen[seen.rows, seen.items] = logits.min(initial=0) - 50
         scores[:, head_items] = logits - (_log_sum_exp(unseen) - share)
+
+        if len(short := _short_rows(histories)) and self._themes:
+            some = histories.take(short)
+            leaning = scores[short] + self._themes.scores(some, parameters.popularity)
+            unseen = leaning.copy()
+            unseen[some.rows, some.items] = leaning.min() - 50
+            scores[short] = leaning - (_log_sum_exp(unseen[:, head_items]) - share)
         return scores
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -85,12 +105,19 @@ class Hybrid(Recommender[HybridSettings]):
             self.weights[name] * term.contributions(history, parameters.head_vectors(name)[columns])
             for name, term in linear_terms.items()
         )
+        if len(_short_rows(history)) and self._themes:
+            added += self._themes.contributions(history, items)
         return added
 
     def item_similarities(self, item: int) -> NDArray[np.float32]:
         """The mean of two cosines between films: of their item factors, and of their predicted factors."""
-        factors, predicted = normalise(self.parameters.item_factors), self.parameters.predicted_factors
+        factors, predicted = self._unit_factors, self.parameters.predicted_factors
         return (factors @ factors[item] + predicted @ predicted[item]) / 2
+
+
+def _short_rows(histories: Histories) -> NDArray[np.int64]:
+    lengths = np.diff(histories.indptr)
+    return np.flatnonzero((lengths > 0) & (lengths < SHORT))
 
 
 def _log_sum_exp(logits: NDArray[np.float32]) -> NDArray[np.float32]:
