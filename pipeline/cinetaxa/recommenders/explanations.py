@@ -102,7 +102,7 @@ def _largest_terms(
     """For each pair of a row and an item: the liked films that add most, and a tag model's shared tags."""
     terms: list[list[tuple[int, float]]] = [[] for _ in items]
     tags: list[list[str]] = [[] for _ in items]
-    shared_tags = getattr(model, "shared_tags", None)
+    shared_tags = getattr(model, "shared_tag_lists", None)
     order = np.argsort(rows, kind="stable")
     asked, starts = np.unique(rows[order], return_index=True)
     with progress.task("Explaining", len(asked)) as advance:
@@ -114,8 +114,8 @@ def _largest_terms(
                 entries = [at for at in np.argsort(-amounts, kind="stable")[:MAX_REASONS] if amounts[at] > 0]
                 terms[line] = [(int(history.items[at]), float(amounts[at])) for at in entries]
             if shared_tags:
-                for line, names in zip(lines, shared_tags(history, items[lines]), strict=True):
-                    tags[line] = names.split(", ") if names else []
+                for line, names in zip(lines, shared_tags(history, items[lines], curated), strict=True):
+                    tags[line] = names
             advance(1)
     return terms, tags if shared_tags else None
 
