@@ -176,9 +176,6 @@ def test_skos_parses_whatever_iris_and_labels_the_source_gave(tmp_path, extensio
         assert len(list(graph.subject_objects(SKOS.broader))) == taxonomy.edge_count, seed
 
 
-@pytest.mark.xfail(
-    raises=SyntaxError, reason="Turtle shortens the IRI to a name that ends in an escaped full stop"
-)
 def test_rdflib_reads_a_concept_that_ends_in_a_full_stop_in_a_prefixed_namespace(tmp_path):
     write_skos(built([(f"{SKOS}Inc.", "Film")]), tmp_path / "a.ttl")
     assert SKOS.Concept in rdflib.Graph().parse(tmp_path / "a.ttl").objects(rdflib.URIRef(f"{SKOS}Inc."))

@@ -18,9 +18,9 @@ from cinetaxa.curation.concepts import (
     facets_of,
     lineages,
 )
-from cinetaxa.curation.curated import Curated, as_evidence
+from cinetaxa.curation.curated import Curated
+from cinetaxa.curation.evidence import as_evidence, relation_matrix, stated_matrix, with_rows
 from cinetaxa.curation.folding import fold, without_strays
-from cinetaxa.curation.matrices import relation_matrix, stated_matrix
 from cinetaxa.curation.names import NameReader
 from cinetaxa.curation.rules import load_rules
 from cinetaxa.curation.statements import (
@@ -90,6 +90,7 @@ def extend(curated: Curated, dataset: Dataset, graphs: Mapping[str, FilmGraph]) 
     catalogue = _catalogue(dataset, graphs)
     changed = dataset.items[~catalogue["fingerprint"].isin(curated.catalogue["fingerprint"]).to_numpy()]
     evidence, concepts, matches = curated.evidence, dict(curated.hierarchy), curated.matches
+    judged = evidence[:0]
     if len(changed):
         vocabulary = Vocabulary(load_rules())
         vocabulary.adopt(concepts)
@@ -101,12 +102,12 @@ def extend(curated: Curated, dataset: Dataset, graphs: Mapping[str, FilmGraph]) 
         above = lineages(vocabulary.concepts)
         for id_ in sorted(frozenset().union(*map(above.__getitem__, judged["concept"].unique()))):
             concepts.setdefault(id_, vocabulary.concepts[id_]._replace(state=State.FOLDED))
-        evidence = pd.concat([evidence[~evidence["item"].isin(changed["item"])], judged])
+        evidence = evidence[~evidence["item"].isin(changed["item"])]
     return replace(
         curated,
         hierarchy=concepts,
         catalogue=catalogue,
-        evidence=as_evidence(evidence, dataset.items["item"], concepts),
+        evidence=with_rows(evidence, judged, dataset.items["item"], concepts),
         matches=matches[matches["concept"].isin(concepts)].reset_index(drop=True),
     )
 

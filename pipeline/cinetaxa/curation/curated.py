@@ -33,8 +33,8 @@ from cinetaxa.curation.concepts import (
 )
 from cinetaxa.curation.edit_file import Edit
 from cinetaxa.curation.editing import Editor
+from cinetaxa.curation.evidence import relation_matrix, stated_matrix
 from cinetaxa.curation.lookup import NameIndex
-from cinetaxa.curation.matrices import relation_matrix, stated_matrix
 from cinetaxa.curation.skos import curated_ntriples
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
@@ -57,25 +57,6 @@ _RECORD = RecordFormat(
 _TABLES = ("catalogue", "evidence", "matches")
 _BROAD = 0.05
 """Outside the genres, a concept that holds a larger share of the catalogue explains nothing."""
-
-
-def as_evidence(table: pd.DataFrame, items: Iterable[str], concepts: Concepts) -> pd.DataFrame:
-    """Judged statements in the form and order of `Curated.evidence`, less those of unknown films."""
-    columns = {}
-    for name, known in (
-        ("item", items),
-        ("concept", concepts),
-        ("source", None),
-        ("kind", None),
-        ("statement", None),
-    ):
-        codes, values = pd.factorize(table[name])
-        values = pd.Index(values, dtype="str")
-        categories = values.sort_values() if known is None else pd.Index(list(known), dtype="str")
-        columns[name] = pd.Categorical.from_codes(categories.get_indexer(values)[codes], categories)
-    numbers = {"weight": np.float32, "confidence": np.float32, "accepted": bool}
-    evidence = pd.DataFrame(columns | {name: table[name].to_numpy(kind) for name, kind in numbers.items()})
-    return evidence.dropna().drop_duplicates().sort_values(list(columns), kind="stable", ignore_index=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -310,7 +291,7 @@ class Curated:
                 editor.apply(edit)
             except InputError as error:
                 flagged.append((edit, str(error)))
-        evidence = as_evidence(editor.evidence(self.evidence), self.items, editor.concepts)
+        evidence = editor.evidence(self.evidence)
         return replace(self, hierarchy=editor.concepts, evidence=evidence, flagged=(*self.flagged, *flagged))
 
     def ntriples(self) -> Iterator[str]:

@@ -19,6 +19,7 @@ from cinetaxa.curation.concepts import (
     unmerged,
 )
 from cinetaxa.curation.edit_file import Edit
+from cinetaxa.curation.evidence import with_rows
 from cinetaxa.curation.lookup import NameIndex
 from cinetaxa.datasets import find_item
 from cinetaxa.errors import InputError
@@ -84,7 +85,7 @@ class Editor:
     def evidence(self, evidence: pd.DataFrame) -> pd.DataFrame:
         """The evidence after the edits of films."""
         if not self._film_edits:
-            return evidence
+            return evidence.assign(concept=evidence["concept"].cat.set_categories(list(self.concepts)))
         rows: dict[str, list[dict]] = {edit.item: [] for edit, _ in self._film_edits}
         is_edited = evidence["item"].isin(rows)
         for row in evidence[is_edited].to_dict("records"):
@@ -106,7 +107,8 @@ class Editor:
             for concept in concepts:
                 if self.concepts[concept].state != State.MERGED:
                     self._take_out(rows[item], concept, final)
-        return pd.concat([evidence[~is_edited], pd.DataFrame([row for own in rows.values() for row in own])])
+        changed = pd.DataFrame([row for own in rows.values() for row in own])
+        return with_rows(evidence[~is_edited], changed, self._catalogue["item"], self.concepts)
 
     def _take_out(self, rows: list[dict], concept: str, parents: Mapping[str, Sequence[str]]) -> None:
         """Reject a film's statements at or below a concept. Out of Romance, a romantic comedy is a comedy."""

@@ -33,7 +33,7 @@ def fold(
     for id_, concept in concepts.items():
         if films.get(id_) and not concept.heading:
             least = min(facets[facet_of[id_]].min_films, max(2, size // _FILMS_PER_REQUIRED))
-            if id_ in pinned or concept.parents == (GENRE,) or facets[facet_of[id_]].min_films == 1:
+            if id_ in pinned or concept.parents == (GENRE,):
                 shown |= above[id_]
             elif films[id_] >= least and concept.state == State.SHOWN:
                 candidates[facet_of[id_]].append(id_)
