@@ -17,7 +17,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets import load_dataset
 from cinetaxa.evaluation import evaluate, split
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import fit, ndcg, top_k
@@ -97,10 +96,14 @@ def folding(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _ml_1m(data: Path) -> dict[str, Path]:
+    return {"wikidata": data / "wikidata-2019", "tags": data / "ml-10m-tags"}
+
+
 def models(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
     editions = {
         "ml-latest-small": corpora("ml-latest-small", wikidata=data / "wikidata-2019"),
-        "ML-1M": corpora("ml-1m", wikidata=data / "wikidata-2019", tags=data / "ml-10m-tags"),
+        "ML-1M": corpora("ml-1m", **_ml_1m(data)),
     }
     columns = {
         f"{edition} {protocol}": scores(corpus, MODELS, protocol, validation)
@@ -122,7 +125,7 @@ def knowledge(corpora: Corpora, data: Path, validation: bool) -> pd.DataFrame:
     relevant = relevant.reindex(index=users, columns=items, fill_value=0).to_numpy() > 0
     stated = pd.concat(graph.attributes["item"] for graph in corpus.graphs.values())
     known = stated.value_counts().reindex(items, fill_value=0).to_numpy()
-    in_1m = items.isin(load_dataset(data / "ml-1m").items["item"]).to_numpy()
+    in_1m = items.isin(corpora("ml-1m", **_ml_1m(data)).dataset.items["item"]).to_numpy()
 
     def row(ranking: str, found: np.ndarray) -> dict:
         lists = top_k(found, 10)[0]

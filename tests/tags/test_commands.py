@@ -81,6 +81,15 @@ def test_a_window(run, window, starts):
     assert ("The guide runs from" in outcome.err) == (not starts)
 
 
+def test_a_programme_gets_the_tags_of_its_original_title(run):
+    dubbed = programme("Sternentor", "20260301190000 +0100").replace(
+        "</title>", "</title><title>Stargate</title>"
+    )
+    Path("guide.xml").write_text(guide(programme("Wetter", "20260301180000 +0100"), dubbed))
+    best = table(run(*PAPER, "--candidates", "guide.xml", "--mode", "personalized")).iloc[0]
+    assert (best["item"], best["tags_1"]) == ("Sternentor", "sci-fi")
+
+
 def test_a_terminal_gets_few_columns(run, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     lines = [re.split(" {2,}", line) for line in run(*PAPER, "--candidates", "guide.xml").out.splitlines()]

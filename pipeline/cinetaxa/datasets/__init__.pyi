@@ -8,7 +8,7 @@ from .locating.data_files import data_files as data_files
 from .own_ratings import OwnRatings as OwnRatings, read_own_ratings as read_own_ratings
 from .preprocessing import preprocess as preprocess
 from .reading.columns import CATALOGUE_COLUMNS as CATALOGUE_COLUMNS, TAGGING_COLUMNS as TAGGING_COLUMNS
-from .reading.event_tables import raw_taggings as raw_taggings, taggings_part as taggings_part
+from .reading.event_tables import raw_taggings as raw_taggings
 from .reading.headers import (
     HEADER_SEARCH_LINES as HEADER_SEARCH_LINES,
     TableLayout as TableLayout,

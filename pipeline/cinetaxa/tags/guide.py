@@ -64,9 +64,15 @@ def _categories(programme: Programme) -> str:
 
 
 def programme_descriptions(programmes: Sequence[Programme]) -> pd.DataFrame:
-    """One row of descriptions for each showing."""
+    """One row of descriptions for each showing. `title` has each of its titles on a line."""
     rows = [
-        (one.title, f"{one.episode}\n{one.description}", one.year, _categories(one), "\n".join(one.people))
+        (
+            "\n".join([one.title, *one.other_titles]),
+            f"{one.episode}\n{one.description}",
+            one.year,
+            _categories(one),
+            "\n".join(one.people),
+        )
         for one in programmes
     ]
     table = pd.DataFrame(rows, columns=["title", "text", "year", "genres", "people"])
@@ -117,8 +123,9 @@ def _inherited_tags(described: pd.DataFrame, taggings: pd.DataFrame) -> pd.DataF
     items = taggings["item"].unique()
     titled = {item: _series(item) for item in items[~pd.Index(items).str.fullmatch(r"\S*\d\S*")]}
     tagged = pd.DataFrame({"series": taggings["item"].map(titled), "tag": taggings["tag"]}).dropna()
-    shown = pd.DataFrame({"item": np.arange(len(described)), "series": described["title"].map(_series).array})
-    found = shown.merge(tagged.astype("str").drop_duplicates())
+    titles = described["title"].reset_index(drop=True).str.split("\n").explode()
+    shown = pd.DataFrame({"item": titles.index, "series": titles.map(_series).astype("str").array})
+    found = shown.drop_duplicates().merge(tagged.astype("str").drop_duplicates())
     return found[["item", "tag"]].assign(weight=_CATEGORY)
 
 

@@ -38,7 +38,7 @@ def tagging_triples(
         yield f"{items[item]} <{_SAME_AS}> {iri_term(iri)} .\n"
 
     stem = urn(dataset.edition, "tagging")
-    segment = cache(lambda name: urn(dataset.edition, "tagging", name).removeprefix(stem))
+    segment = cache(lambda name: urn(name).removeprefix(urn()))
     literal, concept_term = cache(literal_term), cache(iri_term)
     seconds = taggings["timestamp"].to_numpy()
     times = np.where(seconds != 0, np.datetime_as_string(seconds.astype("datetime64[s]")), "").tolist()

@@ -79,6 +79,3 @@ def raw_taggings(
     tags = numbers.map(dict(zip(names["id"], names["tag"], strict=True)))
     raw.origin.refuse(numbers, tags.isna(), f"the tag {{}} is not in {tag_names.name}.")
     return replace(raw, table=raw.table.assign(tag=tags))
-
-
-taggings_part = raw_taggings
