@@ -172,8 +172,8 @@ def test_a_liked_film_without_a_cloud_is_no_neighbour():
 def test_the_tags_behind_a_score():
     corpus = films.corpus([("a", 1, "rain"), ("b", 3, "Rain"), ("b", 3, "horses")], [("a", 1, 5)])
     model = fit("tags-combined", corpus)
-    expected = ["rain", "cyberpunk films", ""]
-    assert model.shared_tags(model.histories, np.array([2, 3, 4])) == expected
+    expected = [["rain"], ["cyberpunk films"], []]
+    assert model.shared_tag_lists(model.histories, np.array([2, 3, 4])) == expected
 
 
 def test_years_languages_nationalities_and_bare_ids_are_no_reasons():

@@ -58,4 +58,5 @@ def test_personal_tags_are_neither_predicted_nor_given_as_reasons():
     assert set(predict_tags(Corpus(dataset), n=5)["tag"]) == set(KINDS)
     for preset, expected in ("default", False), ("paper", True):
         model = fit("tags-combined", Corpus(dataset), preset=preset)
-        assert ("owned" in " ".join(model.shared_tags(model.histories, np.arange(FILMS)))) == expected
+        reasons = model.shared_tag_lists(model.histories, np.arange(FILMS))
+        assert any("owned" in tags for tags in reasons) == expected

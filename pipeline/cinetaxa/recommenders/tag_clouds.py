@@ -312,12 +312,6 @@ class _TagClouds(Recommender[TagSettings]):
             )
         return top_tag_names(shared, self._tags[telling].tolist())
 
-    def shared_tags(
-        self, history: Histories, items: NDArray[np.int64], curated: Curated | None = None
-    ) -> list[str]:
-        """The same, joined by commas."""
-        return list(map(", ".join, self.shared_tag_lists(history, items, curated)))
-
     @cached_property
     def _tags(self) -> np.ndarray:
         return np.array(json.loads(self.arrays["tags"].tobytes()), object)
