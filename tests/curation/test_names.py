@@ -35,6 +35,7 @@ def reader(vocabulary):
         ("Star Wars films", "exact", {"Star Wars"}),
         ("Star Wars parodies", "narrow", {"Parody"}),
         ("Cold War spy films", "narrow", {"The Cold War", "Spy"}),
+        ("Vietnamese-American films", "narrow", {"Race and ethnicity"}),
         ("Films about cults", "exact", {"Cults"}),
         ("Vampires in film", "close", {"Vampire"}),
         ("Films based on horror novels", "narrow", {"Based on novels"}),
