@@ -16,6 +16,7 @@ from .recipe import (
 )
 from .relations import Hops as Hops
 from .root_paths import explain as explain, paths as paths
+from .similarity import ConceptSimilarity as ConceptSimilarity, Similarity as Similarity
 from .skos import PREFIXES as PREFIXES, copy_skos as copy_skos, ntriples as ntriples, write_skos as write_skos
 from .traversal import (
     Edge as Edge,

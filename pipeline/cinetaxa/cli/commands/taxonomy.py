@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cinetaxa.cli import options
-from cinetaxa.cli.commands import history, taxonomy_edit
+from cinetaxa.cli.commands import history, taxonomy_edit, taxonomy_similarity
 from cinetaxa.cli.commands.history import Name, Whole
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import CheckError
@@ -171,6 +171,7 @@ def register(app: typer.Typer) -> None:
     )
     for command in (show, path, films, why, check, list_, skos, queries):
         group.command(command.__name__.rstrip("_"))(command)
+    taxonomy_similarity.register(group)
     taxonomy_edit.register(group)
     history.register(group)
     app.add_typer(group, name="taxonomy")
