@@ -15,6 +15,7 @@ from threading import Event, Thread
 from typing import Any, TypeVar
 
 from cinetaxa.errors import InputError, SourceError
+from cinetaxa.fingerprint import code_digest
 
 Shared = TypeVar("Shared")
 Block = TypeVar("Block")
@@ -22,7 +23,9 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0
-"""How long a cluster may be without any worker before the work is given up."""
+"""How long a cluster may be without any working worker before the work is given up."""
+
+_OTHER_CODE = "On the Dask cluster, {} lacks cinetaxa or has another version. Install this one there."
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _inside_block: ContextVar[bool] = ContextVar("inside_block", default=False)
@@ -52,10 +55,28 @@ def cluster(address: str | None) -> Iterator[None]:
         raise InputError(f"--dask {address}: {error}. Write tcp://HOST:PORT.") from None
     token = _client.set(client)
     try:
+        _check_installations(client)
         yield
     finally:
         _client.reset(token)
         client.close()
+
+
+def _check_installations(client: Any) -> None:
+    """Refuse a cluster whose scheduler or workers lack cinetaxa, or have other code."""
+
+    # A nested function travels by value, so it also runs where cinetaxa is missing.
+    def installed() -> str | None:
+        try:
+            from cinetaxa.fingerprint import code_digest
+        except ImportError:
+            return None
+        return code_digest()
+
+    found = {"the scheduler": client.run_on_scheduler(installed)} | client.run(installed, on_error="ignore")
+    for machine, digest in found.items():
+        if digest != code_digest():
+            raise InputError(_OTHER_CODE.format(machine))
 
 
 def map_blocks(
@@ -190,7 +211,11 @@ def _itself(value: Any) -> Any:
     return value
 
 
-def _run_remotely(function: Callable[[Any, Any], Result], shared: Any, block: Callable[[], Any]) -> Result:
+def _run_remotely(
+    code: str, function: Callable[[Any, Any], Result], shared: Any, block: Callable[[], Any]
+) -> Result:
+    if code != code_digest():  # a worker may have joined since the cluster was checked
+        raise InputError(_OTHER_CODE.format("a worker"))
     with _one_blas_thread():
         return _run(function, shared, block())
 
@@ -212,21 +237,38 @@ def _on_cluster(
         common = submit(f"shared-{token}", partial(_itself, shared))
         # Keys of one group are dealt to all workers; others would crowd the one that holds `common`.
         futures = (
-            submit((f"block-{token}", number), _run_remotely, function, common, partial(_itself, block))
+            submit(
+                (f"block-{token}", number),
+                _run_remotely,
+                code_digest(),
+                function,
+                common,
+                partial(_itself, block),
+            )
             for number, block in enumerate(blocks)
         )
         for future in _submitted_ahead(futures, 4 * max(sum(client.nthreads().values()), 2)):
             yield _result(client, future)
     except (KilledWorker, CancelledError, ConnectionError) as error:
         raise SourceError(f"The Dask cluster failed before the work was done: {error}") from None
+    except ImportError:
+        raise InputError(_OTHER_CODE.format("a worker")) from None
 
 
 def _result(client: Any, future: Any) -> Any:
+    earlier: set[str] = set()
     while True:
         try:
             return future.result(timeout=WORKER_SECONDS)
         except TimeoutError:
             if future.done():
                 return future.result()
-            if not client.nthreads():
+            states = {worker["status"] for worker in client.scheduler_info(n_workers=-1)["workers"].values()}
+            # A pause may be brief, so only one that outlasts a whole wait ends the work.
+            if states == {"paused"} == earlier:
+                raise SourceError(
+                    "All Dask workers are paused for lack of memory; raise their --memory-limit."
+                ) from None
+            earlier = states
+            if not states:
                 raise SourceError("The Dask cluster has no worker; start `dask worker ADDRESS`.") from None

@@ -54,7 +54,7 @@ def test_a_blocks_error_reaches_the_caller():
 
 
 @contextmanager
-def loopback_cluster(workers, folder):
+def loopback_cluster(workers, folder, *options, code=None):
     """A scheduler, and workers in processes of their own that nothing restarts."""
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
@@ -67,9 +67,11 @@ def loopback_cluster(workers, folder):
         address = local.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1"]
         command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--local-directory", str(folder)]
-        command += ["--dashboard-address", "127.0.0.1:0"]
+        command += ["--dashboard-address", "127.0.0.1:0", *options]
         root = Path(__file__).parents[2]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(root), str(root / "pipeline")])}
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join([str(root), str(code or root / "pipeline")])
+        }
         started = [
             subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) for _ in range(workers)
         ]
@@ -115,6 +117,33 @@ def test_a_cluster_without_workers_is_given_up(tmp_path, monkeypatch):
         pytest.raises(SourceError, match="no worker"),
     ):
         list(map_blocks(scaled, 1, range(3)))
+
+
+def test_a_cluster_whose_workers_are_all_paused_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "WORKER_SECONDS", 0.2)
+    with (
+        loopback_cluster(1, tmp_path, "--memory-limit", "10MB") as (address, _),
+        cluster(address),
+        pytest.raises(SourceError, match="paused for lack of memory"),
+    ):
+        list(map_blocks(scaled, 1, range(10_000)))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"__init__.py": "raise ImportError"}, {"__init__.py": "", "fingerprint.py": "code_digest = str"}],
+    ids=["missing", "other code"],
+)
+def test_a_worker_without_this_code_is_refused(tmp_path, files):
+    (tmp_path / "cinetaxa").mkdir()
+    for name, text in files.items():
+        (tmp_path / "cinetaxa" / name).write_text(text)
+    with (
+        loopback_cluster(1, tmp_path, code=tmp_path) as (address, _),
+        pytest.raises(InputError, match=r"tcp://127.0.0.1:\d+ lacks cinetaxa or has another version"),
+        cluster(address),
+    ):
+        pass
 
 
 def test_an_address_where_nothing_listens_is_named(monkeypatch):
