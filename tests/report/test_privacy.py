@@ -1,12 +1,14 @@
-"""The report names no user and shows nobody's history."""
+"""The report names no user, shows nobody's history, and gives away no path or secret."""
 
 import base64
 import re
+import zlib
 
 import pandas as pd
 import pytest
 
 from cinetaxa import Dataset, Workspace
+from cinetaxa.report.privacy import origins
 from tests.workspace.world import TITLES, World
 
 USERS = [f"zq{n}@people.example" for n in range(8)]
@@ -19,7 +21,6 @@ CROWD = [(user, str(item), 5, item) for n, user in enumerate(USERS) for item in 
 
 
 def report(folder, ratings, taggings=(), model="popular", films=FILMS, evaluate=False):
-    """The page's text, followed by that of its pictures."""
     data = Dataset.from_frames(
         films,
         pd.DataFrame(ratings, columns=["user", "item", "rating", "timestamp"]),
@@ -29,8 +30,15 @@ def report(folder, ratings, taggings=(), model="popular", films=FILMS, evaluate=
     workspace.run(data, dbpedia=World(folder).write().source, model=model)
     if evaluate:
         workspace.evaluate()
-    page = workspace.report().read_text("utf-8")
-    return page + "".join(base64.b64decode(svg).decode() for svg in re.findall(r'base64,([^"]+)', page))
+    return unpacked(workspace)
+
+
+def unpacked(workspace):
+    """The page with its blocks of data as text, and without its times."""
+    page = re.sub("<time.*?</time>", "", workspace.report().read_text("utf-8"))
+    return re.sub(
+        '(?<=octet-stream">)[^<]+', lambda block: zlib.decompress(base64.b64decode(block[0])).decode(), page
+    )
 
 
 def recommendations(page):
@@ -42,9 +50,10 @@ def test_it_holds_no_user_id_and_no_tag_of_one_or_two_users(tmp_path, model):
     taggings = [(user, "3", "sharedword") for user in USERS[:3]]
     taggings += [(user, "3", "pairword") for user in USERS[:2]]
     taggings += [("zq-only-tags", item, "ownword") for item in ("3", "4", "5")]
+    taggings += [("zq-only-tags", "3", "drama!?!")]  # curated maps it, and keeps it as a synonym
     page = report(tmp_path, CROWD, taggings, model, evaluate=True)
-    assert "sharedword" in page and "<svg" in page and recommendations(page).count("<strong>") == 15
-    assert not re.search(r"zq\d@|zq-only|people\.example|pairword|ownword", page)
+    assert '"labels":["sharedword"' in page and recommendations(page).count("<strong>") == 15
+    assert not re.search(r"zq\d@|zq-only|people\.example|pairword|ownword|drama(!|%21)", page)
 
 
 @pytest.mark.parametrize("others", [[], CROWD], ids=["alone", "in a crowd"])
@@ -59,4 +68,22 @@ def test_it_is_the_same_whichever_rare_films_one_person_liked_and_tagged(tmp_pat
 def test_a_title_that_two_films_share_is_not_used_for_a_newcomer(tmp_path):
     films = FILMS.assign(title=FILMS["title"].mask(FILMS["item"].isin(["2", "3"]), "Twin (1990)"))
     shown = recommendations(report(tmp_path, CROWD, films=films))
-    assert shown.count("<h3>") == 3 and "<cite>Twin" not in shown
+    assert shown.count("<h3>") == 3 and not re.search("<cite><a[^>]*>Twin", shown)
+
+
+def test_it_holds_no_folder_of_the_data_the_sources_or_an_evaluated_file(tmp_path):
+    folder = tmp_path / "my private folder"
+    world, workspace = World(folder).write(), Workspace(folder / "workspace")
+    workspace.run(world.data, dbpedia=world.source, model="popular")
+    workspace.evaluate(save_lists=folder / "lists")
+    [saved] = (folder / "lists").iterdir()
+    (folder / saved.name).write_text("".join(saved.read_text().splitlines(keepends=True)[:30]))
+    workspace.evaluate(lists={str(file): file for file in (saved, folder / saved.name)})
+    page = unpacked(workspace)
+    assert "dbpedia.nt" in page and f"{saved.name} (2) has no list" in page
+    assert "private folder" not in page and tmp_path.name not in page
+
+
+def test_only_the_host_of_an_endpoint_is_named():
+    endpoints = [{"url": "https://me:word@graph.example:8890/key-123/sparql?token=456"}]
+    assert origins({"endpoints": endpoints, "files": []}) == ["graph.example"]

@@ -1,1 +1,2 @@
-from .page import ReportContents as ReportContents, render as render
+from .contents import LastChange as LastChange, ReportContents as ReportContents
+from .page import render as render

@@ -17,7 +17,7 @@ LIST_LENGTH = 5
 
 
 def sample_lists(model: Recommender[Any], corpus: Corpus, films: pd.DataFrame) -> list[dict[str, Any]]:
-    """The `liked` titles and the explained `rows` of each newcomer. They are not picked to flatter a model.
+    """The ids and titles that each newcomer `liked`, and their explained `rows`. None is picked to flatter.
 
     `films` comes from `films_by_popularity`. A film with too few raters is neither liked nor recommended,
     since its place in a list could show who rated it.
@@ -28,7 +28,8 @@ def sample_lists(model: Recommender[Any], corpus: Corpus, films: pd.DataFrame) -
         table = model.recommend_liked(liked, n=LIST_LENGTH, candidates=well_known["item"])
         if len(table):
             rows = explain(model, corpus, table, liked=liked).to_dict("records")
-            samples.append({"liked": liked, "rows": rows})
+            items = corpus.dataset.items["item"].iloc[film_positions(corpus.dataset, liked)]
+            samples.append({"liked": list(zip(items, liked, strict=True)), "rows": rows})
     return samples
 
 

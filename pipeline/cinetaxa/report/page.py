@@ -2,63 +2,101 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from cinetaxa import __version__
+from cinetaxa.curation import CURATED
 from cinetaxa.datasets import CITATION, EDITIONS
-from cinetaxa.evaluation import Evaluation
-from cinetaxa.features import Corpus
-from cinetaxa.linking import DOUBTFUL, Linking
-from cinetaxa.rdf import name_of
-from cinetaxa.recommenders import Recommender
-from cinetaxa.report import sections
-from cinetaxa.report.explorer import FILMS_LISTED, tree_data
+from cinetaxa.linking import DOUBTFUL
+from cinetaxa.report import films, privacy, sections
+from cinetaxa.report.addresses import Addresses, address
+from cinetaxa.report.contents import ReportContents
+from cinetaxa.report.explorer import Tree, curation_data, tree_data, trees_of
 from cinetaxa.report.newcomers import sample_lists
-from cinetaxa.report.privacy import MIN_USERS, films_by_popularity, shown_ratings
-from cinetaxa.text import counted
+from cinetaxa.report.results import evaluation_section
+from cinetaxa.text import counted, now
+
+CHANGES_LISTED = 200
+"""The most lines that the report shows for each kind of change."""
 
 _ASSETS = Path(__file__).with_name("assets")
-
-
-@dataclass(frozen=True, eq=False)
-class ReportContents:
-    """The data that a report shows. `snapshots` and `linkings` are keyed by taxonomy name.
-
-    Attributes:
-        snapshots: Each snapshot's id, counts and source.
-        changes: The `title`, `headline` and `sections` of the last change, where there was one.
-        note: A line about the data, such as that it is simulated.
-    """
-
-    corpus: Corpus
-    corpus_key: str
-    snapshots: Mapping[str, Mapping[str, Any]]
-    linkings: Mapping[str, Linking]
-    changes: Sequence[Mapping[str, Any]] = ()
-    evaluations: Mapping[str, Evaluation] = field(default_factory=dict)
-    model: Recommender[Any] | None = None
-    note: str = ""
-
-
-def _data_url(svg: str) -> str:
-    # As an image, an SVG can neither run a script nor share ids and styles with the page.
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+_SCRIPTS = "data", "elements", "tree", "similar", "film", "panels", "search", "main"
+"""They are joined into one script, in this order."""
 
 
 def render(contents: ReportContents) -> str:
     """Render the report as HTML. It names no user, and shows nothing that only one or two users did."""
-    corpus = contents.corpus
-    dataset = corpus.dataset
-    shown = shown_ratings(dataset)
-    popular = films_by_popularity(dataset, shown)
-    rank = {item: at for at, item in enumerate(popular["item"])}
-    script = (_ASSETS / "explorer.js").read_text("utf-8")
+    corpus, dataset = contents.corpus, contents.corpus.dataset
+    popular, tags = privacy.films_by_popularity(dataset), privacy.shared_tags(dataset)
+    trees = trees_of(corpus)
+    first = next(iter(trees), "")
+    script = "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    return _template().render(
+        contents=contents,
+        dataset=dataset,
+        made=now(),
+        version=__version__,
+        citation=CITATION if dataset.edition in EDITIONS else "",
+        min_users=privacy.MIN_USERS,
+        doubtful=DOUBTFUL,
+        detailed=films.DETAILED_FILMS,
+        changes_listed=CHANGES_LISTED,
+        trees=trees,
+        first=first,
+        find=Addresses(dict(zip(popular["item"].tolist(), popular["title"].tolist(), strict=True)), trees),
+        links=[sections.link_section(*each, dataset, popular) for each in contents.linkings.items()],
+        clouds=sections.cloud_sections(tags, trees.get(first), popular),
+        evaluations=[
+            evaluation_section(result, contents.corpus_key, contents.served)
+            for result in contents.evaluations.values()
+        ],
+        samples=sample_lists(contents.model, corpus, popular) if contents.model else [],
+        blocks={name: _packed(data) for name, data in _blocks(contents, trees, popular, tags)},
+        style=(_ASSETS / "report.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
 
+
+def _blocks(
+    contents: ReportContents, trees: Mapping[str, Tree], popular: pd.DataFrame, tags: pd.DataFrame
+) -> Iterator[tuple[str, Any]]:
+    """The script's data by name. It unpacks `index` at once, and the others when it needs them."""
+    corpus, items = contents.corpus, pd.Index(popular["item"])
+    taxonomies = {name: tree_data(name, tree, items) for name, tree in trees.items()}
+    if corpus.curated:
+        taxonomies[CURATED] |= curation_data(corpus.curated, trees[CURATED], corpus.graphs)
+    limits = {"minUsers": privacy.MIN_USERS, "detailed": films.DETAILED_FILMS, "block": films.BLOCK_FILMS}
+    yield "index", {"films": films.film_index(popular), "taxonomies": [*taxonomies.values()], **limits}
+    yield (
+        "links",
+        [{"name": name, **films.link_data(each, items)} for name, each in contents.linkings.items()],
+    )
+    yield "terms", films.term_data(corpus, tags, items)
+    for at, block in enumerate(films.detail_blocks(corpus, trees.get(CURATED), popular)):
+        yield f"details-{at}", block
+
+
+def _packed(data: Any) -> str:
+    """JSON, deflated and in Base64, which also keeps users' text away from the HTML parser."""
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+    return base64.b64encode(zlib.compress(text.encode(errors="replace"), 5)).decode()
+
+
+def _in_words(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    return f"{moment.day} {moment:%B %Y} at {moment:%H:%M} UTC"
+
+
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -66,34 +104,12 @@ def render(contents: ReportContents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.globals["address"] = address
     templates.filters |= {
         "counted": counted,
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
-        "data_url": _data_url,
-        "name_of": name_of,
+        "in_words": _in_words,
+        "origins": privacy.origins,
     }
-    return templates.get_template("report.html").render(
-        contents=contents,
-        dataset=dataset,
-        users=len(dataset.ratings["user"].cat.categories),
-        citation=CITATION if dataset.edition in EDITIONS else "",
-        version=__version__,
-        min_users=MIN_USERS,
-        doubtful=DOUBTFUL,
-        links=[
-            sections.link_section(name, found, corpus, shown) for name, found in contents.linkings.items()
-        ],
-        clouds=sections.cloud_pictures(corpus, list(rank)),
-        evaluations=sections.evaluation_sections(contents.evaluations, contents.corpus_key),
-        samples=sample_lists(contents.model, corpus, popular) if contents.model else [],
-        data={
-            "titles": popular["title"].tolist(),
-            "listed": FILMS_LISTED,
-            "taxonomies": [tree_data(graph, rank) for graph in corpus.graphs.values()],
-        },
-        style=(_ASSETS / "report.css").read_text("utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
+    return templates.get_template("report.html")

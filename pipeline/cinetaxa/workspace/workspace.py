@@ -14,7 +14,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.parallel import cluster
 from cinetaxa.tables import file_format
-from cinetaxa.workspace.api import diffing, recommending
+from cinetaxa.workspace.api import diffing, recommending, reporting
 from cinetaxa.workspace.api.links import Links
 from cinetaxa.workspace.api.publishing import Publishing
 from cinetaxa.workspace.api.recommending import ListRequest, Taste
@@ -80,7 +80,7 @@ class Workspace:
         self._history = History(self.store)
         self._pipeline = Pipeline(self.store, stages, self._history, Gate(self.store))
         self._rollbacks = Rollbacks(self.store, stages, self._history)
-        self._publishing = Publishing(self.store, self.service, self._history)
+        self._publishing = Publishing(self.store, self.service)
         self.taxonomies = Taxonomies(self._history, self.service)
         self.links = Links(self.store, self.service, stages, self._history)
         self.tags = Tags(self.store, self.service, self._history)
@@ -386,5 +386,5 @@ class Workspace:
         file = self.path / "report.html" if path is None else Path(path).expanduser()
         file_format(file, ["html"])
         self.check_outputs([file])
-        write_text(file, self._publishing.report(model))
+        write_text(file, reporting.report_html(self._history, self.service, model))
         return file

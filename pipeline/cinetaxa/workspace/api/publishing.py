@@ -1,4 +1,4 @@
-"""Evaluations, exports and the report of what is in service. None of them changes it."""
+"""Splits, evaluations and exports of what is in service. None of them changes it."""
 
 from __future__ import annotations
 
@@ -8,10 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import evaluation, exports, features, recommenders, report
+from cinetaxa import evaluation, exports, features, recommenders
 from cinetaxa.tables import write_table
-from cinetaxa.workspace.changes import compare
-from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.sample import SIMULATED, is_sample
 from cinetaxa.workspace.service import Service
@@ -21,17 +19,13 @@ if TYPE_CHECKING:
     from cinetaxa.evaluation import Evaluation, ModelSpec
     from cinetaxa.exports import Export, Provenance
 
-CHANGES_LISTED = 200
-"""The most lines that the report shows for each kind of change."""
-
 
 @dataclass(frozen=True)
 class Publishing:
-    """Gathers what `evaluation`, `exports` and `report` need from a workspace, and calls them."""
+    """Gathers what `evaluation` and `exports` need from a workspace, and calls them."""
 
     store: Store
     service: Service
-    history: History
 
     def split(self, output: str | PathLike[str], protocol: str, fold: int) -> dict[str, Path]:
         """Write the three parts of a split."""
@@ -92,35 +86,3 @@ class Publishing:
             files=sorted({(file["name"], file["sha256"]) for file in source["files"]}),
             endpoints=sorted({endpoint["url"] for endpoint in source["endpoints"]}),
         )
-
-    def report(self, model: str | None) -> str:
-        """The report's HTML: what is in service, each taxonomy's last change, and the latest evaluations."""
-        corpus, graphs = self.service.corpus, self.store.state.graphs
-        contents = report.ReportContents(
-            corpus,
-            self.service.corpus_key,
-            snapshots={name: self.history.describe(event) for name, event in graphs.items()},
-            linkings={name: self.service.linking(name) for name in graphs},
-            changes=[change for name in graphs if (change := self._last_change(name))],
-            evaluations=evaluation.latest(self.store.evaluations),
-            model=self.service.model(model) if self.service.deployment.model else None,
-            note=SIMULATED if is_sample(corpus.dataset) else "",
-        )
-        return report.render(contents)
-
-    def _last_change(self, name: str) -> dict[str, Any] | None:
-        events = reversed(self.history.events_for(name, "run"))
-        event = next((e for e in events if e.previous not in (None, e.snapshot)), None)
-        if event is None or event.previous is None:
-            return None
-        if any(
-            self.store.snapshots[key].damaged for key in (event.previous, event.snapshot)
-        ):  # as when pruned
-            return None
-        changes = compare(self.store.snapshots[event.previous], self.store.snapshots[event.snapshot])
-        gates = [f"Failed a gate: {'; '.join(event.reasons)}."] if event.reasons else []
-        return {
-            "title": f"{name}: {changes.old} → {changes.new} ({event.outcome}, {event.time})",
-            "headline": [*gates, *changes.headline],
-            "sections": list(changes.sections(CHANGES_LISTED)),
-        }

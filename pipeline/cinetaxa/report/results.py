@@ -1,0 +1,153 @@
+"""The report's section on evaluations: each result as a sentence, a plot and a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from cinetaxa.evaluation import RANKING_NAMES, Evaluation, metric_name
+from cinetaxa.report.privacy import without_folders
+from cinetaxa.text import counted
+
+_SIGNIFICANT = 0.05
+
+PROTOCOLS = {
+    "temporal": "The latest fifth of each user's ratings was hidden, and the models learned from the rest.",
+    "leave-last-out": "Each user's last rating was hidden, and the models learned from the rest.",
+    "global-time": "The latest fifth of all ratings was hidden, and the models learned from the rest.",
+    "cold-items": "Every rating of a fifth of the films was hidden, as if those films were new.",
+    "user-folds": "For a fifth of the users at a time, the latest fifth of their ratings was hidden.",
+    "newcomers": "A fifth of the users were hidden, and each then named three films that they liked.",
+}
+METRICS = {
+    "precision": "the share of a user's list that is relevant",
+    "recall": "the share of a user's relevant films that their list holds",
+    "f1": "the harmonic mean of precision and recall",
+    "ndcg": "how near the top of a user's list their relevant films stand, from 0 to 1 for a perfect list",
+    "map": "the mean of the precision at each of a user's relevant films",
+    "coverage": "the share of the films that are in anyone's list",
+    "novelty": "how rarely the listed films are rated, in bits",
+    "diversity": "how unlike each other a list's films are, from 0 to 1",
+    "rmse": "the typical error of a predicted rating",
+    "predicted": "the share of the hidden ratings that the model could predict",
+}
+
+
+def evaluation_section(
+    result: Evaluation, corpus_key: str, served: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """One protocol's latest evaluation. `served` describes the model in service."""
+    result = _with_plain_labels(result)
+    about, table = result.about, result.table
+    asked = about.get("metrics") or ["ndcg"]
+    own = next((label for label, model in about["models"].items() if _is_same(model, served)), None)
+    plots = [
+        _plot(rows, metric, ranking, n, own, about["baseline"])
+        for metric in asked
+        for (ranking, n), rows in table[table["metric"] == metric].groupby(["ranked", "n"], sort=False)
+    ]
+    return {
+        "protocol": about["protocol"],
+        "method": PROTOCOLS.get(about["protocol"], ""),
+        "relevant": about["relevant"],
+        "seeds": about["seeds"],
+        "notes": about["notes"],
+        "stale": result.is_stale(corpus_key),
+        "served": own,
+        "namesake": any(served and model["model"] == served["model"] for model in about["models"].values()),
+        "plots": list({plot["title"]: plot for plot in plots}.values()),
+        "models": table["model"].unique().tolist(),
+        "means": _means(result, asked),
+    }
+
+
+def _is_same(model: Mapping[str, Any], served: Mapping[str, Any] | None) -> bool:
+    return served is not None and all(model.get(key) == served[key] for key in ("model", "settings"))
+
+
+def _with_plain_labels(result: Evaluation) -> Evaluation:
+    """The result with no folder in a model's label. Labels that then agree are numbered."""
+    labels: dict[str, str] = {}
+    for label in result.about["models"]:
+        plain = without_folders(label)
+        twins = sum(without_folders(earlier) == plain for earlier in labels)
+        labels[label] = f"{plain} ({twins + 1})" if twins else plain
+    notes = result.about["notes"]
+    for label in sorted(labels, key=len, reverse=True):
+        notes = [note.replace(label, labels[label]) for note in notes]
+    about = {
+        **result.about,
+        "models": {labels[label]: model for label, model in result.about["models"].items()},
+        "baseline": labels.get(result.about["baseline"]),
+        "notes": notes,
+    }
+    table, groups = (
+        rows if rows is None else rows.assign(model=rows["model"].map(labels))
+        for rows in (result.table, result.groups)
+    )
+    return replace(result, table=table, groups=groups, about=about)
+
+
+def _plot(
+    rows: pd.DataFrame, metric: str, ranking: str, n: int, served: str | None, baseline: str | None
+) -> dict[str, Any]:
+    """One metric's bars, best first, on a scale from zero. A missing interval is None."""
+    rows = rows.sort_values("value", ascending=metric == "rmse", kind="stable")
+    bars = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    for bar in bars:
+        bar["role"] = (
+            "served" if bar["model"] == served else "baseline" if bar["model"] == baseline else "other"
+        )
+    name = metric_name(metric, n)
+    return {
+        "title": f"{name}, ranking {RANKING_NAMES[ranking]}",
+        "name": name,
+        "meaning": METRICS[metric],
+        "better": "Lower" if metric == "rmse" else "Higher",
+        "n": n if "@" in name else None,
+        "sentence": _sentence(bars, name, baseline, lower_is_better=metric == "rmse"),
+        "bars": bars,
+        "scale": rows[["value", "high"]].max(axis=None) or 1,
+    }
+
+
+def _sentence(bars: list[dict[str, Any]], name: str, baseline: str | None, *, lower_is_better: bool) -> str:
+    """How the model in service, or else the best, did against the baseline. `bars` are best first."""
+    against = next((bar for bar in bars if bar["model"] == baseline), None)
+    others = [bar for bar in bars if bar is not against] or bars
+    own = next((bar for bar in others if bar["role"] == "served"), others[0])
+
+    def called(bar: Mapping[str, Any]) -> str:
+        return bar["model"] + (" (in service)" if bar["role"] == "served" else "")
+
+    text = f"On {name} over {counted(int(own['users']), 'user')}, {called(own)} scores {own['value']:.3f}"
+    if against is not None and against is not own:
+        text += f" against {against['value']:.3f} for the baseline, {called(against)}"
+        if own["value"] == against["value"]:
+            text += ": there is no difference"
+        elif (p := own["p"]) is not None:
+            verdict = "better" if (own["value"] < against["value"]) == lower_is_better else "worse"
+            chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+            clear = f"it is {verdict} by more than chance explains"
+            text += f": {clear if p < _SIGNIFICANT else 'the difference may be chance'} ({chance})"
+    if bars[0] is not against and bars[0]["value"] != own["value"]:
+        text += f". The best is {bars[0]['model']}, with {bars[0]['value']:.3f}"
+    return f"{text}."
+
+
+def _means(result: Evaluation, asked: Sequence[str]) -> list[dict[str, Any]]:
+    """A row for each metric, cut-off, ranking and group: its `name`, `meaning`, and `values` by model."""
+    table = pd.concat([result.table.assign(by="", group=""), result.groups])
+    several = table["ranked"].nunique() > 1
+    table = table[(table["by"] == "") | table["metric"].isin(asked)]
+    rows: dict[str, dict[str, Any]] = {}
+    for row in table.itertuples():
+        parts = [metric_name(row.metric, row.n), RANKING_NAMES[row.ranked] if several else ""]
+        parts.append(f"{row.group} {'users' if row.by == 'activity' else 'films'}" if row.by else "")
+        name = ", ".join(filter(None, parts))
+        meaning = f"that third by {row.by}" if row.by else METRICS[row.metric]
+        rows.setdefault(name, {"name": name, "meaning": meaning, "values": {}})["values"][row.model] = (
+            row.value
+        )
+    return list(rows.values())

@@ -1,0 +1,51 @@
+"""Gathers what the report shows: what is in service, the last changes and the latest evaluations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cinetaxa import evaluation, report
+from cinetaxa.workspace.changes import compare
+from cinetaxa.workspace.history import History
+from cinetaxa.workspace.sample import SIMULATED, is_sample
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.snapshots import CURATED
+
+if TYPE_CHECKING:
+    from cinetaxa.report import LastChange
+
+
+def report_html(history: History, service: Service, model: str | None) -> str:
+    """The report of a workspace. `model` makes the sample lists, in place of the model in service."""
+    corpus, deployment, graphs = service.corpus, service.deployment, history.store.state.graphs
+    names = [CURATED, *graphs] if corpus.curated else list(graphs)
+    served = evaluation.ModelSpec.of(deployment.model, deployment.settings) if deployment.model else None
+    contents = report.ReportContents(
+        corpus,
+        service.corpus_key,
+        snapshots={name: history.describe(event) for name, event in graphs.items()},
+        linkings={name: service.linking(name) for name in graphs},
+        changes=[change for name in names if (change := _last_change(history, name))],
+        evaluations=evaluation.latest(history.store.evaluations),
+        model=service.model(model) if served else None,
+        served=served.describe() if served else None,
+        since=deployment.time,
+        note=SIMULATED if is_sample(corpus.dataset) else "",
+    )
+    return report.render(contents)
+
+
+def _last_change(history: History, name: str) -> LastChange | None:
+    events = reversed(history.events_for(name, "run"))
+    event = next((each for each in events if each.previous not in (None, each.snapshot)), None)
+    if event is None or event.previous is None:
+        return None
+    old, new = (history.store.snapshots[key] for key in (event.previous, event.snapshot))
+    if old.damaged or new.damaged:  # as when pruned
+        return None
+    changes = compare(old, new)
+    kinds = "added", "removed", "moved", "relabelled", "films"
+    records = {kind: getattr(changes, kind) or () for kind in kinds}
+    if name == CURATED and not any(records.values()):  # only its films changed, which the sources tell
+        return None
+    return report.LastChange(name, event.time, event.outcome, event.reasons, changes.headline, records)
