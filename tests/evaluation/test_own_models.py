@@ -130,6 +130,9 @@ def scoring(scores):
         (Recommender, "lacks learn and score"),
         (scoring(lambda users, films: np.ones((users, films - 1))), "a column for each film"),
         (scoring(lambda *shape: np.full(shape, np.nan)), "gave NaN"),
+        (scoring(lambda *shape: {1: 0.5}), "labels a film 1. Use the ids as text"),
+        (scoring(lambda *shape: "good"), "must give numbers"),
+        (type("Mine", (Plain,), {"score": lambda self, user, item: 0}), "must take one argument"),
         (partial(Plain, depth=2), "its settings: above"),
         ([Plain(1), Plain(2)], "name them"),
     ],
@@ -201,3 +204,64 @@ def test_a_newcomers_named_films_are_refused_and_validation_films_are_scored_in_
     truth = split(CORPUS).validation().held_out.query("rating >= 4")
     perfect = pd.DataFrame({"user": truth["user"], "item": truth["item"], "rank": range(len(truth))})
     assert evaluate(CORPUS, lists={"mine": perfect}, validation=True).of("ndcg")["value"].item() == 1
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda likes, users: likes.to_numpy(),
+        lambda likes, users: likes.sort_values(),
+        lambda likes, users: likes.to_dict(),
+        lambda likes, users: [likes[::-1].to_dict()] * users,
+        lambda likes, users: pd.DataFrame([likes.sort_index()] * users),
+        lambda likes, users: pd.DataFrame([likes.to_numpy()] * users),
+    ],
+    ids=["row", "series", "dict", "dicts", "labelled frame", "plain frame"],
+)
+def test_labelled_scores_go_by_their_labels(shape, popular):
+    class Labelled(Plain):
+        def score(self, histories):
+            return shape(pd.Series(self.likes, CORPUS.dataset.items["item"]), len(histories))
+
+    assert values(evaluate(CORPUS, Labelled), "Labelled") == values(popular, "popular")
+
+
+def test_a_model_that_gives_one_row_is_asked_for_each_user_alone():
+    class Block(Plain):
+        def score(self, histories):
+            return histories.matrix() @ np.random.default_rng(0).random((histories.n_items,) * 2)
+
+    class Single(Block):
+        def score(self, histories):
+            return super().score(histories).sum(axis=0)
+
+    found = evaluate(CORPUS, [Block, Single])
+    assert values(found, "Single") == values(found, "Block")
+
+
+def test_a_model_that_edits_its_training_data_changes_no_other_models(popular):
+    class Binarising(Plain):
+        def fit(self, corpus):
+            corpus.dataset.ratings["rating"] = np.float32(1)
+            super().fit(corpus)
+
+    assert values(evaluate(CORPUS, [Binarising, "popular"]), "popular") == values(popular, "popular")
+
+
+def test_lists_may_have_scores_float_ids_and_other_headings(popular, tmp_path):
+    table = popular.lists[["rank", "item", "user"]].astype(float).sample(frac=1, random_state=0)
+    table = table.assign(rank=-table["rank"] / 7).set_axis(["prediction", "movieId", "user_id"], axis=1)
+    table.to_csv(tmp_path / "mine.csv", sep=";")
+    for source in tmp_path / "mine.csv", table, table.set_index("user_id"):
+        assert values(evaluate(CORPUS, lists={"mine": source}), "mine") == values(popular, "popular")
+    with pytest.raises(InputError, match="needs a column `rank`"):
+        evaluate(CORPUS, lists={"mine": table.drop(columns="prediction")})
+
+
+def test_lists_made_from_the_first_folds_files_are_scored_on_that_fold():
+    dataset, options = CORPUS.dataset, {"protocol": "user-folds", "ranked": "all"}
+    train = split(CORPUS, "user-folds").train
+    lists = fit("popular", train).recommend(n=10)  # for everyone, although a fifth is tested
+    assert lists["user"].nunique() == dataset.counts["users"]
+    found = evaluate(CORPUS, lists={"mine": lists}, **options)
+    assert values(found, "mine") == values(evaluate(CORPUS, "popular", folds=1, **options), "popular")

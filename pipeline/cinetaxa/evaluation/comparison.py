@@ -19,7 +19,7 @@ from cinetaxa.evaluation.model_specs import ModelChoice, Spec, check_specs, pars
 from cinetaxa.evaluation.results import COLUMNS, GROUP_COLUMNS, Evaluation
 from cinetaxa.evaluation.runner import compute_missing, repetitions
 from cinetaxa.evaluation.scoring import PER_USER_METRICS, UserMetrics
-from cinetaxa.evaluation.splits import departures, is_drawn
+from cinetaxa.evaluation.splits import departures, is_drawn, split
 from cinetaxa.evaluation.statistics import holm
 from cinetaxa.evaluation.summaries import Measurements, summary_rows
 from cinetaxa.features import Corpus
@@ -61,7 +61,7 @@ def evaluate(
     if not specs:
         raise InputError("Name at least one model.")
     if given:
-        config = _config_for_lists(config, corpus)
+        config = _config_for_lists(config, corpus, given)
     against = specs[-1]
     if baseline is not None:
         matches: list[Spec] = [spec for spec in specs if spec.label == baseline]
@@ -75,10 +75,17 @@ def evaluate(
     return replace(result, about={**result.about, "metrics": [name for name in metrics if name in measured]})
 
 
-def _config_for_lists(config: EvaluationConfig, corpus: Corpus) -> EvaluationConfig:
+def _config_for_lists(
+    config: EvaluationConfig, corpus: Corpus, lists: Sequence[ListsSpec]
+) -> EvaluationConfig:
     """Given lists answer one ranking of one draw of the split."""
     if config.seeds > 1 and is_drawn(corpus.dataset, config.protocol):
         raise InputError(f"Each seed draws another {config.protocol} split, and lists are made for one.")
+    if config.protocol == "user-folds" and config.folds is None:
+        # A model fitted on the files of `split` knows all that the other folds' users rated, and lists none.
+        first = split(corpus, config.protocol)
+        if not any(spec.reaches_beyond(first) for spec in lists):
+            config = config.model_copy(update={"folds": 1})
     return config.model_copy(update={"ranked": config.rankings[-1]})
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cinetaxa.datasets import CATALOGUE_COLUMNS, TAGGING_COLUMNS, Dataset, RowLocator, read_table
+from cinetaxa.datasets import TAGGING_COLUMNS, Dataset, RowLocator, find_header, read_table
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.splits import USER_FOLDED, Split
 from cinetaxa.storage import digest_table
@@ -21,7 +21,12 @@ File = str | PathLike[str]
 Lists = File | Iterable[File] | Mapping[str, File | pd.DataFrame]
 """Files of `user item rank` rows, or such files and DataFrames by label."""
 
-_COLUMNS = {"user": TAGGING_COLUMNS["user"], "item": CATALOGUE_COLUMNS["item"], "rank": ("rank", "position")}
+_COLUMNS = {
+    "user": TAGGING_COLUMNS["user"],
+    "item": TAGGING_COLUMNS["item"],
+    "rank": ("position",),
+    "score": ("prediction", "pred", "predicted rating", "est"),
+}
 _OWN_IDS = "Use the data's own ids, as `split` writes them; an export's are mapped back by its ids/ folder."
 
 
@@ -39,38 +44,29 @@ class ListsSpec:
 
     @classmethod
     def read(cls, label: str, source: File | pd.DataFrame, dataset: Dataset) -> Self:
-        """Read `user item rank` rows, in any order. A rank gives only the order, so it may start anywhere."""
-        if isinstance(source, pd.DataFrame):
-            if missing := [name for name in _COLUMNS if name not in source]:
-                raise InputError(
-                    f"The lists {label} need the columns user, item and rank, and lack {missing[0]}."
-                )
-            rows, locator = (
-                source[list(_COLUMNS)].astype("str").reset_index(drop=True),
-                RowLocator(label, "row"),
-            )
-        else:
-            rows, locator = (
-                read_table(Path(source), _COLUMNS, required=list(_COLUMNS)),
-                RowLocator(str(source)),
-            )
+        """Read `user item rank` or `user item score` rows, in any order."""
+        rows, locator = _read_rows(label, source)
         if rows.empty:
             raise InputError(f"{locator.name} holds no list.")
         known = {"user": dataset.ratings["user"].cat.categories, "item": pd.Index(dataset.items["item"])}
         for column, ids in known.items():
-            if (marked := ~rows[column].isin(ids)).any():
-                rows.loc[marked, column] = unmark(rows[column][marked])
+            if (odd := ~rows[column].isin(ids)).any():
+                # NumPy and pandas turn ids into floats when they share an array with scores.
+                rows.loc[odd, column] = unmark(rows[column][odd]).str.replace(
+                    r"^(\d+)\.0+$", r"\1", regex=True
+                )
                 locator.refuse(rows[column], ~rows[column].isin(ids), f"unknown {column} {{}}. {_OWN_IDS}")
-        ranks = pd.to_numeric(rows["rank"], errors="coerce").astype(float)
-        locator.refuse(
-            rows["rank"], ~(ranks >= 0) | (ranks % 1 != 0), "the rank {} is not a whole number from 0 up."
-        )
-        rows = rows.assign(rank=ranks, position=known["item"].get_indexer(rows["item"]))
         locator.refuse(
             rows["item"], rows.duplicated(["user", "item"]), "film {} is in this user's list twice."
         )
-        locator.refuse(rows["user"], rows.duplicated(["user", "rank"]), "user {} has two films at this rank.")
-        return cls(label, rows.sort_values("rank", kind="stable")[["user", "item", "position"]], locator)
+        rows = rows.assign(order=_order(rows, locator), position=known["item"].get_indexer(rows["item"]))
+        return cls(label, rows.sort_values(["order", "position"])[["user", "item", "position"]], locator)
+
+    def reaches_beyond(self, split: Split) -> bool:
+        """Whether a list holds a film that its user rated, for a user whom this fold does not test."""
+        ratings, pair = split.whole.ratings, ["user", "item"]
+        others = pd.MultiIndex.from_frame(ratings.loc[~ratings["user"].isin(split.tested), pair])
+        return bool(pd.MultiIndex.from_frame(self.rows[pair]).isin(others).any())
 
     def seeded(self, seed: int) -> Self:
         """The same lists: they were made once."""
@@ -122,6 +118,33 @@ class ListsSpec:
             self.locator.refuse(
                 rows["item"], ~pd.MultiIndex.from_frame(rows[["user", "item"]]).isin(held), cause
             )
+
+
+def _read_rows(label: str, source: File | pd.DataFrame) -> tuple[pd.DataFrame, RowLocator]:
+    """The cells of a file or a DataFrame as text, under the names in `_COLUMNS`."""
+    if not isinstance(source, pd.DataFrame):
+        return read_table(Path(source), _COLUMNS, required=["user", "item"]), RowLocator(str(source))
+    table = source.reset_index(allow_duplicates=True) if any(source.index.names) else source
+    table = table.loc[:, ~table.columns.duplicated()]
+    places = find_header(["\t".join(map(str, table))], _COLUMNS, ["user", "item"], label).positions
+    rows = table.iloc[:, list(places.values())].set_axis(list(places), axis="columns")
+    return rows.astype("str").fillna("").reset_index(drop=True), RowLocator(label, "row")
+
+
+def _order(rows: pd.DataFrame, locator: RowLocator) -> pd.Series:
+    """A number for each row that is lowest for a user's best film: its rank, or else its negated score."""
+    if "rank" in rows:
+        ranks = pd.to_numeric(rows["rank"], errors="coerce").astype(float)
+        cause = "the rank {} is not a whole number from 0 up. If these are scores, head the column `score`."
+        locator.refuse(rows["rank"], ~(ranks >= 0) | (ranks % 1 != 0), cause)
+        twice = rows.assign(rank=ranks).duplicated(["user", "rank"])
+        locator.refuse(rows["user"], twice, "user {} has two films at this rank.")
+        return ranks
+    if "score" not in rows:
+        raise InputError(f"{locator.name} needs a column `rank`, lowest first, or `score`, highest first.")
+    scores = pd.to_numeric(rows["score"], errors="coerce").astype(float)
+    locator.refuse(rows["score"], scores.isna(), "the score {} is not a number.")
+    return -scores
 
 
 def list_sources(lists: Lists | None) -> list[Path] | Mapping[str, File | pd.DataFrame]:

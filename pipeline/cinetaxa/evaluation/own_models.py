@@ -6,6 +6,7 @@ import inspect
 import runpy
 import sys
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from threading import Lock
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
@@ -121,7 +123,8 @@ class OwnSpec:
 
     def fit(self, train: Corpus) -> "FittedModel":
         """A new copy of the model, fitted on the training data."""
-        source = self.source
+        source, films = self.source, pd.Index(train.dataset.items["item"])
+        train = _private_copy(train)
         if not isinstance(source, type):
             model = copy.deepcopy(source)
         elif not issubclass(source, Recommender):
@@ -133,10 +136,11 @@ class OwnSpec:
             else:
                 settings = _settings_class(source).parse(self.arguments, self.model)
                 if _learns_arrays(source):
-                    return FittedModel(self.label, source.fit(train, settings))
+                    return FittedModel(self.label, source.fit(train, settings), films)
                 model = source(train.dataset, settings, {})
+        _check_signatures(model, self.model)
         model.fit(train)
-        return FittedModel(self.label, model)
+        return FittedModel(self.label, model, films)
 
 
 @dataclass(frozen=True)
@@ -145,13 +149,16 @@ class FittedModel:
 
     label: str
     model: Any
+    films: pd.Index
 
     def score(self, histories: Histories) -> NDArray[np.float64]:
         """A copy of the model's scores, which the caller may write in."""
         shape = len(histories), histories.n_items
         with _ONE_AT_A_TIME:
-            given = self.model.score(histories)
-            scores = np.array(given.toarray() if issparse(given) else given, np.float64, order="C")
+            scores = self._as_array(self.model.score(histories))
+            if scores.shape == shape[1:]:  # one row may mix the block's histories, so each is asked alone
+                alone = (histories.take(slice(row, row + 1)) for row in range(len(histories)))
+                scores = np.vstack([self._as_array(self.model.score(history)) for history in alone])
         if scores.shape != shape:
             raise InputError(
                 f"{self.label}.score gave the shape {scores.shape}, not {shape}: it needs a row for each "
@@ -160,6 +167,31 @@ class FittedModel:
         if np.isnan(scores).any():
             raise InputError(f"{self.label}.score gave NaN. Give -inf to a film that must not be listed.")
         return scores
+
+    def _as_array(self, given: Any) -> NDArray[np.float64]:
+        """Scores in the catalogue's order. Those that are labelled with film ids go by their labels."""
+        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping | pd.Series):
+            return np.vstack(list(map(self._as_array, given)))
+        try:
+            if isinstance(given, Mapping):
+                given = pd.Series(dict(given), dtype=float)
+            if isinstance(given, pd.Series | pd.DataFrame):
+                given = self._by_film(given)
+            return np.array(given.toarray() if issparse(given) else given, np.float64, order="C")
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{self.label}.score must give numbers, as users × films: {error}") from None
+
+    def _by_film(self, scores: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
+        labels = scores.axes[-1]
+        if labels.equals(pd.RangeIndex(len(self.films))):
+            return scores
+        # A number could be an id or a position, and a wrong guess would pass for a poor model.
+        if len(unknown := labels[~labels.astype(object).isin(self.films.astype(object))]):
+            raise InputError(
+                f"{self.label}.score labels a film {unknown.tolist()[0]!r}. Use the ids as text, "
+                'as in dataset.items["item"], or give an array in that order.'
+            )
+        return scores.reindex(self.films, axis=scores.ndim - 1, fill_value=-np.inf)
 
     def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float64]:
         """The scores of pairs of a row and a film's position."""
@@ -184,6 +216,26 @@ def typed_value(value: Any) -> Any:
         return ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
     except (ValueError, SyntaxError, TypeError):
         return value
+
+
+def _private_copy(corpus: Corpus) -> Corpus:
+    """The corpus with tables of its own, so that a model which edits them changes no other model's data."""
+
+    def copied(value: Any) -> Any:
+        tables = {name: each.copy() for name, each in vars(value).items() if isinstance(each, pd.DataFrame)}
+        return replace(value, **tables)
+
+    graphs = {name: copied(graph) for name, graph in corpus.graphs.items()}
+    return replace(corpus, dataset=copied(corpus.dataset), graphs=graphs)
+
+
+def _check_signatures(model: Any, name: str) -> None:
+    for method, argument in ("fit", "corpus"), ("score", "histories"):
+        try:
+            with suppress(ValueError):  # compiled methods may have no signature
+                inspect.signature(getattr(model, method)).bind(argument)
+        except TypeError:
+            raise InputError(f"{name}.{method} must take one argument: {method}(self, {argument}).") from None
 
 
 def _concrete(recommender: type) -> Any:

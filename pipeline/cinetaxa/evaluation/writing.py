@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
+from string import Template
 
 import pandas as pd
 
@@ -33,6 +34,15 @@ _MARKUP = {
         "lower": r"$^\downarrow$",
     },
 }
+_LATEX_TABLE = Template(r"""% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.
+\begin{table}
+\centering\small
+\caption{$caption}\smallskip
+\providecommand{\resizebox}[3]{#3}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
+$tabular}
+\end{table}
+""")
 
 
 def split_files(folder: str | PathLike[str]) -> dict[str, Path]:
@@ -137,8 +147,7 @@ def _table(evaluation: Evaluation, rows: pd.DataFrame, subject: str, form: str) 
     text = " ".join([*caption, *(escape(note, form) for note in about["notes"])])
     if form == "md":
         return f"{text}\n\n{body}"
-    start = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small", rf"\caption{{{text}}}"]
-    return "\n".join([*start, body + r"\end{table}", ""])
+    return _LATEX_TABLE.substitute(caption=text, tabular=body.rstrip())
 
 
 def _column(rows: pd.DataFrame, markup: dict[str, str]) -> Iterator[tuple[str, str]]:
