@@ -90,3 +90,20 @@ def test_filtered_films_are_in_no_file_and_the_card_has_each_step(sample, tmp_pa
         f"{steps[0]['before']['ratings']:,} → {steps[0]['after']['ratings']:,}"
         in (done.path / "README.md").read_text()
     )
+
+
+def test_a_run_exports_no_filtered_sequel_and_no_rare_concept(sample, whole, tmp_path):
+    sequels = sample.corpus.graphs["dbpedia"].facts.query("relation == 'sequel'")
+    pages = sample.linking("dbpedia").links.set_index("iri")["item"]
+    gone = sequels["value"][sequels["value"].isin(pages.index)].iloc[0]
+    dataset, folder = sample.dataset, sample.path.parent
+    unrated = dataset.subset(ratings=dataset.ratings["item"] != pages[gone])
+    workspace = Workspace(tmp_path / "workspace")
+    workspace.run(unrated, dbpedia=folder / "dbpedia", model="popular", k_core=1)
+    done = workspace.export(tmp_path / "core")
+    assert not [name for name, content in contents(done.path).items() if gone.encode() in content]
+    assert "sequel" in set(table(done, "relations")["label"])
+
+    workspace.run(dataset, dbpedia=folder / "dbpedia", model="popular", min_attribute_films=8, force=True)
+    direct = table(workspace.export(tmp_path / "common", "parquet"), "attributes").query("direct")
+    assert direct.groupby("entity").size().min() >= 8 and "curated" in set(direct["taxonomy"])

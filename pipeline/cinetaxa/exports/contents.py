@@ -68,6 +68,7 @@ class ExportContents:
     split: Split | None
     hierarchy_influence: float
     sequence_length: int | None = None
+    min_attribute_films: int = 0
 
     @property
     def dataset(self) -> Dataset:
@@ -77,7 +78,7 @@ class ExportContents:
     @cached_property
     def graphs(self) -> dict[str, FilmGraph]:
         """The graph of each source and of `curated`."""
-        return exported_graphs(self.corpus)
+        return exported_graphs(self.corpus, self.min_attribute_films)
 
     def linking(self, source: str) -> Linking:
         """A source's links and unlinked films, among those of the catalogue."""

@@ -148,6 +148,7 @@ def export(
     name: str | None = None,
     hierarchy_influence: float | None = None,
     sequence_length: int | None = None,
+    min_attribute_films: int = 0,
     dry_run: bool = False,
     warnings: Sequence[str] = (),
 ) -> Export:
@@ -161,6 +162,7 @@ def export(
         name: The dataset's name in file names and configurations.
         hierarchy_influence: The share of a weight that passes to each next ancestor; the paper's by default.
         sequence_length: The longest history in the files for RecBole's sequential models; 0 for no files.
+        min_attribute_films: Leave out the direct attributes in `curated` that fewer films have.
         dry_run: Check and plan, but write nothing. `output` may then be None.
         warnings: Further warnings for the top of the card.
     """
@@ -186,6 +188,7 @@ def export(
         frozen,
         influence,
         sequence_length,
+        min_attribute_films,
     )
     notes, absent = _collect_notes(contents, {*asked, *kept})
     plan = Export(None, card.describe(contents, notes, [*warnings, *absent]))

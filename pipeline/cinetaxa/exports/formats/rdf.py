@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 
+import pandas as pd
+
 from cinetaxa import __version__
 from cinetaxa.curation import CURATED, Curated, curation_inputs
 from cinetaxa.exports.contents import ExportContents, LoaderNote, Provenance
@@ -141,7 +143,21 @@ def _entities(contents: ExportContents, catalogue: str) -> Iterator[str]:
             yield f"{terms[head]} {relations[relation]} {terms[tail]} .\n"
 
 
-def _triples(contents: ExportContents) -> Iterator[str]:
+def _catalogue_fields(contents: ExportContents) -> Iterator[str]:
+    """Triples for each film's year and its ids on other sites."""
+    films = contents.dataset.items
+    for iri, year, imdb, tmdb in zip(
+        contents.ids.items["iri"], films["year"], films["imdb"], films["tmdb"], strict=True
+    ):
+        if pd.notna(year):
+            yield _about(iri_term(iri), (CINETAXA.year, literal_term(str(year), datatype=XSD.integer)))
+        for site, id_ in ("imdb", imdb), ("tmdb", tmdb):
+            if id_:
+                yield _about(iri_term(iri), (CINETAXA[site], literal_term(id_)))
+
+
+def triples(contents: ExportContents) -> Iterator[str]:
+    """The whole graph as N-Triples, in a fixed order."""
     dataset = contents.dataset
     catalogue = iri_term(urn(dataset.edition, "data", digest(dict(dataset.checksums))[:16]))
     yield _about(_AGENT, _is_a(PROV.SoftwareAgent), (RDFS.label, literal_term(f"cinetaxa {__version__}")))
@@ -155,6 +171,7 @@ def _triples(contents: ExportContents) -> Iterator[str]:
     if contents.corpus.curated is not None:
         yield from _curated(contents.corpus.curated, contents, catalogue)
     yield from _entities(contents, catalogue)
+    yield from _catalogue_fields(contents)
 
 
 def _source_iris(contents: ExportContents) -> Iterator[str]:
@@ -182,7 +199,7 @@ def _usable_prefixes(contents: ExportContents) -> dict[str, str]:
 
 def write(contents: ExportContents, folder: Path) -> None:
     """Write one Turtle file, and the SHACL shapes that it conforms to."""
-    write_rdf(_triples(contents), folder / f"{contents.name}.ttl", _usable_prefixes(contents))
+    write_rdf(triples(contents), folder / f"{contents.name}.ttl", _usable_prefixes(contents))
     write_text(
         folder / "shacl" / "shapes.ttl",
         files("cinetaxa.exports.formats").joinpath("shapes.ttl").read_text("utf-8"),

@@ -70,11 +70,15 @@ class Publishing:
         """Write datasets for other tools."""
         check_outputs(self.store, [output])
         corpus = self.service.corpus
-        sources = {name: self._provenance(name) for name in corpus.graphs}
+        sources = {name: self.provenance(name) for name in corpus.graphs}
         warnings = [SIMULATED] if is_sample(corpus.dataset) else []
+        options = {
+            "min_attribute_films": self.service.deployment.inputs.get("min_attribute_films") or 0,
+            **options,
+        }
         return exports.export(corpus, sources, output, formats, warnings=warnings, **options)
 
-    def _provenance(self, name: str) -> Provenance:
+    def provenance(self, name: str) -> Provenance:
         """What is known of a graph's source, less the paths, times and request counts of this workspace."""
         event = self.store.state.graphs[name]
         source = event.origin["source"]
