@@ -31,7 +31,7 @@ ROWS = {
     "three sources, hierarchy": (ALL, "hierarchy"),
     "three sources, curated": (ALL, "curated"),
 }
-PROTOCOLS = {"temporal": {}, "cold-items": {}, "newcomers": {"folds": 5}}
+PROTOCOLS = {"temporal": {}, "cold-items": {}, "newcomers": {"folds": 2}}
 OTHER_NAMES = {"animation": "animated", "children's": "children's film"}
 """What the sources call a genre, where its everyday name finds nothing."""
 

@@ -103,7 +103,8 @@ def test_a_branch_can_be_left_out(table):
 
 
 def test_a_newcomer_names_concepts_and_dislikes(table):
-    found = table("recommend", "--concept", "amber", "--disliked", "Amber Road", "-n", 4)
+    found = table("recommend", "--concept", "amber", "--disliked", "Amber Road", "-n", 4, "--explain")
+    assert set(found["because"]) == {"under amber"}
     assert set(found["item"]) == {"1", "2", "10", "20"}
 
 

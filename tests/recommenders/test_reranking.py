@@ -99,10 +99,15 @@ def test_the_dial_ends_at_zero_and_one(adventure):
 
 def test_named_concepts_and_films_share_the_places():
     horror, westerns = range(3, 81, 4), range(4, 81, 4)
-    assert kinds(MODEL.recommend_liked(Newcomer(concepts=[horror]))) == [2] * 10
-    assert kinds(MODEL.recommend_liked(Newcomer(concepts=[horror, westerns]), n=4)) == [2, 3, 2, 3]
-    assert kinds(MODEL.recommend_liked(Newcomer([1, 5, 9], concepts=[horror]), n=4)) == [2, 0, 2, 0]
-    small = MODEL.recommend_liked(Newcomer(concepts=[[80]]), n=3)["item"].tolist()
+    assert kinds(MODEL.recommend_liked(Newcomer(concepts={"horror": horror}))) == [2] * 10
+    assert kinds(MODEL.recommend_liked(Newcomer(concepts={"horror": horror, "western": westerns}), n=4)) == [
+        2,
+        3,
+        2,
+        3,
+    ]
+    assert kinds(MODEL.recommend_liked(Newcomer([1, 5, 9], concepts={"horror": horror}), n=4)) == [2, 0, 2, 0]
+    small = MODEL.recommend_liked(Newcomer(concepts={"tiny": [80]}), n=3)["item"].tolist()
     assert small == ["80", *MODEL.recommend_liked([], n=2)["item"]]
 
 

@@ -171,7 +171,7 @@ class Recommender(ABC, Generic[S]):
         newcomer = Newcomer.of(films)
         history, disliked = newcomer.history(self.dataset), film_positions(self.dataset, newcomer.disliked)
         n, allowed = self._limits(n, candidates)
-        branches = [item_mask(self.dataset, concept) for concept in newcomer.concepts]
+        branches = [item_mask(self.dataset, ids) for ids in newcomer.concepts.values()]
         if branches and len(history.items):
             branches.append(np.ones(history.n_items, bool))  # the share of the named films
         aversion = None

@@ -12,7 +12,7 @@ from cinetaxa import curation, progress
 from cinetaxa.features import ConceptPath, Corpus, SharedConceptPaths
 from cinetaxa.recommenders.base import Recommender
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.ids import Ids, item_positions, user_positions
+from cinetaxa.recommenders.ids import Ids, item_mask, item_positions, user_positions
 from cinetaxa.recommenders.newcomers import Newcomer
 
 if TYPE_CHECKING:
@@ -30,11 +30,28 @@ _paths: WeakKeyDictionary[Corpus | Curated, SharedConceptPaths] = WeakKeyDiction
 
 
 class _Reason(NamedTuple):
-    """A film, by position, with what it adds to a listed film's score, and the path between the two."""
+    """A liked film, with what it adds to a listed film's score and the path to it; or a liked concept."""
 
-    film: int
-    amount: float
-    path: ConceptPath | None
+    item: str | None = None
+    title: str | None = None
+    amount: float | None = None
+    path: ConceptPath | None = None
+    label: str | None = None
+
+    def __str__(self) -> str:
+        return f"under {self.label}" if self.item is None else f"{self.title} {self.amount:+.3g}"
+
+    def as_dict(self) -> dict[str, Any]:
+        path = self.path
+        steps = zip(path.iris, path.labels, strict=True) if path else ()
+        return {
+            "item": self.item,
+            "title": self.title,
+            "amount": self.amount and float(f"{self.amount:.6g}"),
+            "concept": path and path.concept,
+            "label": path.labels[path.turn] if path else self.label,
+            "path": [{"concept": iri, "label": label} for iri, label in steps],
+        }
 
 
 def explain(
@@ -42,45 +59,40 @@ def explain(
 ) -> pd.DataFrame:
     """Add reasons to a table of `recommend`, `similar`, or `recommend_liked` (pass the same `liked`).
 
-    `because` names the liked films that add most to the score, each with what it adds. `path` joins the
-    film to one of them through a concept of `curated`. Either is empty where there is nothing to say.
+    `because` names a newcomer's concepts that hold the film, and the liked films that add most to its
+    score, each with what it adds. `path` joins the film to one of them through a concept of `curated`.
+    Either is empty where there is nothing to say.
     `reasons` holds both as a list of dictionaries. The tag models add the shared `tags`, also as a
     `tag_list`. Similar films get no `because`. A corpus without `curated` is curated first.
     """
-    dataset, paths = model.dataset, _paths_of(corpus)
-    items, columns = item_positions(dataset, table["item"]), {}
+    dataset, newcomer = model.dataset, None if liked is None else Newcomer.of(liked)
+    items, tags = item_positions(dataset, table["item"]), None
     if "film" in table:
         films = item_positions(dataset, table["film"])
-        terms, tags = [[pair] for pair in zip(films.tolist(), table["score"].tolist(), strict=True)], None
+        terms = [[pair] for pair in zip(films.tolist(), table["score"].tolist(), strict=True)]
     else:
-        histories = model.histories if liked is None else Newcomer.of(liked).history(dataset)
-        rows = user_positions(dataset, table["user"]) if liked is None else np.zeros_like(items)
+        histories = newcomer.history(dataset) if newcomer else model.histories
+        rows = np.zeros_like(items) if newcomer else user_positions(dataset, table["user"])
         terms, tags = _largest_terms(model, histories, rows, items, corpus.curated)
-    lines = [
-        [_Reason(film, amount, paths.between(item, film)) for film, amount in pairs]
-        for item, pairs in zip(items.tolist(), terms, strict=True)
-    ]
 
-    named = sorted({reason.film for reasons in lines for reason in reasons})
+    paths, named = _paths_of(corpus), sorted({film for pairs in terms for film, _ in pairs})
     ids, titles = (
         dict(zip(named, dataset.items[key].array[named].tolist(), strict=True)) for key in ("item", "title")
     )
-    if "film" not in table:
-        columns["because"] = [
-            "; ".join(f"{titles[film]} {amount:+.3g}" for film, amount, _ in reasons) for reasons in lines
-        ]
-    columns["path"] = [_path_text(*line, titles) for line in zip(table["title"].tolist(), lines, strict=True)]
+    branches = {name: item_mask(dataset, ids) for name, ids in newcomer.concepts.items()} if newcomer else {}
+    lines = [
+        [_Reason(label=name) for name, inside in branches.items() if inside[item]]
+        + [_Reason(ids[film], titles[film], amount, paths.between(item, film)) for film, amount in pairs]
+        for item, pairs in zip(items.tolist(), terms, strict=True)
+    ]
+
+    texts = {} if "film" in table else {"because": ["; ".join(map(str, reasons)) for reasons in lines]}
+    texts["path"] = list(map(_path_text, table["title"].tolist(), lines))
+    lists: dict[str, list[Any]] = {"reasons": [[reason.as_dict() for reason in reasons] for reasons in lines]}
     if tags is not None:
-        columns["tags"] = [", ".join(names) for names in tags]
-    lists: dict[str, list[Any]] = {
-        "reasons": [
-            [_as_dict(ids[film], titles[film], amount, path) for film, amount, path in reasons]
-            for reasons in lines
-        ]
-    }
-    lists |= {} if tags is None else {"tag_list": tags}
+        texts["tags"], lists["tag_list"] = list(map(", ".join, tags)), tags
     return table.assign(
-        **{name: pd.array(texts, "str") for name, texts in columns.items()},
+        **{name: pd.array(values, "str") for name, values in texts.items()},
         **{name: pd.Series(values, table.index, object) for name, values in lists.items()},
     )
 
@@ -120,22 +132,10 @@ def _largest_terms(
     return terms, tags if shared_tags else None
 
 
-def _path_text(title: str, reasons: list[_Reason], titles: dict[int, str]) -> str:
+def _path_text(title: str, reasons: list[_Reason]) -> str:
     """The path to the first reason that shares a specific concept, or else to that with the rarest."""
-    joined = [(film, path) for film, _, path in reasons if path]
+    joined = [(str(reason.title), reason.path) for reason in reasons if reason.path]
     if not joined:
         return ""
-    film, path = min(joined, key=lambda pair: max(pair[1].share, _SPECIFIC))
-    return path.text(title, titles[film])
-
-
-def _as_dict(item: str, title: str, amount: float, path: ConceptPath | None) -> dict[str, Any]:
-    steps = zip(path.iris, path.labels, strict=True) if path else ()
-    return {
-        "item": item,
-        "title": title,
-        "amount": float(f"{amount:.6g}"),
-        "concept": path and path.concept,
-        "label": path and path.labels[path.turn],
-        "path": [{"concept": iri, "label": label} for iri, label in steps],
-    }
+    other, path = min(joined, key=lambda pair: max(pair[1].share, _SPECIFIC))
+    return path.text(title, other)

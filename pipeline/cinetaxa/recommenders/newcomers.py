@@ -1,7 +1,7 @@
 """What someone who is not in the data says of their taste."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -20,13 +20,13 @@ class Newcomer:
     Attributes:
         liked: Films, by title or id, that count as given the best rating, later than all of `ratings`.
         disliked: Films that are not listed, and that lower the films like them.
-        concepts: For each concept that they like, the ids of its films.
+        concepts: The name of each concept that they like, with the ids of its films.
         ratings: Their own `item`, `rating` (on the dataset's scale) and `timestamp`, one row a film.
     """
 
     liked: Ids = ()
     disliked: Ids = ()
-    concepts: Sequence[Ids] = ()
+    concepts: Mapping[str, Ids] = field(default_factory=dict)
     ratings: pd.DataFrame | None = None
 
     @classmethod

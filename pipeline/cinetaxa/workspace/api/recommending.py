@@ -95,7 +95,7 @@ def _to_explain(service: Service) -> Corpus:
 
 
 def _newcomer(service: Service, taste: Taste) -> Newcomer:
-    concepts = [_films_under(service, concept) for concept in _listed(taste.concepts)]
+    concepts = {concept: _films_under(service, concept) for concept in _listed(taste.concepts)}
     return recommenders.Newcomer(
         liked=() if taste.liked is None else _named_films(service, taste.liked, "Liked"),
         disliked=() if taste.disliked is None else _named_films(service, taste.disliked, "Disliked"),
