@@ -61,7 +61,10 @@ def summed_profiles(weights: csr_array, clouds: csr_array) -> csr_array:
 
     The root keeps the tags that most of a history shares, such as `drama`, from drowning the others.
     """
-    return unit_rows((weights @ clouds).sqrt())
+    sums = weights @ clouds
+    shares = scale_rows(sums, 1 / sums.sum(axis=1).clip(min=np.finfo(sums.dtype).tiny))
+    np.sqrt(shares.data, out=shares.data)  # SciPy's own `sqrt` would sort each row first
+    return shares
 
 
 def cosines(profiles: csr_array, clouds: csr_array) -> NDArray[np.float32]:
