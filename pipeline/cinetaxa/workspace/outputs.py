@@ -1,5 +1,6 @@
 """The guard that keeps a command's output from replacing an input or one of the workspace's own files."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from os import PathLike
@@ -86,7 +87,8 @@ def _is_source_file(store: Store, recipe: str, place: str, file: Path) -> bool:
 
 def _files_at(place: object, store: Store) -> Iterator[Path]:
     """The existing files that a command would read for one argument."""
-    if not isinstance(place, str | PathLike) or not place or sparql.is_endpoint(str(place)):
+    # Unlike those of `Path`, these functions take any text, such as a long query.
+    if not isinstance(place, str | PathLike) or not os.path.exists(os.path.expanduser(place)):  # noqa: PTH110, PTH111
         return
     path = Path(place).expanduser()
     if path.is_file():
@@ -94,8 +96,7 @@ def _files_at(place: object, store: Store) -> Iterator[Path]:
         if path.suffix.lower() == ".toml":
             with suppress(CinetaxaError):
                 yield from taxonomy.load_recipe(path).query_files.values()
-    if path.exists():
-        with suppress(CinetaxaError):
-            yield from sparql.rdf_files(path)
-        with suppress(CinetaxaError):
-            yield from datasets.data_files(path, downloads=store.downloads, offline=True)
+    with suppress(CinetaxaError):
+        yield from sparql.rdf_files(path)
+    with suppress(CinetaxaError):
+        yield from datasets.data_files(path, downloads=store.downloads, offline=True)

@@ -1,19 +1,19 @@
-"""The cache of stage results. Each is a folder, named after the hash of its inputs."""
+"""The cache of stage results. Each is a folder, named after a hash of its inputs and of the code."""
 
 import logging
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import cinetaxa
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder
-from cinetaxa.storage import RecordFormat, checksum_file, digest, digest_file, discard, evict, mark_used
+from cinetaxa.fingerprint import code_digest
+from cinetaxa.storage import RecordFormat, checksum_file, digest, discard, evict, mark_used
 from cinetaxa.text import now
 
 log = logging.getLogger(__name__)
@@ -26,12 +26,6 @@ KEPT = 3
 
 _RECORD = "artefact.json"
 _FORMAT = RecordFormat(1, "Run again to remake it.")
-
-
-@cache
-def code_digest() -> str:
-    """A hash of all of cinetaxa's code. It is part of every key, so other code never meets a stale result."""
-    return digest(list(map(digest_file, sorted(Path(cinetaxa.__file__).parent.rglob("*.py")))))
 
 
 @dataclass(frozen=True)
