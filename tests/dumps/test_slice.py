@@ -39,7 +39,14 @@ NOISE = {
         f"<{FB}m.Noise>\t<{FB}type.property.schema>\t<{FB}film.film.genre>\t.",
         f"<{FB}m.f1>\t<{FB}Noise.runtime>\t4.5\t.",
     ],
-    "wikidata": [f"<{WD}Noise> <{WDT}P31> <{WD}Q5> .", f'<{WD}Noise> {LABEL} "Noise"@en .'],
+    "wikidata": [
+        f"<{WD}Noise> <{WDT}P31> <{WD}Q5> .",
+        f'<{WD}Noise> {LABEL} "Noise"@en .',
+        f'<{WD}Noise> <{WDT}P345> "nm0000001" .',
+        f"<{WD}Noise_band> <{WDT}P136> <{WD}Q1> .",
+        f"<https://fr.wikipedia.org/wiki/Noise> <http://schema.org/about> <{WD}Q1000> .",
+        *(f'<{WD}Q1000> {LABEL} "Noise"@{tag} .' for tag in ("de", "ceb", "en-gb", "zh-Hant", "be-tarask")),
+    ],
 }
 
 
@@ -125,7 +132,7 @@ EDGE = f"<{R}Category:A> {BROADER} <{R}Category:Film> .\n".encode()
         (b"<a:a> <a:b> <a:c> .\n", "old.nt", "is of use to the recipe"),
         (b"", "old.nt", "is of use to the recipe"),
         (b"x" * (9 << 20), "old.nt", "a line of over 8 MiB"),
-        (EDGE, "dump.nt", "is one of the dumps"),
+        (EDGE, "dump.nt", "is an input of this command"),
         (EDGE, "out.rdf", "end its name in .nt"),
     ],
     ids=range(8),

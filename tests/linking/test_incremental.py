@@ -38,7 +38,7 @@ def test_the_other_films_cost_no_query_and_their_overrides_no_warning(tmp_path, 
         monkeypatch.setattr(source, "select", recording)
         recipe = load_recipe("dbpedia")
         link(catalogue("Ran (1985)"), recipe, source, overrides=tmp_path / "overrides.tsv", taken=TAKEN)
-    assert asked == {DBR + "Ran"} and not caplog.text
+    assert asked == {DBR + "Ran", DBR + "Ran_(film)", DBR + "Ran_(1985_film)"} and not caplog.text
 
 
 def test_new_films_that_a_source_lacks_are_no_error(tmp_path):

@@ -98,8 +98,6 @@ def test_a_faulty_recipe_is_named_with_its_fault(tmp_path, text, message):
 def test_a_missing_or_unreadable_recipe(tmp_path):
     with pytest.raises(InputError, match="dbpedia, freebase, wikidata"):
         load_recipe("dbpeida")
-    with pytest.raises(InputError, match="not UTF-8"):
-        load_recipe(written(tmp_path, VALID, "utf-16"))
 
 
 def test_a_query_must_suit_its_role(tmp_path):

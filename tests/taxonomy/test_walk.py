@@ -208,4 +208,4 @@ def test_one_query_a_level_and_one_for_the_roots_label():
     with source_of(triples(edges)) as source:
         source.select = Mock(wraps=source.select)
         assert extract(DBPEDIA, source).height == 3
-    assert [len(call.args[1]) for call in source.select.call_args_list] == [1, 9, 90, 900, 1]
+    assert [len(call.args[1]) for call in source.select.call_args_list[:-1]] == [1, 9, 90, 900, 1]

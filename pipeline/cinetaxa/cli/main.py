@@ -21,7 +21,7 @@ COMMANDS = {
     "demo": ["demo"],
     "run": ["run", "update"],
     "deployments": ["history", "rollback", "prune"],
-    "extract": ["extract"],
+    "extract": ["extract", "check-source"],
     "link": ["link"],
     "slice": ["slice"],
     "recommend": ["recommend", "similar"],

@@ -1,1 +1,1 @@
-from .slicing import Problem as Problem, SliceReport as SliceReport, slice_dumps as slice_dumps
+from .slicing import SliceReport as SliceReport, slice_dumps as slice_dumps

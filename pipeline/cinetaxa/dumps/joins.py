@@ -43,6 +43,8 @@ def _match(branch_plan: BranchPlan, values: Bindings, spool: LineSpool) -> list[
     """The edges that match each pattern of a branch, by a forward and a backward pass. Narrows `values`."""
     for pattern in branch_plan.branch:
         values |= {end: hash_terms([end]) for end in (pattern.subject, pattern.object) if end.startswith("<")}
+        if pattern.objects is not None and pattern.object not in values:
+            values[pattern.object] = distinct(hash_terms(pattern.objects))
     waiting, outward = list(branch_plan.branch), []
     while waiting:
         pattern = min(waiting, key=lambda pattern: _candidate_count(pattern, values))

@@ -1,6 +1,6 @@
 """The triple patterns that a query can match, read from rdflib's algebra of it.
 
-The result errs only towards keeping too much: filters are ignored, apart from plain tests of a language.
+The result errs only towards keeping too much: filters are ignored, apart from plain tests of a term.
 """
 
 from collections import defaultdict
@@ -28,11 +28,22 @@ class TriplePattern(NamedTuple):
     predicate: str
     object: str
     languages: frozenset[str] | None = None
-    """The only languages in which the object is of use."""
+    """The only language tags with which the object is of use. `en-` stands for all that start so."""
+    objects: frozenset[str] | None = None
+    """The only IRIs that the object may be."""
+    subject_starts: frozenset[str] | None = None
+    object_starts: frozenset[str] | None = None
+    """The only ways in which the term's text may start."""
 
 
 Branch = tuple[TriplePattern, ...]
 """Patterns that must all match."""
+
+Limits = dict[tuple[str, str], frozenset[str]]
+"""What a filter allows of a variable, by its name and the kind of test: `iris`, `languages` or `starts`."""
+
+_LISTED = "VALUES"
+"""The predicate of a stand-in pattern, which says that its subject is one of its `objects`."""
 
 
 @dataclass
@@ -57,8 +68,12 @@ def query_shape(query: Query) -> QueryShape:
     # The empty block leaves its variable free; the caller knows what fills it.
     text = unpaged_query(query, ())
     reader.shape.branches += reader.read(translateQuery(parseQuery(text)).algebra["p"])
-    branches = [branch for branch in dict.fromkeys(reader.shape.branches) if branch]
-    reader.shape.branches = [fixed for branch in branches for fixed in reader.with_constants(branch)]
+    branches = [
+        tuple(p for p in branch if p.predicate != _LISTED) for branch in _filtered(reader.shape.branches)
+    ]
+    reader.shape.branches = [branch for branch in dict.fromkeys(branches) if branch]
+    if not all(pattern.predicate.startswith("<") for branch in branches for pattern in branch):
+        raise reader.too_wide()
     return reader.shape
 
 
@@ -73,26 +88,71 @@ def _subexpressions(node: Any) -> Iterator[Any]:
             stack += part
 
 
-def _language_tests(test: Any) -> dict[str, frozenset[str]]:
-    """The languages to which a filter confines each variable, by their primary subtags."""
+def _limits(test: Any, known: dict[str, str]) -> Limits | None:
+    """What a filter allows, given the IRIs of some variables. None if it then allows nothing."""
     if not isinstance(test, CompValue):
         return {}
-    if test.name in ("ConditionalAndExpression", "ConditionalOrExpression"):
-        parts = [_language_tests(part) for part in [test.expr, *test.other]]
-        if test.name == "ConditionalAndExpression":
-            return {name: tags for part in parts for name, tags in part.items()}
-        common = set(parts[0]).intersection(*parts)
-        return {name: frozenset().union(*(part[name] for part in parts)) for name in common}
-    if test.name == "Builtin_LANGMATCHES":
-        call, tags = test.arg1, [test.arg2]
-    elif test.name == "RelationalExpression" and test.op in ("=", "IN"):
-        call, tags = test.expr, test.other if isinstance(test.other, list) else [test.other]
+    if test.name not in ("ConditionalAndExpression", "ConditionalOrExpression"):
+        return _simple_limits(test, known)
+    parts = [_limits(part, known) for part in [test.expr, *test.other]]
+    possible = [part for part in parts if part is not None]
+    if test.name == "ConditionalAndExpression":
+        return None if None in parts else {key: values for part in possible for key, values in part.items()}
+    if not possible:
+        return None
+    common = set(possible[0]).intersection(*possible)
+    return {key: frozenset().union(*(part[key] for part in possible)) for key in common}
+
+
+def _simple_limits(test: CompValue, known: dict[str, str]) -> Limits | None:
+    """The same for one comparison of a variable, its language or its start with constants."""
+    if test.name == "RelationalExpression" and test.op in ("=", "!=", "IN"):
+        left, others = test.expr, test.other if isinstance(test.other, list) else [test.other]
+    elif test.name in ("Builtin_LANGMATCHES", "Builtin_STRSTARTS"):
+        left, others = test.arg1, [test.arg2]
     else:
         return {}
-    is_lang = isinstance(call, CompValue) and call.name == "Builtin_LANG" and isinstance(call.arg, Variable)
-    if not is_lang or not all(isinstance(tag, Literal) and str(tag) != "*" for tag in tags):
+    call, variable = (left.name, left.arg) if isinstance(left, CompValue) else ("", left)
+    name, negated = f"?{variable}", test.op == "!="
+    if not isinstance(variable, Variable):
         return {}
-    return {f"?{call.arg}": frozenset(tag.lower().partition("-")[0] for tag in tags)}
+    if not call and all(isinstance(other, URIRef) for other in others):
+        iris = frozenset(f"<{other}>" for other in others)
+        if name in known:
+            return None if (known[name] in iris) == negated else {}
+        return {} if negated else {(name, "iris"): iris}
+    if negated or not all(isinstance(other, Literal) and str(other) != "*" for other in others):
+        return {}
+    if test.name == "Builtin_STRSTARTS":
+        plain = call in ("", "Builtin_STR") and others[0].isascii() and not set(others[0]) & set('"\\\n\r\t')
+        return {(name, "starts"): frozenset(map(str, others))} if plain else {}
+    tags = {tag.lower() for tag in others}
+    ranges = {f"{tag}-" for tag in tags if test.name == "Builtin_LANGMATCHES"}
+    return {(name, "languages"): frozenset(tags | ranges)} if call == "Builtin_LANG" else {}
+
+
+def _filtered(branches: list[Branch], test: Any = None) -> list[Branch]:
+    """The branches with the limits of a filter and of their VALUES, one for each choice of predicates."""
+    found = []
+    for branch in branches:
+        listed = {(p.subject, "iris"): p.objects or frozenset() for p in branch if p.predicate == _LISTED}
+        listed |= _limits(test, {}) or {}
+        names = sorted({p.predicate for p in branch if (p.predicate, "iris") in listed})
+        for choice in product(*(sorted(listed[name, "iris"]) for name in names)):
+            known = dict(zip(names, choice, strict=True))
+            if (limits := _limits(test, known)) is not None:
+                found.append(tuple(_limited(pattern, known, listed | limits) for pattern in branch))
+    return found
+
+
+def _limited(pattern: TriplePattern, known: dict[str, str], limits: Limits) -> TriplePattern:
+    return pattern._replace(
+        predicate=known.get(pattern.predicate, pattern.predicate),
+        languages=limits.get((pattern.object, "languages"), pattern.languages),
+        objects=limits.get((pattern.object, "iris"), pattern.objects),
+        subject_starts=limits.get((pattern.subject, "starts"), pattern.subject_starts),
+        object_starts=limits.get((pattern.object, "starts"), pattern.object_starts),
+    )
 
 
 class _AlgebraReader:
@@ -102,7 +162,6 @@ class _AlgebraReader:
         self.shape = QueryShape()
         self._name = name
         self._fresh = (f"?.{number}" for number in count())
-        self._constants: defaultdict[str, set[str]] = defaultdict(set)
 
     def read(self, node: Any) -> list[Branch]:
         """The branches that a node requires. Those that it merely consults go straight into the shape."""
@@ -117,23 +176,25 @@ class _AlgebraReader:
             return self._join(self.read(node.p1), self.read(node.p2))
         if node.name in ("LeftJoin", "Minus"):
             required = self.read(node.p1)
-            extra = self._restrict_languages(self.read(node.p2), node.expr)
+            extra = _filtered(self.read(node.p2), node.expr)
             self._add_exists_branches(self._join(required, extra), node.expr)
             self.shape.branches += self._join(required, extra)
             return required
         if node.name == "values":
-            for row in node.res:
-                for variable, value in row.items():
-                    self._constants[f"?{variable}"].add(self._term(value))
-                    self.shape.sources[f"?{variable}"].add(self._term(value))
-            return [()]
+            listed = []
+            for variable in node.res[0] if node.res else ():
+                iris = frozenset(self._term(row[variable]) for row in node.res)
+                self.shape.sources[f"?{variable}"] |= iris
+                if all(term.startswith("<") for term in iris):
+                    listed.append(TriplePattern(f"?{variable}", _LISTED, "", objects=iris))
+            return [tuple(listed)]
         if node.name == "ToMultiSet" and not isinstance(node.p, CompValue):
             return [()]
         branches = self.read(node.p)
         if node.name in ("Slice", "Group"):  # it depends on rows that the rest of the query never sees
             self.shape.branches += branches
         if node.name == "Filter":
-            branches = self._restrict_languages(branches, node.expr)
+            branches = _filtered(branches, node.expr)
         made = (
             [(node.var, node.expr)]
             if node.name == "Extend"
@@ -145,30 +206,11 @@ class _AlgebraReader:
         self._add_exists_branches(branches, node.expr)
         return branches
 
-    def with_constants(self, branch: Branch) -> list[Branch]:
-        """Spell out the predicates that a VALUES block lists."""
-        choices = []
-        for pattern in branch:
-            predicates = self._constants.get(pattern.predicate) or {pattern.predicate}
-            if not all(predicate.startswith("<") for predicate in predicates):
-                raise self._too_wide()
-            choices.append([pattern._replace(predicate=predicate) for predicate in sorted(predicates)])
-        return list(product(*choices))
-
     def _add_exists_branches(self, context: list[Branch], expression: Any) -> None:
         for part in _subexpressions(expression):
             if isinstance(part, CompValue) and part.name.endswith("EXISTS"):
                 inner = self.read(translateGroupGraphPattern(part.graph))
                 self.shape.branches += self._join(context, inner)
-
-    def _restrict_languages(self, branches: list[Branch], test: Any) -> list[Branch]:
-        tags = _language_tests(test)
-        return [
-            tuple(
-                pattern._replace(languages=tags.get(pattern.object, pattern.languages)) for pattern in branch
-            )
-            for branch in branches
-        ]
 
     def _join(self, left: list[Branch], right: list[Branch]) -> list[Branch]:
         if len(left) * len(right) > MAX_BRANCHES:
@@ -201,9 +243,9 @@ class _AlgebraReader:
             self.shape.sources[start] |= {first, end}
             self.shape.sources[end] |= {last, start}
             return [()]
-        raise self._too_wide()
+        raise self.too_wide()
 
-    def _too_wide(self) -> InputError:
+    def too_wide(self) -> InputError:
         return InputError(
             f"The query {self._name} can match any predicate, so no dump can be cut down for it. "
             "Name the predicates, in the pattern or in a VALUES block."

@@ -3,6 +3,7 @@
 A pool is a set of IRIs, either concepts or films, that some queries find and others are asked about.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 
@@ -15,7 +16,8 @@ CONCEPTS, FILMS = "concepts", "films"
 
 # The columns whose IRIs are asked about in turn.
 _WALK_COLUMNS = {"concept": CONCEPTS, "child": CONCEPTS, "parent": CONCEPTS, "film": FILMS}
-_LINK_COLUMNS = {"film": FILMS, "redirect": FILMS, "alias": FILMS}
+_LINK_COLUMNS = {"film": FILMS, "redirect": FILMS, "alias": FILMS, "second": FILMS, "third": FILMS}
+_LOOKUPS = ("link/names", "link/addresses", "link/search")
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,12 @@ class BranchPlan:
 
 @dataclass(frozen=True)
 class LineFilter:
-    """The objects and languages that are of use with one predicate. None allows all."""
+    """The limits that all uses of one predicate share, as `TriplePattern` describes them. None allows all."""
 
     objects: frozenset[str] | None
     languages: frozenset[str] | None
+    subject_starts: frozenset[str] | None
+    object_starts: frozenset[str] | None
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ def plan_slice(recipe: Recipe) -> SlicePlan:
         branch_plans += _fact_plans(recipe, facts)
     for role, query in queries.items():
         shape = query_shape(query)
+        if role in _LOOKUPS and "link/films" in queries:  # they find only films that this one lists
+            branch_plans += _lookup_plans(query, shape.branches)
+            continue
         asked = (f"?{query.slot}", pool) if query.slot and (pool := _input_pool(role, queries)) else None
         gives = []
         for column, joined in (_LINK_COLUMNS if role.startswith("link/") else _WALK_COLUMNS).items():
@@ -74,6 +81,20 @@ def plan_slice(recipe: Recipe) -> SlicePlan:
         pools,
         {name: _line_filter([p for p in patterns if p.predicate == name]) for name in predicates},
     )
+
+
+def _lookup_plans(query: Query, branches: list[Branch]) -> list[BranchPlan]:
+    """What a lookup reads about films. Names are of use in the languages in which it asks for them."""
+    tags = frozenset(text.rpartition('"@')[2].lower() for text in query.value_templates if '"@' in text)
+    about_films = [
+        tuple(
+            pattern._replace(languages=tags) if tags and pattern.object == f"?{query.slot}" else pattern
+            for pattern in branch
+            if "?film" in (pattern.subject, pattern.object)
+        )
+        for branch in branches
+    ]
+    return [BranchPlan(branch, ("?film", FILMS), ()) for branch in about_films if branch]
 
 
 def _fact_plans(recipe: Recipe, facts: Query) -> list[BranchPlan]:
@@ -98,13 +119,17 @@ def _input_pool(role: str, queries: dict[str, Query]) -> str | None:
         return CONCEPTS
     if role == "attributes":  # where no query lists the films, a film is whatever has attributes
         return FILMS if "link/films" in queries else None
-    return None if role in ("children", "parents", "link/imdb", "link/tmdb") else FILMS
+    return None if role in ("children", "parents", "link/imdb", "link/tmdb", *_LOOKUPS) else FILMS
 
 
 def _line_filter(uses: list[TriplePattern]) -> LineFilter:
-    objects = frozenset(use.object for use in uses)
-    languages = [use.languages for use in uses if use.languages is not None]
+    def united(limits: Iterable[frozenset[str] | None]) -> frozenset[str] | None:
+        given = list(limits)
+        return None if None in given else frozenset().union(*filter(None, given))
+
     return LineFilter(
-        objects if all(name.startswith("<") for name in objects) else None,
-        frozenset().union(*languages) if len(languages) == len(uses) else None,
+        united(frozenset([use.object]) if use.object.startswith("<") else use.objects for use in uses),
+        united(use.languages for use in uses),
+        united(use.subject_starts for use in uses),
+        united(use.object_starts for use in uses),
     )

@@ -23,6 +23,8 @@ from cinetaxa.parallel import map_on_threads
 
 _NEWLINE, _OPEN, _CLOSE, _DOT, _QUOTE = b'\n<>."'
 _THREADS = 2
+_LONGEST_TAG = 20
+_LOWER_CASE = np.uint64(0x2020202020202020)
 _SLOT_BITS = 18
 _SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
 
@@ -71,12 +73,7 @@ class LineScanner:
         self._object_table = _suffix_table(name for wanted in self._filters for name in wanted.objects or ())
         self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._filters]
         self._fixed = np.array([wanted.objects is not None for wanted in self._filters])
-        self._languages = np.ones((len(predicates), 1 << 16), bool)
-        for row, wanted in zip(self._languages, self._filters, strict=True):
-            if wanted.languages is not None:
-                row[:] = False
-                tags = [tag.encode() for tag in wanted.languages]
-                row[[int.from_bytes(tag, "little") for tag in tags if len(tag) == 2]] = True
+        self._any_language = np.array([wanted.languages is None for wanted in self._filters])
 
     def scan(self, blocks: Iterable[LineBlock]) -> Iterator[tuple[int, CandidateLines]]:
         """Yield each block's dump number and candidates, in order. Two threads keep up with decompression."""
@@ -118,7 +115,8 @@ class LineScanner:
         rows = np.flatnonzero(plain)
         hashes = hash_spans(words, subject_end[rows] + 2, predicate_end[rows] + 1)
         predicates = self._order.take(self._hashes.searchsorted(hashes), mode="clip")
-        useful = is_member(hashes, self._hashes) & self._language_fits(words[dot[rows] - 5], predicates)
+        useful = is_member(hashes, self._hashes) & self._language_fits(data, words, dot[rows], predicates)
+        useful &= self._start_fits(text, starts[rows], predicate_end[rows] + 2, predicates)
         rows, predicates = rows[useful], predicates[useful]
         objects = np.full(len(rows), LITERAL, np.uint64)
         iris = rows[is_iri[rows]]
@@ -141,12 +139,45 @@ class LineScanner:
             len(breaks) - 1, lines, _gather(text, breaks, lines), predicates, subjects, objects, broken
         )
 
-    def _language_fits(self, endings: Hashes, predicates: Positions) -> NDArray[np.bool_]:
-        """Which lines have a wanted language. `endings` look like `"@en .`; tags of other lengths pass."""
-        tagged = endings.astype(np.uint16) == int.from_bytes(b'"@', "little")
-        tagged &= (endings >> np.uint64(32)).astype(np.uint8) <= ord(" ")
-        tags = (endings >> np.uint64(16)).astype(np.uint16) | 0x2020  # in lower case
-        return ~tagged | self._languages[predicates, tags]
+    def _language_fits(
+        self, data: NDArray, words: Hashes, dots: Positions, predicates: Positions
+    ) -> NDArray[np.bool_]:
+        """Which lines have a wanted language, or none. `dots` are the positions of their last characters."""
+        fits = np.ones(len(dots), bool)
+        rows = np.flatnonzero(~self._any_language[predicates] & (data[dots] == _DOT))
+        quotes = dots[rows] - 1
+        moving = np.arange(len(rows))
+        for _ in range(_LONGEST_TAG):
+            moving = moving[data[quotes[moving]] != _QUOTE]
+            quotes[moving] -= 1
+        tagged = words[quotes].astype(np.uint16) == int.from_bytes(b'"@', "little")
+        rows, starts = rows[tagged], quotes[tagged] + 2
+        tags, owners = words[starts] | _LOWER_CASE, predicates[rows]
+        fits[rows] = False
+        for number, wanted in enumerate(self._filters):
+            for tag in filter(None, wanted.languages or ()):
+                head = tag.encode()[:8]
+                same = tags & np.uint64(256 ** len(head) - 1) == int.from_bytes(head, "little")
+                found = np.flatnonzero(same & (owners == number))
+                if not tag.endswith("-"):
+                    following = data.take(starts[found] + len(tag), mode="clip")
+                    found = found[(following <= ord(" ")) | (following == _DOT)]
+                fits[rows[found]] = True
+        return fits
+
+    def _start_fits(
+        self, text: bytes, subjects: Positions, objects: Positions, predicates: Positions
+    ) -> NDArray[np.bool_]:
+        """Which lines have terms that start as wanted, given the positions of their opening marks."""
+        fits = np.ones(len(predicates), bool)
+        for number, wanted in enumerate(self._filters):
+            for allowed, marks in (wanted.subject_starts, subjects), (wanted.object_starts, objects):
+                if allowed is not None:
+                    rows, starts = np.flatnonzero(predicates == number), tuple(map(str.encode, allowed))
+                    fits[rows] &= np.array(
+                        [text.startswith(starts, at + 1) for at in marks[rows].tolist()], bool
+                    )
+        return fits
 
     def _object_fits(self, predicates: Positions, objects: Hashes) -> NDArray[np.bool_]:
         fits = ~self._fixed[predicates]

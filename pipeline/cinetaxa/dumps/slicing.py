@@ -1,12 +1,13 @@
 """Slicing: one pass over the dumps, which writes the lines that a recipe needs to an N-Triples file."""
 
 import bz2
+import logging
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from isal import igzip
 
@@ -18,24 +19,15 @@ from cinetaxa.files import atomic_file
 from cinetaxa.parallel import prefetched
 from cinetaxa.rdf import DUMP_BYTES, SLICE_MARK, input_syntax
 from cinetaxa.sparql import is_endpoint, rdf_files, without_secrets
+from cinetaxa.text import counted
 
 if TYPE_CHECKING:
     from cinetaxa.taxonomy import Recipe
 
+log = logging.getLogger(__name__)
+
 _CHECKED_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class Problem:
-    """A malformed line that was skipped or mended."""
-
-    file: str
-    line: int
-    cause: str
-    mended: bool
-
-    def __str__(self) -> str:
-        return f"{self.file}, line {self.line}: {'mended' if self.mended else 'skipped'}: {self.cause}"
+_LOGGED_PROBLEMS = 10
 
 
 @dataclass
@@ -57,23 +49,44 @@ def slice_dumps(
     recipe: "Recipe | str | Path",
     output: str | Path,
     *,
-    on_problem: Callable[[Problem], None] = lambda problem: None,
+    problems: str | Path | None = None,
 ) -> SliceReport:
-    """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder or `-`."""
+    """Write the triples that a recipe's walk and linker can use. A dump is a file, a folder or `-`.
+
+    The first few skipped or mended lines are logged, and the file `problems` lists them all.
+    """
     output = Path(output)
     files = _dump_files(dumps, output)
-    # Decompression is the slowest step, so it starts before anything else.
-    with prefetched(read_blocks(files), BLOCKS_AHEAD) as blocks, _open_output(output) as stream:
-        slicer = _Slicer(files, on_problem)
+    if problems and Path(problems).resolve() in [path.resolve() for path in (*files, output)]:
+        raise InputError(f"{problems} is a dump or the slice; list the problems elsewhere.")
+    with ExitStack() as stack:
+        # Decompression is the slowest step, so it starts before anything else.
+        blocks = stack.enter_context(prefetched(read_blocks(files), BLOCKS_AHEAD))
+        listing = (
+            stack.enter_context(stack.enter_context(atomic_file(Path(problems))).open("wb"))
+            if problems
+            else None
+        )
+        stream = stack.enter_context(_open_output(output))
+        slicer = _Slicer(files, listing)
         for text in slicer.run(blocks, recipe, output.resolve().parent):
             stream.write(text)
-        if not slicer.report.kept:
-            skipped = f" ({slicer.report.skipped:,} bad lines were skipped)" if slicer.report.skipped else ""
+        report = slicer.report
+        if not report.kept:
+            skipped = f" ({report.skipped:,} bad lines were skipped)" if report.skipped else ""
             raise InputError(
-                f"None of the {slicer.report.read:,} lines of {', '.join(map(dump_name, files))} is of use "
+                f"None of the {report.read:,} lines of {', '.join(map(dump_name, files))} is of use "
                 f"to the recipe{skipped}. Check --for, and give all of a dump's files in one command."
             )
-    return slicer.report
+    if faulty := report.skipped + report.mended:
+        hint = "" if problems or faulty <= _LOGGED_PROBLEMS else " --problems FILE lists them."
+        log.warning(
+            f"{counted(report.skipped, 'bad line')} skipped, "
+            f"{report.mended:,} with illegal IRIs mended.{hint}"
+        )
+    if absent := [name for name, count in report.predicates.items() if not count]:
+        log.info(f"The recipe also reads, but found no use of: {', '.join(absent)}")
+    return report
 
 
 def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
@@ -111,10 +124,10 @@ def _open_output(output: Path) -> Iterator[Any]:
 class _Slicer:
     """Scans, spools, joins and checks the lines of one slice, and counts them."""
 
-    def __init__(self, files: list[Path], on_problem: Callable[[Problem], None]):
+    def __init__(self, files: list[Path], listing: IO[bytes] | None):
         self.report = SliceReport()
         self._files = files
-        self._on_problem = on_problem
+        self._listing = listing
         self._first_lines: list[int] = []
 
     def run(
@@ -184,6 +197,9 @@ class _Slicer:
         self.report.mended += mended
         self.report.skipped += not mended
         dump = self._dump_of(number)
-        self._on_problem(
-            Problem(dump_name(self._files[dump]), number - self._first_lines[dump] + 1, cause, mended)
-        )
+        place = f"{dump_name(self._files[dump])}, line {number - self._first_lines[dump] + 1}"
+        problem = f"{place}: {'mended' if mended else 'skipped'}: {cause}"
+        if self._listing:
+            self._listing.write(f"{problem}\n".encode(errors="replace"))
+        if self.report.skipped + self.report.mended <= _LOGGED_PROBLEMS:
+            log.warning(problem)

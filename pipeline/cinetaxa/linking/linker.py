@@ -20,7 +20,7 @@ from cinetaxa.linking.reading.iri_rules import IriRules
 from cinetaxa.linking.reading.queries import LinkQueries
 from cinetaxa.linking.stage_key import intermediate_recipe
 from cinetaxa.sparql import Source
-from cinetaxa.taxonomy import Recipe
+from cinetaxa.taxonomy import Recipe, default_recipe, load_recipe
 
 log = logging.getLogger(__name__)
 
@@ -45,18 +45,24 @@ def link(
             override says so. The source is not asked about these rows.
     """
     finder = CandidateFinder(recipe, source)
+    if taken is None:  # a part of the catalogue may be settled without this request
+        finder.list_if_small()
     intermediate = intermediate_recipe(recipe)
-    if intermediate and not known and LinkQueries(intermediate, source).pairs("films"):
+    if not intermediate and finder.is_empty and recipe.name != default_recipe() and taken is None:
+        intermediate = load_recipe(default_recipe())
+    if intermediate and not known and LinkQueries(intermediate, source).count("films", 1):
         # The taken IRIs are this source's, so the intermediate one is told only that `items` is a part.
         none_taken = None if taken is None else taken.iloc[:0]
         known = link(items, intermediate, source, overrides=overrides, taken=none_taken).same_as
     films = read_catalogue(items, known or {})
     constraints = read_constraints(overrides, films, finder, partial=taken is not None)
     rankings = search(films, finder, constraints, _holders(taken, films))
-    if intermediate and films and taken is None and not finder.candidates:
+    if not intermediate_recipe(recipe):
+        finder.require_films()
+    elif intermediate and films and taken is None and finder.is_empty:
         raise InputError(
             f"{', '.join(source.locations)} holds no films of this catalogue that the recipe {recipe.name} "
-            "can find. It finds them by IMDb or TMDb id, which the catalogue and the source must both have, "
+            "can find. It finds them by title if it can, by an IMDb or TMDb id that both have, "
             f"or through the owl:sameAs of {intermediate.name}: give a {intermediate.name} source as well."
         )
     rows = [

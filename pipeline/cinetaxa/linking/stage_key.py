@@ -5,8 +5,8 @@ from cinetaxa.taxonomy import Recipe, bundled_recipes, default_recipe, load_reci
 
 
 def intermediate_recipe(recipe: Recipe) -> Recipe | None:
-    """The recipe whose owl:sameAs statements lead to this source; None if its own films can be listed."""
-    if "link/films" in recipe.query_files:
+    """The recipe whose owl:sameAs statements lead to this source; None if it needs none and names none."""
+    if "link/films" in recipe.query_files and not recipe.link.through:
         return None
     return load_recipe(recipe.link.through or default_recipe())
 

@@ -1,5 +1,6 @@
 from .access import Access as Access, NotCachedError as NotCachedError
 from .answer_store import accept_answers as accept_answers
+from .contact import require_contact as require_contact
 from .credentials import endpoint_identity as endpoint_identity, login_identity as login_identity
 from .locations import (
     is_endpoint as is_endpoint,
@@ -7,7 +8,13 @@ from .locations import (
     without_login as without_login,
     without_secrets as without_secrets,
 )
-from .query import Query as Query, Row as Row
+from .query import (
+    LiteralTerm as LiteralTerm,
+    Query as Query,
+    Row as Row,
+    checked_sparql as checked_sparql,
+    read_sparql as read_sparql,
+)
 from .source import Source as Source, open_source as open_source
 from .source_files import check_source as check_source
-from .templates import unpaged_query as unpaged_query
+from .templates import count_query as count_query, unpaged_query as unpaged_query

@@ -1,5 +1,6 @@
 """The settings for reaching sources, and the lifetimes of cached answers."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 from cinetaxa.errors import InputError, SourceError
 
 HOUR = 3600
+MAX_PAGE = 10_000
 
 ANSWER_LIFETIME = 6 * 24 * HOUR
 """Seconds for which a cached answer is used. Under a week, so that a weekly job always asks again."""
@@ -30,6 +32,8 @@ class Access:
         refresh: Ask again, whatever is cached.
         reuse_rejected: Use the answers whose result a gate rejected, unless `refresh` is set.
         timeout: The longest wait for one answer, in seconds. The public endpoints give up after 120.
+        deadline: The Unix time after which nothing more is asked.
+        page_rows: The most rows to ask for in one page.
         sleep: Waits between retries. Tests replace it.
         clock: Gives the Unix time by which answers expire. Tests replace it.
     """
@@ -39,6 +43,8 @@ class Access:
     refresh: bool = False
     reuse_rejected: bool = field(default=False, kw_only=True)
     timeout: float = 150
+    deadline: float = field(default=math.inf, kw_only=True)
+    page_rows: int = field(default=MAX_PAGE, kw_only=True)
     sleep: Callable[[float], None] = field(default=lambda seconds: time.sleep(seconds), repr=False)
     clock: Callable[[], float] = field(default=lambda: time.time(), repr=False)
     command_id: str = field(default_factory=lambda: secrets.token_hex(8), init=False, repr=False)

@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode, QuerySolutions, Store
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.rdf import input_syntax, is_iri, load_rdf
+from cinetaxa.rdf import input_syntax, load_rdf
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.disk_stores import open_disk_store
 from cinetaxa.sparql.query import Query
@@ -50,7 +50,7 @@ class EmbeddedStore:
     def select(self, query: Query, iris: Sequence[str] | None, result: ResultRows) -> None:
         """Add all of a query's rows to `result`."""
         # Files with an illegal IRI are refused, so such an IRI matches nothing.
-        legal = list(filter(is_iri, iris or ()))
+        legal = list(filter(templates.is_writable, iris or ()))
         try:
             solutions = self._store.query(templates.unpaged_query(query, legal))
         except RuntimeError as error:

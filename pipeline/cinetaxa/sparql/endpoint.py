@@ -12,7 +12,6 @@ from requests import Response
 
 from cinetaxa import progress
 from cinetaxa.errors import SourceError
-from cinetaxa.rdf import is_iri
 from cinetaxa.sparql import templates
 from cinetaxa.sparql.access import Access, NotCachedError
 from cinetaxa.sparql.answer_store import AnswerStore
@@ -22,7 +21,7 @@ from cinetaxa.sparql.locations import default_graphs, without_secrets
 from cinetaxa.sparql.page_cache import FetchedPage, PageCache
 from cinetaxa.sparql.paging import Pager, PageRequest
 from cinetaxa.sparql.query import Query
-from cinetaxa.sparql.retry_policy import MAX_PAGE, RequestSize, RetryState
+from cinetaxa.sparql.retry_policy import MAX_WAIT, PATIENCE, RequestSize, RetryState
 from cinetaxa.sparql.rows import ResultRows
 from cinetaxa.sparql.transport import Transport
 from cinetaxa.storage import digest
@@ -34,7 +33,7 @@ log = logging.getLogger(__name__)
 class Endpoint:
     """A client for one SPARQL endpoint. It gives all of a query's rows, or raises SourceError."""
 
-    def __init__(self, url: str, access: Access, default_graph: str | None):
+    def __init__(self, url: str, access: Access, default_graph: str | None, patience: float = PATIENCE):
         self.name = without_secrets(url)
         self.answers = AnswerStore(endpoint_identity(url, default_graph), access)
         self.oldest: float | None = None
@@ -42,9 +41,9 @@ class Endpoint:
         self._cache = PageCache(self.name, self.answers, access.clock)
         self._transport = Transport(url, access, default_graph, self._cache.session)
         self._graphs = default_graphs(url, default_graph)
-        self._access = access
+        self._access, self._patience = access, patience
         self._sizes: defaultdict[str, RequestSize] = defaultdict(RequestSize)
-        self._sort_limit = MAX_PAGE
+        self._sort_limit = access.page_rows
         self._opened = access.clock()
         self._replayed = 0
 
@@ -77,7 +76,7 @@ class Endpoint:
         asked: list[str] = []
         ranges = []
         for legal in True, False:  # the two kinds are written differently, so no batch mixes them
-            if group := [iri for iri in iris or () if is_iri(iri) is legal]:
+            if group := [iri for iri in iris or () if templates.is_writable(iri) is legal]:
                 ranges.append((len(asked), len(asked) + len(group)))
                 asked += group
         try:
@@ -100,6 +99,7 @@ class Endpoint:
             if not fetched.page.rows:
                 self.answers.mark_empty(key)
             self.oldest = min(fetched.time, self.oldest or fetched.time)
+            result.fetched = min(result.fetched, fetched.time)
             return fetched.batch, fetched.page
 
         with progress.task(f"Asking {query.name}", len(asked) or None) as advance:
@@ -135,7 +135,12 @@ class Endpoint:
             pager.check(part, page)
             return page
 
-        sizes, tries = self._sizes[query.digest], RetryState(self._transport.public)
+        if (left := self._access.deadline - self._access.clock()) <= 0:
+            raise SourceError(
+                f"{self.name} is too slow: time ran out before {_describe_request(query, iris, request)}."
+            )
+        sizes = self._sizes[query.name]
+        tries = RetryState(self._transport.public, min(self._patience, left), may_overrun=left > MAX_WAIT)
         while True:
             batch, limit = min(sizes.batch, request.stop - request.start), min(sizes.page, self._sort_limit)
             part = request.first(batch)
@@ -143,14 +148,16 @@ class Endpoint:
             if fresh := restart or self._access.refresh or tries.count > 0:
                 # A proxy that caches by request would repeat its old or faulty answer.
                 text += f"\n# {self._access.clock():.3f}/{tries.count}\n"
+            started = self._access.clock()
             try:
-                send = partial(self._transport.send, text)
+                send = partial(self._transport.send, text, min(self._access.timeout, tries.remaining))
                 fetched = self._cache.fetch(key, batch, send=send, check=partial(check, part), fresh=fresh)
             except Fault as fault:
                 if fault.kind is FaultKind.DATA_CHANGED and not restart:
                     raise
-                shrunk = self._shrink(fault, sizes, batch, limit, tries.divisor(fault))
-                wait = tries.wait(fault, shrunk=shrunk, reached=self._transport.adapter.reached)
+                seconds = max(0.0, self._access.clock() - started)
+                shrunk = self._shrink(fault, sizes, batch, limit, tries.divisor(fault, seconds))
+                wait = tries.wait(fault, seconds, shrunk=shrunk, reached=self._transport.adapter.reached)
                 if wait is None:
                     raise self._failure(fault, _describe_request(query, iris, request), tries.count) from None
                 if wait >= 2:

@@ -10,8 +10,16 @@ from typing import Self
 from cinetaxa import rdf
 from cinetaxa.bundled import QUERIES
 from cinetaxa.errors import InputError
+from cinetaxa.text import decode
 
 Row = tuple[str | None, ...]
+
+
+class LiteralTerm(str):
+    """A literal in SPARQL's syntax, such as `"Heat"@en`, for a VALUES block, where text means an IRI."""
+
+    __slots__ = ()
+
 
 MAX_BYTES = 1 << 20
 MAX_NESTING = 50
@@ -29,6 +37,7 @@ _SHAPE = re.compile(
 )
 _SLOT = re.compile(r"\bVALUES\s*[?$](\w+)\s*\{\s*\}", re.IGNORECASE)
 _KEY = re.compile(r"^[ \t]*#[ \t]*key:(.*)$", re.IGNORECASE | re.MULTILINE)
+_VALUES = re.compile(r"^[ \t]*#[ \t]*values:[ \t]*([<\"].*?)\s*$", re.MULTILINE)
 _PREFIX = re.compile(r"\bPREFIX\s+([\w.-]*):\s*<([^<>]*)>", re.IGNORECASE)
 _VARIABLE = re.compile(r"[?$](\w+)")
 
@@ -53,11 +62,22 @@ class Query:
     """The variable of the empty VALUES block."""
     prologue: str
     _around_slot: tuple[str, ...]
+    _parameters: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
-        """SHA-256 of the text."""
-        return hashlib.sha256(self.text.encode()).hexdigest()
+        """SHA-256 of the text, and of any parameters that it was given."""
+        return hashlib.sha256("\n".join([self.text, *self._parameters]).encode()).hexdigest()
+
+    @property
+    def file_digest(self) -> str:
+        """SHA-256 of the text alone."""
+        return replace(self, _parameters=()).digest
+
+    @property
+    def value_templates(self) -> list[str]:
+        """The IRIs and literals in its `# values:` comments, with fields in braces for the caller to fill."""
+        return _VALUES.findall(self.text)
 
     def pattern(self, values: str = "") -> str:
         """The graph pattern between the outer braces, with `values` in place of the empty VALUES block."""
@@ -72,22 +92,15 @@ class Query:
             else:
                 old = rf"(?i:VALUES)\s*\${name}\s*\{{\s*UNDEF\s*\}}"
                 new = f"VALUES ?{name} {{ {' '.join(map(rdf.iri_term, sorted(value)))} }}"
-            text, *parts = (new.join(re.split(old, part)) for part in (query.text, *query._around_slot))
-            query = replace(query, text=text, _around_slot=tuple(parts))
+            parts = tuple(new.join(re.split(old, part)) for part in query._around_slot)
+            query = replace(query, _around_slot=parts, _parameters=(*query._parameters, name, new))
         return query
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
         """Read and check a file. The query is named after it and its folder, as in `dbpedia/children`."""
         path = Path(path)
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"{path}: a query may be at most 1 MiB long.")
-            text = path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise InputError(f"{path}: cannot read the query: {error.strerror}.") from None
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: the query is not UTF-8 text.") from None
+        text = read_sparql(path)
         whole = path.resolve()
         base = QUERIES.resolve() if whole.is_relative_to(QUERIES.resolve()) else whole.parent.parent
         return cls.parse(text, whole.relative_to(base).with_suffix("").as_posix(), origin=str(path))
@@ -96,9 +109,8 @@ class Query:
     def parse(cls, text: str, name: str, *, origin: str | None = None) -> Self:
         """Check a query's text. Errors name `origin`."""
         origin = origin or name
-        code = _expand_prefixes(text, origin)
-        bare = _OPAQUE_TOKEN.sub(lambda part: "~" * len(part[0]), code)
-        _check_syntax(code, bare, origin)
+        code = checked_sparql(text, origin)
+        bare = _masked(code)
         shape = _SHAPE.search(bare)
         if not shape or "{" in bare[: shape.start()] or _closes_early(shape["pattern"]):
             raise InputError(
@@ -123,6 +135,27 @@ class Query:
             parts[-1] += "}"
         slot = slots[0][1] if slots else None
         return cls(name, text, columns, key, slot, code[: shape.start()].strip(), tuple(parts))
+
+
+def read_sparql(path: Path) -> str:
+    """The text of an `.rq` file."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: a query may be at most 1 MiB long.")
+        return re.sub("\r\n?", "\n", decode(path.read_bytes(), path))
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the query: {error.strerror}.") from None
+
+
+def checked_sparql(text: str, origin: str) -> str:
+    """Any query with full IRIs, once it is known to be valid and to call no other endpoint."""
+    code = _expand_prefixes(text, origin)
+    _check_syntax(code, origin)
+    return code
+
+
+def _masked(code: str) -> str:
+    return _OPAQUE_TOKEN.sub(lambda part: "~" * len(part[0]), code)
 
 
 def _expand_prefixes(text: str, origin: str) -> str:
@@ -154,22 +187,28 @@ def _closes_early(pattern: str) -> bool:
     return False
 
 
-def _check_syntax(text: str, bare: str, origin: str) -> None:
+def _check_syntax(text: str, origin: str) -> None:
     import pyoxigraph  # here, so that a command that reads no query starts quickly
 
+    bare = _masked(text)
     if _keyword("SERVICE").search(bare):
         raise InputError(f"{origin}: SERVICE is not portable, and would bypass the cache and --offline.")
+    if _keyword("(?:INSERT|DELETE|LOAD|CLEAR|DROP|CREATE)").search(bare):
+        raise InputError(f"{origin}: not valid SPARQL for a query, and cinetaxa runs no updates.")
     depth = 0
     for bracket in re.findall(r"[][{}()]", bare):
         depth += 1 if bracket in "{[(" else -1
         if depth > MAX_NESTING:
             raise InputError(f"{origin}: brackets may be nested at most {MAX_NESTING} deep.")
     try:
-        pyoxigraph.Store().query(text)
+        # Misspelt, the word still parses in names and strings, but no longer as a keyword, wherever it hides.
+        pyoxigraph.Store().query(re.sub("(?i)(servic)e", r"\1x", text))
     except SyntaxError as error:
         place = re.match(r"error at (\d+):", error.msg)
         if not place:
             raise InputError(f"{origin}: not valid SPARQL: {error.msg}") from None
+        if "variable that is unbound" in error.msg:
+            raise InputError.at(origin, int(place[1]), "a selected variable is not in GROUP BY.") from None
         raise InputError.at(origin, int(place[1]), "not valid SPARQL, here or just before.") from None
     except RuntimeError:
         pass  # valid, but it calls a function that only its endpoint knows

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 
+from cinetaxa.sparql.access import MAX_PAGE
 from cinetaxa.sparql.faults import Fault, FaultKind
 
 MAX_BATCH = 2000
 """IRIs in a request. Virtuoso refuses more than 4,094, and many servers a form of some hundred kilobytes."""
-MAX_PAGE = 10_000
 MIN_PAGE = 10
 MAX_WAIT = 900
 """A server that asks for a longer pause is left for a later run."""
+PATIENCE = 270
+"""Seconds after which a page is given up, tries and waits together. Endpoints in order share them."""
+SLOW = 10
+"""Seconds that make a failed try costly."""
 TRIES = 8
 TIMEOUT_TRIES = 4
 FIRST_CONTACT_TRIES = 2
@@ -49,17 +53,31 @@ class RetryState:
     """The count of consecutive faults for one page, which decides the next wait."""
 
     public: bool
+    remaining: float = PATIENCE
+    """Seconds that are left for this page."""
+    may_overrun: bool = True
+    """Whether a pause that the server asks for may go past them."""
     count: int = 0
     _backoffs: int = 0
     _timeouts: int = 0
 
-    def divisor(self, fault: Fault) -> int:
-        """The factor by which to shrink the request. It is largest for time-outs, which cost most time."""
+    def divisor(self, fault: Fault, seconds: float) -> int:
+        """The factor by which to shrink a request. It is largest after a slow try, as few more fit in."""
+        if seconds > SLOW:
+            return 16
         return 8 if fault.kind is FaultKind.TIMED_OUT else 2 if self.count < 2 else 4
 
-    def wait(self, fault: Fault, *, shrunk: bool, reached: bool) -> float | None:
-        """Seconds to wait before the next try, or None to give up."""
+    def wait(self, fault: Fault, seconds: float, *, shrunk: bool, reached: bool) -> float | None:
+        """Seconds to wait after a try that took `seconds`, or None to give up."""
         self.count += 1
+        self.remaining -= seconds
+        pause = self._pause(fault, shrunk=shrunk, reached=reached)
+        if pause is None or (self.count == 1 and pause >= self.remaining and fault.wait and self.may_overrun):
+            return pause  # one long pause that the server asks for says nothing against the query
+        self.remaining -= pause
+        return pause if self.remaining >= 1 else None
+
+    def _pause(self, fault: Fault, *, shrunk: bool, reached: bool) -> float | None:
         self._timeouts += fault.kind is FaultKind.TIMED_OUT
         if (
             fault.kind is FaultKind.PERMANENT

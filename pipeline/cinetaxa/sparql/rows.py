@@ -1,5 +1,6 @@
 """Result rows as plain text, with one spelling of each literal whatever the engine."""
 
+import math
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -26,9 +27,12 @@ class ResultRows:
     """Whether rows were left out because their key is not made of IRIs."""
     had_blank_nodes: bool = False
     """Whether other columns held blank nodes, which read as unbound."""
+    fetched: float = math.inf
+    """Unix time of the oldest page from an endpoint."""
 
     def update(self, other: "ResultRows") -> None:
         self.rows |= other.rows
+        self.fetched = min(self.fetched, other.fetched)
         self.skipped_keyless |= other.skipped_keyless
         self.had_blank_nodes |= other.had_blank_nodes
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.sparql.access import ANSWER_LIFETIME, Access
 from cinetaxa.sparql.locations import is_endpoint, rdf_files, visible_entries, without_secrets
-from cinetaxa.sparql.query import Query, Row
+from cinetaxa.sparql.query import LiteralTerm, Query, Row
 from cinetaxa.sparql.rows import ResultRows, sorted_rows
 from cinetaxa.sparql.source_files import SourceFiles
 
 if TYPE_CHECKING:
     from cinetaxa.sparql.embedded import EmbeddedStore
-    from cinetaxa.sparql.endpoint import Endpoint
+    from cinetaxa.sparql.failover import Failover
 
 log = logging.getLogger(__name__)
 
@@ -23,24 +23,25 @@ log = logging.getLogger(__name__)
 class Source:
     """A graph on endpoints or in files, which answers a query in full or fails. See `open_source`."""
 
-    def __init__(self, locations: list[str], files: list[Path], stores: Path, endpoints: "list[Endpoint]"):
+    def __init__(self, locations: list[str], files: list[Path], stores: Path, services: "list[Failover]"):
         self.locations = locations
         """The URLs and paths, without credentials."""
         self.queries: dict[str, str] = {}
         """The digest of each query that was run, by name."""
         self._files, self._stores = SourceFiles(files), stores
         self._embedded: EmbeddedStore | None = None
-        self._endpoints = endpoints
+        self._services = services
+        self._endpoints = [endpoint for service in services for endpoint in service.endpoints]
         self._unfinished: set[tuple[str, ...]] = set()
         self._set_aside = False
 
-    def _engines(self) -> "list[EmbeddedStore | Endpoint]":
+    def _engines(self) -> "list[EmbeddedStore | Failover]":
         if self._files.paths and self._embedded is None:
             # Here, so that a run with nothing to do does not import Oxigraph.
             from cinetaxa.sparql.embedded import EmbeddedStore
 
             self._embedded = EmbeddedStore(self._files, self._stores)
-        return [self._embedded, *self._endpoints] if self._embedded else [*self._endpoints]
+        return [self._embedded, *self._services] if self._embedded else [*self._services]
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
         """Run a query. Returns its distinct, sorted rows, as text, with None for unbound cells.
@@ -53,8 +54,10 @@ class Source:
             )
         if iris is None and query.slot is not None:
             raise InputError(f"The query {query.name} has an empty VALUES block, but nothing fills it.")
-        self.queries[query.name] = query.digest
-        asked = None if iris is None else sorted(set(map(str, iris)))
+        self.queries[query.name] = query.file_digest
+        asked = (
+            None if iris is None else sorted({iri if type(iri) is LiteralTerm else str(iri) for iri in iris})
+        )
         if asked == []:
             return []
         result = ResultRows()
@@ -134,7 +137,11 @@ class Source:
 
 @contextmanager
 def open_source(
-    locations: Sequence[str | Path], access: Access, *, default_graph: str | Mapping[str, str] | None = None
+    locations: Sequence[str | Path],
+    access: Access,
+    *,
+    default_graph: str | Mapping[str, str] | None = None,
+    fallbacks: Mapping[str, Sequence[str]] | None = None,
 ) -> Iterator[Source]:
     """Open URLs, RDF files and folders as one source. Nothing is loaded or sent before the first query.
 
@@ -145,25 +152,33 @@ def open_source(
     - With an InputError between queries, before `set_aside`: the source is to blame, and they are deleted.
     - In any other way: they stay for the same command to resume from, but not for `--offline`.
 
-    `default_graph` is sent only to endpoints: to all of them, or to each by its URL.
+    `default_graph` is sent only to endpoints: to all of them, or to each by its URL. `fallbacks` gives,
+    for a URL, the endpoints that take its place in turn if it fails.
     """
     names = list(dict.fromkeys(map(str, [locations] if isinstance(locations, str | Path) else locations)))
     if not names:
         raise InputError("Name a source: an endpoint URL, an RDF file or a folder of them.")
     files = list(dict.fromkeys(file for name in names for file in _files(name)))
     with ExitStack() as stack:
-        endpoints = []
+        services = []
         for url in filter(is_endpoint, names):
             # Here, so that a source of files does not import the HTTP libraries.
             from cinetaxa.sparql.endpoint import Endpoint
+            from cinetaxa.sparql.failover import Failover
+            from cinetaxa.sparql.retry_policy import PATIENCE
 
-            graph = default_graph.get(url) if isinstance(default_graph, Mapping) else default_graph
-            endpoints.append(stack.enter_context(closing(Endpoint(url, access, graph))))
-        if len(endpoints) + bool(files) > 1:
+            urls, endpoints = [url, *(fallbacks or {}).get(url, ())], []
+            for each in urls:
+                graph = default_graph.get(each) if isinstance(default_graph, Mapping) else default_graph
+                endpoints.append(
+                    stack.enter_context(closing(Endpoint(each, access, graph, PATIENCE / len(urls))))
+                )
+            services.append(Failover(endpoints, offline=access.offline))
+        if len(services) + bool(files) > 1:
             log.info(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
             )
-        source = Source([without_secrets(name) for name in names], files, access.cache / "stores", endpoints)
+        source = Source([without_secrets(name) for name in names], files, access.cache / "stores", services)
         try:
             yield source
         except BaseException as error:

@@ -8,7 +8,7 @@ from string import Template
 from cinetaxa.bundled import QUERIES
 from cinetaxa.rdf import is_iri
 from cinetaxa.settings import read_toml
-from cinetaxa.sparql.query import Query
+from cinetaxa.sparql.query import LiteralTerm, Query
 
 END = "cinetaxa_end"
 """The variable that is bound only in the row that closes an answer."""
@@ -45,11 +45,17 @@ def _string(text: str) -> str:
     return f'"{text.translate(_ESCAPES)}"'
 
 
+def is_writable(value: str) -> bool:
+    """Whether a value can stand in a VALUES block as it is: a literal, or a valid IRI."""
+    return type(value) is LiteralTerm or is_iri(value)
+
+
 def _pattern(query: Query, iris: Sequence[str]) -> str:
     variable = f"?{query.slot}"
-    if iris and not is_iri(iris[0]):
+    if iris and not is_writable(iris[0]):
         return query.pattern(_fill("odd_values", variable=variable, texts=" ".join(map(_string, iris))))
-    return query.pattern(_fill("values", variable=variable, iris=" ".join([f"<{iri}>" for iri in iris])))
+    terms = [iri if type(iri) is LiteralTerm else f"<{iri}>" for iri in iris]
+    return query.pattern(_fill("values", variable=variable, iris=" ".join(terms)))
 
 
 def _columns(query: Query) -> str:
@@ -86,6 +92,12 @@ def _filter(query: Query, cursor: Cursor) -> str:
 def unpaged_query(query: Query, iris: Sequence[str]) -> str:
     """The SPARQL text that asks for all of a query's rows about these valid IRIs at once."""
     return query.prologue + "\n" + _fill("whole", columns=_columns(query), pattern=_pattern(query, iris))
+
+
+def count_query(query: Query, limit: int) -> Query:
+    """The query whose one row ends in the number of another's rows, or in `limit` if it has more."""
+    body = _fill("count", columns=_columns(query), pattern=query.pattern(), limit=limit)
+    return Query.parse(f"# key: ?all\n{body}", f"{query.name} (count)")
 
 
 def page_query(query: Query, iris: Sequence[str], cursor: Cursor, limit: int) -> str:

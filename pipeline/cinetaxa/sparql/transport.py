@@ -2,12 +2,9 @@
 
 import html
 import io
-import ipaddress
 import logging
-import os
 import re
 import time
-from importlib.metadata import metadata
 from typing import Any
 from urllib.parse import urljoin
 
@@ -18,6 +15,7 @@ from requests_cache import CachedSession
 
 from cinetaxa import __version__
 from cinetaxa.sparql.access import Access
+from cinetaxa.sparql.contact import contact, is_public
 from cinetaxa.sparql.credentials import Login, login_for, secret_texts, server_address
 from cinetaxa.sparql.faults import Fault, FaultKind, check_status
 from cinetaxa.sparql.locations import default_graphs, without_login, without_secrets
@@ -31,21 +29,6 @@ POLITE_INTERVAL = 0.25
 """Least seconds between an answer from a public host and the next request."""
 MAX_ANSWER_BYTES = 256 << 20
 MAX_REDIRECTS = 5
-
-
-def is_public(url: str) -> bool:
-    """Whether a URL's host is, by its spelling, outside this machine and its private network."""
-    host = server_address(url)[1]
-    try:
-        return ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." in host and not host.endswith((".localhost", ".local", ".internal"))
-
-
-def _contact() -> str:
-    homes = [entry.partition(",")[2] for entry in metadata("cinetaxa").get_all("Project-URL") or ()]
-    contact = os.environ.get("CINETAXA_CONTACT") or next(iter(homes), "")
-    return re.sub(r"[^ -~]|[()]", "", contact).strip()
 
 
 class LimitedAdapter(HTTPAdapter):
@@ -66,7 +49,7 @@ class LimitedAdapter(HTTPAdapter):
         if (early := self._finished + self._interval - time.monotonic()) > 0:
             self._access.sleep(early)
         self.requests += 1
-        deadline = time.monotonic() + self._access.timeout
+        deadline = time.monotonic() + options["timeout"][1]
         try:
             with super().send(request, *args, **options) as reply:
                 self.reached = True
@@ -101,17 +84,16 @@ class Transport:
         self.adapter = LimitedAdapter(access, POLITE_INTERVAL if self.public else 0)
         self._url = self._target = without_login(url)
         self._default_graph = None if default_graphs(url, None) else default_graph
-        self._timeout = access.timeout
         self._login = login_for(url)
         self._secrets = secret_texts(url, self._login)
-        self._contact = _contact()
+        self._contact = contact()
         about = "; ".join(filter(None, [self._contact, "SPARQL client for film taxonomies"]))
         self._user_agent = f"cinetaxa/{__version__} ({about})"
         self._session = session
         for scheme in "http://", "https://":
             session.mount(scheme, self.adapter)
 
-    def send(self, text: str, fresh: bool) -> requests.Response:
+    def send(self, text: str, timeout: float, fresh: bool) -> requests.Response:
         """Post a query, and return the reply after any redirects. `fresh` bypasses the cache and proxies."""
         if self.public and not self._contact and not self.adapter.requests:
             log.warning(
@@ -121,7 +103,7 @@ class Transport:
         url, self._target = self._target, self._url  # a redirect is remembered only while it leads to answers
         for _ in range(MAX_REDIRECTS + 1):
             login = self._login if self._login and self._login.covers(url) else None
-            reply = self._post(url, form, login, fresh=fresh)
+            reply = self._post(url, form, login, timeout, fresh=fresh)
             challenge = reply.headers.get("WWW-Authenticate", "")
             if reply.is_redirect:
                 url = self._follow(url, reply.headers["Location"])
@@ -146,19 +128,21 @@ class Transport:
             raise Fault(FaultKind.PERMANENT, f"it redirects to {where}, which is not https or not public")
         return target
 
-    def _post(self, url: str, form: QueryForm, login: Login | None, *, fresh: bool) -> requests.Response:
+    def _post(
+        self, url: str, form: QueryForm, login: Login | None, timeout: float, *, fresh: bool
+    ) -> requests.Response:
         try:
             reply = self._session.post(
                 url,
                 form.body,
                 headers=form.headers,
                 auth=login or _anonymous,
-                timeout=(min(CONNECT_TIMEOUT, self._timeout), self._timeout),
+                timeout=(min(CONNECT_TIMEOUT, timeout), timeout),
                 allow_redirects=False,  # requests would repeat the POST as a GET, without the query
                 force_refresh=fresh,
             )
         except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
-            raise Fault(FaultKind.TIMED_OUT, f"no whole answer within {self._timeout:g} s") from None
+            raise Fault(FaultKind.TIMED_OUT, f"no whole answer within {timeout:.3g} s") from None
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             raise self._connection_fault(error) from None
         self._session.cookies.update(

@@ -29,7 +29,8 @@ def film_taxonomy(recipe: Recipe, source: "Source", films: Iterable[str]) -> tup
     reader = HierarchyReader(recipe, source)
     upward = UpwardWalk(reader) if _walks_up(recipe) else None
     attributes, maintenance = _read_attributes(reader, films)
-    return _taxonomy_of(reader, upward, set().union(*attributes.values()), maintenance), attributes
+    taxonomy = _taxonomy_of(reader, upward, set().union(*attributes.values()), maintenance)
+    return replace(taxonomy, licence=recipe.licence_of(source)), attributes
 
 
 def extend_taxonomy(

@@ -26,7 +26,7 @@ from cinetaxa.storage import digest, digest_file
 from cinetaxa.taxonomy.relations import Hops, flattened, read_relations
 
 if TYPE_CHECKING:
-    from cinetaxa.sparql import Query
+    from cinetaxa.sparql import Query, Source
 
 # For each role: the variable that its VALUES block fills, and the columns that it must select.
 _ROLES = {
@@ -73,6 +73,7 @@ def _relations(table: Any, known: ValidationInfo) -> dict[str, Hops]:
 
 
 Relations = Annotated[dict[str, Hops], BeforeValidator(_relations)]
+Url = Annotated[str, Field(min_length=1)]
 Iri = Annotated[str, AfterValidator(_iri)]
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -138,8 +139,8 @@ class LinkSettings(Settings):
         inherited: The queries of the recipe that this one extends, for roles that the folder lacks.
         order: Its place in the order of linking. What one source says is the same film is evidence for
             the sources after it.
-        through: The bundled recipe whose owl:sameAs statements lead to this source, if its films cannot
-            be listed by title. Without one, it is the default recipe.
+        through: The bundled recipe whose owl:sameAs statements lead to this source. For a recipe that
+            cannot list films, it is the default recipe unless another is named.
         namespace: What the IRIs of the source's films start with.
         prefix: The namespace's prefix in CURIEs.
         spellings: Other ways to write the IRIs, such as a browser's address. The first that matches counts.
@@ -164,6 +165,14 @@ class LinkSettings(Settings):
         return self
 
 
+class Release(Settings):
+    """A release under another licence, known by its files' names or by a query that has rows."""
+
+    licence: str
+    files: Pattern | None = None
+    query: FilePath | None = None
+
+
 class Gates(Settings):
     """The thresholds that a new snapshot must meet to replace the one in service."""
 
@@ -184,9 +193,11 @@ class Recipe(Settings):
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=80)
     default: bool = False
-    endpoint: str | None = None
+    endpoints: tuple[Url, ...] = ()
+    needs_contact: bool = False
     default_graph: str | None = None
     licence: str = ""
+    releases: tuple[Release, ...] = ()
     language: str = Field("", pattern=r"^([A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*)?$")
     roots: tuple[Iri, ...] = ()
     added_root: str | None = Field(None, min_length=1)
@@ -209,6 +220,11 @@ class Recipe(Settings):
         return self
 
     @property
+    def endpoint(self) -> str | None:
+        """The first of its endpoints."""
+        return self.endpoints[0] if self.endpoints else None
+
+    @property
     def link_queries(self) -> Path | None:
         """The folder of the linker's queries."""
         return self.link.queries
@@ -217,7 +233,10 @@ class Recipe(Settings):
     def query_files(self) -> dict[str, Path]:
         """Every query's file by its role; the linker's are `link/<name>`."""
         linker = sorted(self.link.queries.glob("*.rq")) if self.link.queries else []
+        if self.link.inherited and self.link.inherited[0].parent == self.link.queries:
+            linker = []  # it has no folder of its own
         files = {role: path for role, path in self.queries if path}
+        files |= {f"release-{at}": each.query for at, each in enumerate(self.releases) if each.query}
         general = [QUERIES / "facts.rq"] if self.people or self.facts else []
         return files | {f"link/{path.stem}": path for path in (*general, *self.link.inherited, *linker)}
 
@@ -225,7 +244,31 @@ class Recipe(Settings):
     def digest(self) -> str:
         """A hash of the settings and of the query files' bytes, wherever they are kept."""
         files = {role: digest_file(path) for role, path in self.query_files.items()}
-        return digest([self.model_dump(exclude={"default", "queries", "link"}), files])
+        return digest(
+            [
+                self.model_dump(
+                    exclude={
+                        "default": True,
+                        "queries": True,
+                        "link": True,
+                        "releases": {"__all__": {"query"}},
+                    }
+                ),
+                files,
+            ]
+        )
+
+    def licence_of(self, source: "Source") -> str:
+        """The licence of the release that a source holds."""
+        from cinetaxa.sparql import Query, count_query
+
+        for release in self.releases:
+            if release.files and any(re.search(release.files, file.name) for file in source.file_hashes):
+                return release.licence
+            counts = source.select(count_query(Query.read(release.query), 1)) if release.query else []
+            if any(rows != "0" for _, rows in counts):
+                return release.licence
+        return self.licence
 
     def read_queries(self) -> dict[str, "Query"]:
         """The walk's queries by role, each checked against what its role needs."""
@@ -310,8 +353,15 @@ def _read_values(path: Path) -> dict[str, Any]:
     values.setdefault("name", "-".join(re.findall(r"\w[\w .-]*(?<! )", path.stem)))
     if isinstance(queries := values.get("queries"), dict):
         values["queries"] = {role: _locate(name, path) for role, name in queries.items()}
+    for release in values["releases"] if isinstance(values.get("releases"), list) else ():
+        if isinstance(release, dict) and "query" in release:
+            release["query"] = _locate(release["query"], path)
     if isinstance(link := values.get("link"), dict) and "queries" in link:
         link["queries"] = _locate(link["queries"], path)
+    if "endpoint" in values and "endpoints" in values:
+        raise InputError(f"{path}: give `endpoint` or `endpoints`, not both.")
+    if (endpoints := values.pop("endpoint", values.get("endpoints"))) is not None:
+        values["endpoints"] = endpoints if isinstance(endpoints, list) else [endpoints]
     for key in "people", "facts":
         if isinstance(values.get(key), dict):
             values[key] = dict(flattened(values[key]))
@@ -327,8 +377,10 @@ def _inherit(values: dict[str, Any], base: dict[str, Any]) -> None:
     # These two place the base among the other recipes, and say nothing about its source.
     base.pop("default", None)
     base.get("link", {}).pop("order", None)
-    if "endpoint" in values:  # another server does not have the bundled one's graph
+    if "endpoints" in values:  # another server does not have the bundled one's graph
         base.pop("default_graph", None)
+    if "licence" in values:
+        base.pop("releases", None)
     if isinstance(values.get("link"), dict) and "link" in base:
         _inherit_linking(values["link"], base)
     for key, inherited in base.items():
@@ -348,8 +400,9 @@ def _inherit_linking(link: dict[str, Any], base: dict[str, Any]) -> None:
         "namespace"
     ):
         # These are other films, with other IRIs, and the base's lookups would find the wrong ones.
-        for key in ("namespace", "prefix", "spellings", "escaped"):
+        for key in ("namespace", "prefix", "spellings", "escaped", "through"):
             base["link"].pop(key, None)
+        inherited = [path for path in inherited if path.stem not in ("names", "addresses", "search")]
     link["inherited"] = inherited
 
 

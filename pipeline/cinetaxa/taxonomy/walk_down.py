@@ -25,7 +25,7 @@ def extract(recipe: Recipe, source: "Source") -> Taxonomy:
         CheckError: The walk overran the recipe's size budget.
         SourceError: The source failed or gave an incomplete answer.
     """
-    return walk_down(HierarchyReader(recipe, source))
+    return replace(walk_down(HierarchyReader(recipe, source)), licence=recipe.licence_of(source))
 
 
 def walk_down(reader: HierarchyReader) -> Taxonomy:

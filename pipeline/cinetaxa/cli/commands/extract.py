@@ -1,5 +1,6 @@
-"""`cinetaxa extract`."""
+"""`cinetaxa extract` and `check-source`."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -45,5 +46,32 @@ def extract(
     emit_json(result.to_dict()) if as_json else emit(str(result))
 
 
+def check_source(
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help=f"{options.recipe_choices()}, or a .toml file.")
+    ],
+    source: options.Sources = None,
+    as_json: options.Json = False,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Try a source, or each of the recipe's endpoints, within two minutes."""
+    from cinetaxa import workspace as api
+
+    project = options.local_project()
+    findings = api.check_source(recipe, source or (), offline=bool(project and project.offline))
+    if as_json:
+        emit_json([finding._asdict() for finding in findings])
+    else:
+        for address, steps in groupby(findings, key=lambda finding: finding.address):
+            lines = [
+                f"  {step.step:<10} {step.outcome:<10} {step.seconds:5.1f} s  {step.detail}" for step in steps
+            ]
+            emit("\n".join([address, *lines]))
+    outcomes = {finding.outcome for finding in findings}
+    if outcomes != {"ok"}:
+        raise typer.Exit(3 if "unanswered" in outcomes else 1)
+
+
 def register(app: typer.Typer) -> None:
     app.command()(extract)
+    app.command("check-source")(check_source)

@@ -1,9 +1,7 @@
 """An index of a source's titles, for blocking and for the rarity of words."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Collection, Sequence
 
 from cinetaxa.datasets import title_key
 from cinetaxa.linking.candidates.ngram_index import NgramIndex
@@ -16,15 +14,140 @@ _MAX_FILMS_PER_PART = 12
 """A subtitle that more films share, such as "The Movie", picks out none of them."""
 
 
-class TitleIndex:
-    """A source's IRIs by title. `titles` holds pairs of an IRI and one of its labels or aliases."""
+_STOP_WORDS = frozenset(["a", "and", "for", "in", "my", "of", "on", "the", "to", "1", "2"])
+_COMMON_WORDS = frozenset(
+    [
+        "3",
+        "about",
+        "after",
+        "all",
+        "american",
+        "an",
+        "are",
+        "at",
+        "back",
+        "bad",
+        "big",
+        "black",
+        "blood",
+        "blue",
+        "boy",
+        "boys",
+        "by",
+        "city",
+        "dark",
+        "day",
+        "days",
+        "de",
+        "dead",
+        "death",
+        "devil",
+        "do",
+        "down",
+        "dream",
+        "el",
+        "family",
+        "from",
+        "game",
+        "girl",
+        "girls",
+        "go",
+        "good",
+        "great",
+        "heart",
+        "high",
+        "his",
+        "home",
+        "house",
+        "i",
+        "is",
+        "it",
+        "king",
+        "kiss",
+        "la",
+        "lady",
+        "last",
+        "life",
+        "little",
+        "live",
+        "lost",
+        "love",
+        "mad",
+        "man",
+        "me",
+        "men",
+        "money",
+        "moon",
+        "movie",
+        "mr",
+        "murder",
+        "new",
+        "night",
+        "no",
+        "not",
+        "old",
+        "out",
+        "over",
+        "red",
+        "return",
+        "road",
+        "secret",
+        "star",
+        "story",
+        "street",
+        "summer",
+        "that",
+        "this",
+        "time",
+        "town",
+        "up",
+        "war",
+        "way",
+        "we",
+        "west",
+        "what",
+        "when",
+        "white",
+        "who",
+        "wife",
+        "wild",
+        "with",
+        "woman",
+        "women",
+        "world",
+        "you",
+        "young",
+        "your",
+    ]
+)
 
-    def __init__(self, titles: Iterable[tuple[str, str]]) -> None:
-        self._titles = [(iri, split_qualifier(label)[0]) for iri, label in titles]
-        self._keys = [title_key(title) for _, title in self._titles]
-        self._iris_by_title: dict[str, list[str]] = {}
-        for (iri, _), key in zip(self._titles, self._keys, strict=True):
-            self._iris_by_title.setdefault(key.replace(" ", ""), []).append(iri)
+
+def _word_rarity(word: str) -> float:
+    """About the inverse document frequency of a word among film titles, in nats. Longer words are rarer."""
+    if word in _STOP_WORDS:
+        return 3.5
+    return 5.5 if word in _COMMON_WORDS else min(9.7, 6.2 + 0.5 * len(word))
+
+
+class TitleIndex:
+    """A source's IRIs by their labels and aliases."""
+
+    def __init__(self) -> None:
+        self._titles: set[tuple[str, str]] = set()
+        self._iris_by_title: dict[str, set[str]] = {}
+        self._iris_by_part: dict[str, set[str]] = {}
+        self._words = set(_STOP_WORDS | _COMMON_WORDS)
+
+    def add(self, iri: str, label: str) -> None:
+        """Index a label or an alias."""
+        title = split_qualifier(label)[0]
+        if (iri, title) not in self._titles:
+            self._titles.add((iri, title))
+            words = title_key(title).split()
+            self._words.update(words)
+            self._iris_by_title.setdefault("".join(words), set()).add(iri)
+            for _, part in title_parts(title):
+                self._iris_by_part.setdefault(title_key(part).replace(" ", ""), set()).add(iri)
 
     def exact(self, film: CatalogueFilm) -> set[str]:
         """The IRIs that have one of the film's titles."""
@@ -51,30 +174,17 @@ class TitleIndex:
 
     def rarity(self, key: str) -> float:
         """The summed inverse document frequency of a key's words, in nats."""
-        total = len(self._keys) + 50_000  # a small extract says little about what is rare
-        return sum(math.log(total / (self._words[word] + 5)) for word in sorted(set(key.split())))
+        return sum(map(_word_rarity, sorted(set(key.split()))))
 
     def distinctiveness(self, key: str) -> float:
         """Log odds that a title names one film only: about -3 for `Home`, and 1 for a very rare title."""
-        namesakes = len(set(self._iris_by_title.get(key.replace(" ", ""), ()))) or 1
+        namesakes = len(self._iris_by_title.get(key.replace(" ", ""), ())) or 1
         return max(-1.0, min(1.0, (self.rarity(key) - 11) / 5)) - 0.7 * math.log(namesakes)
 
     def has_word(self, word: str) -> bool:
-        """Whether any title has this word."""
+        """Whether the word is a common one, or is in a title seen so far."""
         return word in self._words
 
-    def _with_part(self, compact: str) -> list[str]:
-        iris = self._parts.get(compact, [])
-        return iris if len(iris) <= _MAX_FILMS_PER_PART else []
-
-    @cached_property
-    def _words(self) -> Counter[str]:
-        return Counter(" ".join(self._keys).split())
-
-    @cached_property
-    def _parts(self) -> dict[str, list[str]]:
-        iris: dict[str, list[str]] = {}
-        for iri, title in self._titles:
-            for _, part in title_parts(title):
-                iris.setdefault(title_key(part).replace(" ", ""), []).append(iri)
-        return iris
+    def _with_part(self, compact: str) -> Collection[str]:
+        iris = self._iris_by_part.get(compact, ())
+        return iris if len(iris) <= _MAX_FILMS_PER_PART else ()

@@ -45,7 +45,12 @@ def search(
         rankings = rank(films, pairs, holders)
         advance(1)
 
-        doubtful = [at for at, ranking in enumerate(rankings) if not (ranking and _is_settled(ranking[0]))]
+        doubtful = [
+            at
+            for at, (film, ranking) in enumerate(zip(films, rankings, strict=True))
+            if not (ranking and _is_settled(ranking[0], finder))
+            and not constraints.get(film.item, LinkConstraint()).never_link
+        ]
         _add_similar_candidates({films[at]: pools[at] for at in doubtful}, finder)
         for at in doubtful:
             pairs[at] = score(films[at], pools[at])
@@ -59,6 +64,7 @@ def _exact_candidates(
     """The films with their `same_as` resolved to candidates' IRIs, and each one's first candidates."""
     by_id = finder.by_id(films)
     same_as = [_same_as_in_source(film, finder) for film in films]
+    finder.look_up(films, set().union(*same_as, *by_id.values()))
     shortlists = [
         finder.index.exact(film).union(iris, *(by_id.get(key, ()) for key in film.ids.items()))
         for film, iris in zip(films, same_as, strict=True)
@@ -79,30 +85,38 @@ def _same_as_in_source(film: CatalogueFilm, finder: CandidateFinder) -> dict[str
 def _add_similar_candidates(
     pools: Mapping[CatalogueFilm, set[CandidateFilm]], finder: CandidateFinder
 ) -> None:
-    """Add candidates with similar titles to each film's own, and read the abstracts that may help."""
+    """Add candidates with similar titles to each film's own, and read the facts that may help."""
+    finder.widen(list(pools))
     shortlists = finder.index.near(list(pools))
-    found = finder.fetch(set().union(*shortlists))
-    for (film, pool), shortlist in zip(pools.items(), shortlists, strict=True):
+    namesakes = list(map(finder.index.exact, pools))
+    found = finder.fetch(set().union(*shortlists, *namesakes))
+    for (film, pool), shortlist, exact in zip(pools.items(), shortlists, namesakes, strict=True):
+        pool.update(found[iri] for iri in exact if iri in found)
         similar = (found[iri] for iri in shortlist if iri in found)
         # A title that only resembles is not enough for a film of another time.
         pool.update(candidate for candidate in similar if (candidate.year_gap(film.year) or 0) <= 3)
-    finder.read_abstracts(
-        candidate for film, pool in pools.items() for candidate in pool if _needs_abstract(film, candidate)
-    )
+    close = [(film, each) for film, pool in pools.items() for each in pool if _is_close(film, each)]
+    finder.read_genres(candidate for pool in pools.values() for candidate in pool)
+    finder.read_aliases(candidate.iri for film, candidate in close if not _shares_title(film, candidate))
+    finder.read_abstracts(candidate for _, candidate in close)
 
 
-def _is_settled(ranked: RankedPair) -> bool:
+def _is_settled(ranked: RankedPair, finder: CandidateFinder) -> bool:
     """Whether a film needs no second round. With another title it does, even if an id matches."""
     pair = ranked.pair
     return (
         ranked.confidence >= _SETTLED_CONFIDENCE
         and not pair.conflict
         and (pair.same_title or not pair.candidate.titles)
+        # A namesake of the very year may have a name that no lookup has guessed.
+        and (finder.is_complete or pair.year_gap == 0 or bool(pair.by_id))
     )
 
 
-def _needs_abstract(film: CatalogueFilm, candidate: CandidateFilm) -> bool:
-    """Whether the abstract may help: with another title if the years fit, or another year if a title does."""
-    if candidate.year_gap(film.year) in (0, 1, 2):
-        return True
+def _is_close(film: CatalogueFilm, candidate: CandidateFilm) -> bool:
+    """Whether more facts may help: with another title if the years fit, or another year if a title does."""
+    return candidate.year_gap(film.year) in (0, 1, 2) or _shares_title(film, candidate)
+
+
+def _shares_title(film: CatalogueFilm, candidate: CandidateFilm) -> bool:
     return any(name.compact == title.compact for name in film.titles for title in candidate.titles)

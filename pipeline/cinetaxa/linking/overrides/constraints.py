@@ -1,8 +1,8 @@
 """Applying link overrides: which ones bear on a source, and how they constrain each film's link."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,6 +45,16 @@ class LinkConstraint:
         return self.reason == NEVER_LINK
 
 
+def _overrides(path: Path | None, recipe: Recipe, films: Iterable[tuple[str, str]]) -> dict[int, Override]:
+    """The overrides by line. An `item` that is no film's id but one film's title stands for that film."""
+    if not (overrides := read_overrides(path, recipe) if path else {}):
+        return {}
+    titles = dict(films)
+    uses = Counter(titles.values())
+    items = {title: item for item, title in titles.items() if uses[title] == 1 and title not in titles}
+    return {line: each._replace(item=items.get(each.item, each.item)) for line, each in overrides.items()}
+
+
 def overridden_items(path: Path | None, recipe: Recipe, items: pd.DataFrame) -> dict[str, str]:
     """The ids of the films whose overrides bear on a recipe, each with a hash of those overrides.
 
@@ -53,7 +63,7 @@ def overridden_items(path: Path | None, recipe: Recipe, items: pd.DataFrame) -> 
     """
     foreign = IriRules().sources.keys() - declared_hosts(recipe) if recipe.link.namespace else set()
     decisions = defaultdict(list)
-    for override in (read_overrides(path, recipe) if path else {}).values():
+    for override in _overrides(path, recipe, zip(items["item"], items["title"], strict=True)).values():
         ours = (
             override.source == recipe.name.lower()
             if override.source
@@ -74,7 +84,9 @@ def read_constraints(
     name, rules = finder.recipe.name, finder.rules
     by_item = {film.item: film for film in films}
     lines: dict[str, dict[int, Override]] = defaultdict(dict)
-    for line, override in (read_overrides(path, finder.recipe) if path else {}).items():
+    for line, override in _overrides(
+        path, finder.recipe, ((film.item, film.title) for film in films)
+    ).items():
         if override.source:
             ours = override.source == name.lower()
         else:

@@ -19,6 +19,7 @@ from cinetaxa.linking.reading.catalogue import CatalogueFilm, film_from_title, h
 from cinetaxa.linking.reading.iri_rules import IriRules
 from cinetaxa.linking.reading.mapping_file import MappingRow, read_mapping
 from cinetaxa.linking.scoring.pairs import score_pair
+from cinetaxa.linking.stage_key import intermediate_recipe
 from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Source
 from cinetaxa.taxonomy import Recipe
@@ -81,9 +82,12 @@ def audit(path: Path, recipe: Recipe, source: Source, items: pd.DataFrame | None
     if not catalogue and (bare := next((row for row in mapping if not row.title), None)):
         raise InputError.at(path, bare.line, "there is no title, so name the catalogue with --data.")
     finder = CandidateFinder(recipe, source)
+    finder.list_if_small()
     if not any(finder.owns(row.iri) for row in mapping):
         raise InputError(f"{path} links to {mapping[0].iri} and the like, not to {recipe.name}. Use --to.")
     candidates = finder.fetch({finder.source_spelling(row.iri) for row in mapping})
+    if not intermediate_recipe(recipe):
+        finder.require_films()
     targets = [candidates.get(finder.source_spelling(row.iri)) for row in mapping]
     chosen = _best_candidates(list(catalogue.values()), finder)
     owners = {candidate: film for film, candidate in reversed(chosen.items())}

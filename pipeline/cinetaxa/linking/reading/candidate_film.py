@@ -92,6 +92,22 @@ class CandidateFilm:
         """The distance from a year to the nearest of its own; None if either is unknown."""
         return min((abs(year - own) for own in self.years), default=None) if year else None
 
+    def add_label(self, label: str) -> None:
+        """Add one of its own titles."""
+        if label not in self.labels:
+            self.labels.append(label)
+            self._forget("titles", "title_parts", "qualifier")
+
+    def add_alias(self, alias: str) -> None:
+        """Add another name, unless it has it already."""
+        if alias not in self.labels and alias not in self.aliases:
+            self.aliases.append(alias)
+            self._forget("other_titles")
+
+    def _forget(self, *cached: str) -> None:
+        for name in vars(self).keys() & cached:
+            delattr(self, name)
+
     def read_date(self, text: str) -> None:
         """Add the year of a date in any notation."""
         self.dates.update(map(int, _YEAR.findall(text)[:1]))

@@ -69,10 +69,12 @@ def has_title(film: CatalogueFilm, title: str) -> bool:
     return (year_gap <= 2 and bool(ours & theirs)) or (year_gap == 0 and (shortened or respelled))
 
 
-def _read_title(title: str, year: int | None) -> tuple[tuple[NormalisedTitle, ...], int | None]:
+def _read_title(
+    title: str, year: int | None, original: str = ""
+) -> tuple[tuple[NormalisedTitle, ...], int | None]:
     """The main and alternative titles in a catalogue's title, and the film's year."""
     parsed = parse_title(title)
-    texts = [parsed.main, *parsed.alternatives]
+    texts = [parsed.main, *parsed.alternatives, original]
     texts += [
         text for other in parsed.alternatives if "/" in other for text in other.split("/") if len(text) > 4
     ]
@@ -90,10 +92,10 @@ def read_catalogue(items: pd.DataFrame, same_as: Mapping[str, Collection[str]]) 
     """The films in `items`, which needs the columns `item` and `title`. `same_as` is by item."""
     if missing := [column for column in ("item", "title") if column not in items]:
         raise InputError(f"The catalogue has no column {' or '.join(missing)}.")
-    columns = items.reindex(columns=["item", "title", "year", "genres", "imdb", "tmdb"])
+    columns = items.reindex(columns=["item", "title", "year", "genres", "imdb", "tmdb", "original_title"])
     rows = columns.astype(object).where(columns.notna(), "").to_numpy().tolist()
     films: dict[str, CatalogueFilm] = {}
-    for item, title, year, genres, imdb, tmdb in ([str(cell) for cell in row] for row in rows):
+    for item, title, year, genres, imdb, tmdb, original in ([str(cell) for cell in row] for row in rows):
         if item in films:
             raise InputError(f"The catalogue has two films with the id {item!r}.")
         if year and not re.fullmatch(r"\d{4}(\.0)?", year):
@@ -103,7 +105,7 @@ def read_catalogue(items: pd.DataFrame, same_as: Mapping[str, Collection[str]]) 
         films[item] = CatalogueFilm(
             item,
             title,
-            *_read_title(title, int(year[:4]) if year else None),
+            *_read_title(title, int(year[:4]) if year else None, original),
             genres_in(genres),
             {scheme: value for scheme, value in ids.items() if value},
             {iri: others[iri] if isinstance(others, Mapping) else 1.0 for iri in others},

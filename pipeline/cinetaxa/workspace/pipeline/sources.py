@@ -24,7 +24,17 @@ if TYPE_CHECKING:
 
 def _rules(recipe: Recipe) -> dict[str, Any]:
     """What a recipe asks of its source, wherever that source and the query files lie."""
-    apart = {"default", "default_graph", "endpoint", "endpoints", "gates", "licence", "link", "queries"}
+    apart = {
+        "default",
+        "default_graph",
+        "endpoints",
+        "needs_contact",
+        "gates",
+        "licence",
+        "releases",
+        "link",
+        "queries",
+    }
     return recipe.model_dump(exclude=apart) | {
         role: digest_file(file) for role, file in recipe.query_files.items()
     }
@@ -46,6 +56,11 @@ class RecipeSource:
                 "Put the whole address in the cinetaxa.toml."
             )
         sparql.check_source(self.locations)
+        self._check_contact()
+
+    def _check_contact(self) -> None:
+        if self.recipe.needs_contact and not self.access.offline:
+            sparql.require_contact(self._addresses)
 
     @property
     def name(self) -> str:
@@ -58,10 +73,15 @@ class RecipeSource:
         return list(self.given) or [str(self.recipe.endpoint)]
 
     @property
+    def _addresses(self) -> list[str]:
+        """The URLs that may be asked, with those that stand in for the first."""
+        return list(filter(sparql.is_endpoint, self.given or self.recipe.endpoints))
+
+    @property
     def default_graphs(self) -> dict[str, str]:
         """The graph to ask at each URL. A recipe with an endpoint of its own names a graph only there."""
-        graph, home = self.recipe.default_graph, self.recipe.endpoint
-        return {url: graph for url in self.locations if graph and home in (None, url)}
+        graph, own = self.recipe.default_graph, self.recipe.endpoints
+        return {url: graph for url in self._addresses if graph and (url in own or not own)}
 
     @property
     def files(self) -> list[Path]:
@@ -69,13 +89,12 @@ class RecipeSource:
 
     def fingerprint(self, opened: Source) -> list[str]:
         """A hash of each file, and of each endpoint's address, graphs and login."""
-        urls = filter(sparql.is_endpoint, self.locations)
-        addresses = [sparql.endpoint_identity(url, self.default_graphs.get(url)) for url in urls]
+        addresses = [sparql.endpoint_identity(url, self.default_graphs.get(url)) for url in self._addresses]
         return sorted([*opened.file_hashes.values(), *addresses])
 
     def matches(self, described: Mapping[str, Any]) -> bool:
         """Whether this is the source that a manifest describes: the same files, and the same addresses."""
-        urls = {sparql.without_secrets(url) for url in self.locations if sparql.is_endpoint(url)}
+        urls = {sparql.without_secrets(url) for url in self._addresses}
         hashes = {file["sha256"] for file in described["files"]}
         return urls >= {each["url"] for each in described["endpoints"]} and hashes == set(
             map(digest_file, self.files)
@@ -90,7 +109,11 @@ class RecipeSource:
         return {**walk_options, "recipe": digest(rules)[:16] if rules else ""}
 
     def open(self) -> AbstractContextManager[Source]:
-        return sparql.open_source(self.locations, self.access, default_graph=self.default_graphs)
+        self._check_contact()
+        fallbacks = {} if self.given else {self.locations[0]: self.recipe.endpoints[1:]}
+        return sparql.open_source(
+            self.locations, self.access, default_graph=self.default_graphs, fallbacks=fallbacks
+        )
 
     def is_stale(self, source: Source, result: Metadata) -> bool:
         """Whether a stage's result rests on answers that have expired, or are not the ones in the cache."""
@@ -99,13 +122,15 @@ class RecipeSource:
         expired = result["expires"] <= time.time() and not self.access.offline
         return expired or result["generations"] != source.generations
 
-    def provenance(self, source: Source, earlier: Metadata | None = None) -> dict[str, Any]:
+    def provenance(
+        self, source: Source, earlier: Metadata | None = None, *, licence: str | None = None
+    ) -> dict[str, Any]:
         """Where a stage's answers came from, joined with those of the `earlier` stage that it builds on."""
         expiries = [when for when in (source.expires, earlier and earlier["expires"]) if when]
         queries = {**(earlier["origin"]["queries"] if earlier else {}), **source.queries}
         origin: dict[str, Any] = {
             "source": source.describe(),
-            "licence": self.recipe.licence,
+            "licence": licence or (earlier["origin"]["licence"] if earlier else self.recipe.licence),
             "recipe": self.recipe.digest,
         }
         origin["facts"] = ["attribute", "abstract", *self.recipe.people, *self.recipe.facts]

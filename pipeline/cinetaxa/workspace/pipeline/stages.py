@@ -178,7 +178,7 @@ class Stages:
 
         def make() -> Metadata:
             walked = taxonomy.extract(source.recipe, opened)
-            result = source.provenance(opened)
+            result = source.provenance(opened, licence=walked.licence)
             return result | {"snapshot": self.store.snapshots.add(walked, result["origin"]).id}
 
         return self._snapshot("walk", source, opened, {}, make)
@@ -190,7 +190,7 @@ class Stages:
             found = linking.Linking.open(links.folder)
             pruned, concepts = taxonomy.film_taxonomy(source.recipe, opened, found.links["iri"].tolist())
             graph = read_film_graph(source.recipe, opened, found.links, pruned, concepts)
-            result = source.provenance(opened, links.metadata)
+            result = source.provenance(opened, links.metadata, licence=pruned.licence)
             films = datasets.Dataset.open(dataset.folder).items, graph, found
             return result | {"snapshot": self.store.snapshots.add(pruned, result["origin"], films).id}
 
