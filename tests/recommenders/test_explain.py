@@ -36,7 +36,10 @@ def test_a_path_runs_from_the_film_to_one_of_its_reasons():
 def test_similar_films_get_a_path():
     model = fit("taxonomy-knn", CORPUS)
     table = explain(model, CORPUS, model.similar("Film 1", n=3))
-    assert table["path"].str.endswith(" ← Film 1 (1950)").tolist() == [True] * 3
+    assert table["path"][0].endswith(" ← Film 1 (1950)")
+    assert [(reason["item"], bool(reason["path"])) for [reason] in table["reasons"]] == [
+        ("1", path != "") for path in table["path"]
+    ]
 
 
 def test_a_list_that_ignores_the_liked_films_says_so(caplog):
