@@ -28,6 +28,7 @@ COMMANDS = {
     "taxonomy": ["taxonomy"],
     "links": ["links"],
     "tags": ["tags"],
+    "query": ["query"],
     "split": ["split"],
     "evaluate": ["evaluate"],
     "sweep": ["sweep"],

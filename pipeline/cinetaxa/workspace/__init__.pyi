@@ -1,4 +1,5 @@
 from .api.links import Links as Links
+from .api.querying import Triples as Triples
 from .api.source_check import check_source as check_source
 from .api.sweeps import Sweeps as Sweeps
 from .api.tags import Tags as Tags

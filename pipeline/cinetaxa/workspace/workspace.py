@@ -14,7 +14,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.parallel import cluster
 from cinetaxa.tables import file_format
-from cinetaxa.workspace.api import diffing, recommending, reporting
+from cinetaxa.workspace.api import diffing, querying, recommending, reporting
 from cinetaxa.workspace.api.links import Links
 from cinetaxa.workspace.api.publishing import Publishing
 from cinetaxa.workspace.api.recommending import ListRequest, Taste
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from cinetaxa.features import Corpus
     from cinetaxa.linking import Linking
     from cinetaxa.recommenders import Ids, Recommender
-    from cinetaxa.taxonomy import Taxonomy
+    from cinetaxa.taxonomy import Similarity, Taxonomy
     from cinetaxa.workspace.changes import Changes
     from cinetaxa.workspace.pipeline.stages import Data
     from cinetaxa.workspace.pipeline.summary import Extraction, Summary
@@ -350,6 +350,17 @@ class Workspace:
             model, {**(settings or {}), **more_settings}, n, candidates, under, not_under, explain
         )
         return recommending.similar(self.service, films, request)
+
+    def query(self, sparql: str | PathLike[str]) -> pd.DataFrame | bool | querying.Triples:
+        """Ask the films, links, facts, tags and taxonomies in SPARQL, given as text or as an `.rq` file.
+
+        SELECT gives a DataFrame, ASK a bool, and CONSTRUCT or DESCRIBE `Triples`.
+        """
+        return querying.Querying(self.store, self.service, self._publishing.provenance).query(sparql)
+
+    def similarity(self, name: str | None = None) -> Similarity:
+        """Path, Wu-Palmer and Lin similarity of `concepts` or `films` in a taxonomy, by default curated."""
+        return querying.similarity(self.service, name)
 
     def split(
         self, output: str | PathLike[str], protocol: str = "temporal", *, fold: int = 0

@@ -1,0 +1,175 @@
+"""SPARQL queries on what is in service, and similarity in its taxonomies."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cinetaxa import exports, rdf, sparql, taxonomy
+from cinetaxa.errors import InputError
+from cinetaxa.storage import Lease, digest_file, evict
+from cinetaxa.workspace.service import Service
+from cinetaxa.workspace.store.artefacts import KEPT
+from cinetaxa.workspace.store.snapshots import CURATED
+from cinetaxa.workspace.store.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyoxigraph
+    import rdflib
+
+    from cinetaxa.exports import Provenance
+    from cinetaxa.taxonomy import Similarity
+
+log = logging.getLogger(__name__)
+
+_SOURCE_PREFIXES = {
+    "dbr": "http://dbpedia.org/resource/",
+    "dbc": "http://dbpedia.org/resource/Category:",
+    "fb": "http://rdf.freebase.com/ns/",
+    "wd": "http://www.wikidata.org/entity/",
+}
+_XSD = "http://www.w3.org/2001/XMLSchema#"
+_PYTHON_TYPES: Mapping[str, type] = {
+    **{_XSD + name: float for name in ("decimal", "double", "float")},
+    _XSD + "integer": int,
+    _XSD + "boolean": bool,
+}
+
+
+@dataclass(frozen=True)
+class Triples:
+    """The answer to CONSTRUCT or DESCRIBE, as sorted `lines` of N-Triples. `str` joins them."""
+
+    lines: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __str__(self) -> str:
+        return "".join(self.lines)
+
+    def to_rdflib(self) -> rdflib.Graph:
+        """The triples as an rdflib graph."""
+        import rdflib
+
+        return rdflib.Graph().parse(data=str(self), format="nt")
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the triples in the RDF syntax that the extension names."""
+        rdf.write_rdf(self.lines, Path(path).expanduser(), _vocabularies())
+
+
+@dataclass(frozen=True)
+class Querying:
+    """Answers SPARQL from an Oxigraph store on disk, which is built once for each state of the workspace."""
+
+    store: Store
+    service: Service
+    provenance: Callable[[str], Provenance]
+
+    def query(self, query: str | PathLike[str]) -> pd.DataFrame | bool | Triples:
+        """The answer to a query, given as text or as a file."""
+        import pyoxigraph
+
+        origin, text = _read(query)
+        known = _vocabularies() | _SOURCE_PREFIXES
+        known["dcterms"] = known["dct"]
+        # All on the first line, so that errors name the user's lines. A later declaration wins.
+        declared = "".join(f"PREFIX {name}: <{iri}> " for name, iri in known.items())
+        code = sparql.checked_sparql(declared + text, origin)
+        folder = self._graph_folder()
+        _lease = Lease(folder)  # held until the answer is read
+        try:
+            answer = pyoxigraph.Store.read_only(str(folder)).query(code)
+            if isinstance(answer, pyoxigraph.QuerySolutions):
+                return _table(answer)
+            if isinstance(answer, pyoxigraph.QueryTriples):
+                return Triples(sorted({f"{triple} .\n" for triple in answer}))
+            return bool(answer)
+        except RuntimeError as error:
+            raise InputError(f"{origin}: {error}.") from None
+
+    def _graph_folder(self) -> Path:
+        import pyoxigraph
+
+        def build(folder: Path) -> None:
+            log.info("Indexing the graph, which later queries reuse.")
+            corpus = self.service.corpus
+            triples = exports.query_triples(corpus, {name: self.provenance(name) for name in corpus.graphs})
+            rdf.write_rdf(triples, file := folder / "graph.nt", {})
+            graph = pyoxigraph.Store(folder)
+            graph.bulk_load(path=file, lenient=True)
+            file.unlink()
+            graph.optimize()
+
+        edits = self.store.edits
+        inputs = {
+            "corpus": self.service.corpus_key,
+            "edits": digest_file(edits) if edits.is_file() else None,
+            "origins": {name: event.origin for name, event in self.store.state.graphs.items()},
+            "pyoxigraph": pyoxigraph.__version__,
+        }
+        indexed = self.store.artefacts.get("query", inputs, build)
+        if indexed.built:  # edits make new graphs, and no commit follows them to clean up
+            evict(indexed.folder.parent, KEPT)
+        return indexed.folder
+
+
+def similarity(service: Service, name: str | None) -> Similarity:
+    """The similarity measures of a taxonomy in service, by default `curated` as edited."""
+    items = service.dataset.items
+    if name in (None, CURATED) and (curated := service.curated()):
+        graph, attributes, counts = curated.taxonomy, curated.attributes, curated.film_counts
+        find, total = curated.find, len(set(curated.members.nonzero()[0].tolist()))
+    else:
+        graphs = service.corpus.graphs
+        if not (source := graphs.get(name or next(iter(graphs), ""))):
+            names = ", ".join([*graphs, *[CURATED] * bool(service.deployment.curated)]) or "none"
+            raise InputError(f"No taxonomy {name or CURATED} with films is in service. There are: {names}.")
+        graph, attributes = source.taxonomy, source.attributes
+        counts = taxonomy.film_counts(graph, attributes[["item", "concept"]].itertuples(index=False))
+        find, total = graph.find, attributes["item"].nunique()
+    return taxonomy.Similarity(taxonomy.ConceptSimilarity(graph, counts, total), find, items, attributes)
+
+
+def _vocabularies() -> dict[str, str]:
+    names = "cinetaxa", "dct", "muto", "owl", "prov", "rdf", "rdfs", "schema", "sioc", "skos", "xsd"
+    return rdf.prefixes(*names)
+
+
+def _read(query: str | PathLike[str]) -> tuple[str, str]:
+    """The name by which errors call a query, and its text."""
+    if isinstance(query, str) and ("{" in query or not query.lower().endswith((".rq", ".sparql", ".txt"))):
+        return "The query", query
+    return str(query), sparql.read_sparql(Path(query).expanduser())
+
+
+def _table(solutions: pyoxigraph.QuerySolutions) -> pd.DataFrame:
+    """The rows of a SELECT, with a column for each variable."""
+    import pandas as pd
+
+    names = [variable.value for variable in solutions.variables]
+    rows = list(map(tuple, solutions))
+    return pd.DataFrame({name: _column([row[at] for row in rows]) for at, name in enumerate(names)})
+
+
+def _column(terms: Sequence[Any]) -> pd.api.extensions.ExtensionArray:
+    """Integers, floats or booleans if all bound values are such, and otherwise text. Unbound is missing."""
+    import pandas as pd
+
+    texts = [None if term is None else getattr(term, "value", term) for term in terms]
+    datatypes = {getattr(term, "datatype", None) for term in terms if term is not None}
+    types = {_PYTHON_TYPES.get(datatype.value, str) if datatype else str for datatype in datatypes}
+    if types == {bool}:
+        return pd.array([text and text == "true" for text in texts], dtype="boolean")
+    column = pd.array(texts, dtype="str")
+    if types and types <= {int, float}:
+        with suppress(ValueError, OverflowError):  # a query may make a literal that is no such number
+            return column.astype("Int64" if types == {int} else "float64")
+    return column
