@@ -6,7 +6,7 @@ takes over a tenth of a second to import, and a command that only opens a taxono
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -47,6 +47,7 @@ class Taxonomy:
         language: The labels' language tag, if the recipe states one.
         licence: The source's licence, if the recipe states one.
         topic: The recipe's pattern for labels that are on its topic, by which `check` finds drift.
+        equivalents: For a concept, the IRIs in other schemes that the source states to mean the same.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Taxonomy:
     language: str = ""
     licence: str = ""
     topic: str = ""
+    equivalents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Taxonomy {self.name}: {len(self.parents):,} concepts, {self.edge_count:,} edges>"
@@ -146,6 +148,7 @@ class Taxonomy:
             labels={concept: label for concept, label in self.labels.items() if concept in kept},
             cut=tuple(edge for edge in self.cut if edge[0] in kept and edge[1] in kept),
             inferred=frozenset(edge for edge in self.inferred if edge[0] in kept),
+            equivalents={concept: same for concept, same in self.equivalents.items() if concept in kept},
         )
 
     def to_networkx(self) -> "networkx.DiGraph":
@@ -181,7 +184,7 @@ class Taxonomy:
 
         concepts = sorted(self.parents)
         position = {concept: index for index, concept in enumerate(concepts)}
-        record = {
+        record: dict[str, object] = {
             "name": self.name,
             "roots": self.roots,
             "stopped": self.stopped,
@@ -195,6 +198,8 @@ class Taxonomy:
             "labels": [self.labels.get(concept) for concept in concepts],
             "parents": [[position[parent] for parent in self.parents[concept]] for concept in concepts],
         }
+        if self.equivalents:  # left out otherwise, so that a snapshot without any keeps its id
+            record["equivalents"] = dict(sorted(self.equivalents.items()))
         _RECORD.write(Path(folder, _RECORD_FILE), record)
         skos.write_skos(self, Path(folder, skos.SKOS_FILE))
 
@@ -218,6 +223,7 @@ class Taxonomy:
                 language=record["language"],
                 licence=record["licence"],
                 topic=record.get("topic", ""),
+                equivalents={iri: tuple(same) for iri, same in record.get("equivalents", {}).items()},
             )
 
 
