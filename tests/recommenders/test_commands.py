@@ -53,6 +53,12 @@ def test_several_titles_follow_one_flag(table):
     found = table("recommend", "--liked", "amber road", "Basalt Winter (1990)", "-n", 28)
     assert set(found["item"]) == {str(item) for item in range(30)} - {"0", "11"}
     assert found.equals(table("recommend", "-n", 28, "--liked", "id:11", "--liked", "Amber Raod"))
+    found = table("recommend", "--liked", "id:0", "id:1", "--disliked=id:2", "id:3", "-n", 30, "--explain")
+    assert set(found["item"]) == {str(item) for item in range(4, 30)}
+    assert {reason.rsplit(" ", 1)[0] for reason in "; ".join(filter(None, found["because"])).split("; ")} == {
+        "Amber Road (1990)",
+        "Basalt Road (1990)",
+    }
 
 
 def test_branches_and_candidates_narrow_each_other(table, cli, workspace, tmp_path):
@@ -156,7 +162,7 @@ def test_output_goes_to_a_file_as_json(cli, workspace, tmp_path):
         (["--user", 1, "--all"], "exactly one"),
         (["--user", 1, 2], "Unexpected '2'"),
         (["--user", 1, "--concept", "amber"], "exactly one"),
-        (["--liked", "Amber Road", "--disliked", "id:1", "id:2"], "Is 'id:2' liked?"),
+        (["--liked", "Amber Road", "--concept", "amber", "basalt"], "Unexpected 'basalt'"),
         (["--ratings", "absent.csv"], "absent.csv"),
         (["--all", "--not-under", "Opera"], "'Opera'"),
         (["--user", 99], "Unknown user '99'"),

@@ -1,9 +1,11 @@
 """`recommend` and `similar`."""
 
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit_table
@@ -31,6 +33,20 @@ NotUnder = Annotated[
 Explain = Annotated[bool, typer.Option("--explain", help="Add the reasons for each film.")]
 
 
+class _TitleLists(TyperCommand):
+    """A command in which several titles may follow one `--liked` or `--disliked`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out, option = [], ""
+        for before, word in pairwise(["", *args]):
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in ("--liked", "--disliked") and before != option:
+                spelled_out.append(option)
+            spelled_out.append(word)
+        return super().parse_args(ctx, spelled_out)
+
+
 def recommend(
     titles: Annotated[list[str] | None, typer.Argument(metavar="TITLE", hidden=True)] = None,
     users: Annotated[
@@ -41,7 +57,7 @@ def recommend(
     ] = None,
     disliked: Annotated[
         list[str] | None,
-        typer.Option("--disliked", metavar="TITLE", help="A film that a new user dislikes. Repeatable."),
+        typer.Option("--disliked", metavar="TITLE...", help="Films that a new user dislikes."),
     ] = None,
     concepts: Annotated[
         list[str] | None,
@@ -75,12 +91,9 @@ def recommend(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Recommend unseen films to a user, a newcomer or everyone."""
-    if titles and not liked:
-        raise InputError(f"Unexpected {titles[0]!r}. Titles follow --liked, and each user needs a --user.")
-    if titles and (disliked or concepts):
-        # The parser does not tell which option a bare title came after.
+    if titles and (not liked or disliked or concepts):
         raise InputError(
-            f"Is {titles[0]!r} liked? With --disliked or --concept, give each name its own option."
+            f"Unexpected {titles[0]!r}. Titles follow --liked; each user or concept needs its own option."
         )
     if bool(users) + bool(liked or disliked or concepts or ratings) + everyone != 1:
         raise InputError(
@@ -147,5 +160,5 @@ def _emit(table: "pd.DataFrame", output: Path | None, as_json: bool) -> None:
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(recommend)
+    app.command(cls=_TitleLists)(recommend)
     app.command()(similar)
