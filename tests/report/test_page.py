@@ -351,10 +351,10 @@ def test_a_run_with_no_source_shows_the_catalogues_genres_and_a_departure_from_t
 
 
 def test_a_bare_list_of_titles_has_a_report(browser, tmp_path):
-    (tmp_path / "movies.csv").write_text('movieId,title\n1,"Matrix, The (1999)"\n2,The Matrix Reloaded\n')
+    (tmp_path / "movies.csv").write_text('movieId,title\n1,"Matrix, The (1999)"\n2,The Matrix Re-loaded\n')
     workspace = Workspace(tmp_path / "workspace")
     workspace.run(tmp_path / "movies.csv", links=False)
     page = Reader(browser, workspace.report())
     assert "2 films, 0 users" in page.text("header") and len(page.texts("#detail li")) == 2
     page.look_up("the matrix")
-    assert page.heading == "Matrix, The (1999)"
+    assert page.heading == "Matrix, The (1999)" and page.search("reloaded") == ["The Matrix Re-loaded"]

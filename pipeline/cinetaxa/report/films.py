@@ -21,6 +21,7 @@ BLOCK_FILMS = 500
 """How many films' details the script unpacks at once."""
 
 _ABSTRACT_LENGTH = 400
+_TERM = ["kind", "label", "value"]
 _BARE_ID = r"Q\d+|[mg]\.\w+|"
 
 
@@ -62,19 +63,22 @@ def term_data(corpus: Corpus, tags: pd.DataFrame, items: pd.Index) -> dict[str, 
     """The films' tags, credits and facts. A term is a kind with a label, such as a director's name.
 
     `of` lists each film's terms, and `users` says how many gave each of its tags, which come first.
+    A term that the source knows only by an id has an empty label, and serves only to find similar films.
     """
-    tables = [tags[["item", "label"]].assign(kind="tag")]
+    tables = [tags[["item", "label"]].assign(kind="tag", value="")]
     for graph in corpus.graphs.values():
         people = graph.people.rename(columns={"role": "relation", "person": "value"})
         facts = pd.concat([people, graph.facts], ignore_index=True).rename(columns={"relation": "kind"})
         unnamed = facts["label"].fillna("") == ""
         facts.loc[unnamed, "label"] = pd.array(list(map(name_of, facts.loc[unnamed, "value"])), dtype="str")
         # A second hop, such as director.birthplace, is no fact about the film.
-        wanted = ~facts["label"].str.fullmatch(_BARE_ID) & ~facts["kind"].str.contains(".", regex=False)
-        tables.append(facts.loc[wanted, ["item", "label", "kind"]])
+        facts = facts[~facts["kind"].str.contains(".", regex=False)]
+        is_bare = facts["label"].str.fullmatch(_BARE_ID)
+        named = facts.assign(label=facts["label"].mask(is_bare, ""), value=facts["value"].where(is_bare, ""))
+        tables.append(named[["item", *_TERM]])
     rows = pd.concat(tables, ignore_index=True).drop_duplicates()
-    terms = rows[["kind", "label"]].drop_duplicates()
-    numbers = rows.groupby(["kind", "label"], sort=False).ngroup()
+    terms = rows[_TERM].drop_duplicates()
+    numbers = rows.groupby(_TERM, sort=False).ngroup()
     return {
         "kinds": terms["kind"].tolist(),
         "labels": terms["label"].tolist(),

@@ -41,7 +41,7 @@ def cloud_sections(tags: pd.DataFrame, tree: Tree | None, films: pd.DataFrame) -
         own = tags[tags["item"] == item].head(CLOUD_TAGS)
         own = own.assign(share=own["users"] / own["users"].max()).sort_values("label")
         clouds.append({"item": item, "title": titles[item], "tags": own.to_dict("records"), "concepts": []})
-    if tree is not None:
+    if tree is not None and len(clouds) < CLOUDS:
         described = titles.index.isin(tree.stated["item"].unique())
         untagged = titles[described].drop([cloud["item"] for cloud in clouds], errors="ignore")
         for item, title in untagged.head(CLOUDS - len(clouds)).items():

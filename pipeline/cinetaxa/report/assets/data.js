@@ -71,7 +71,10 @@ class Taxonomy {
         children.sort((a, b) => this.labels[a].localeCompare(this.labels[b], "en", { numeric: true }));
       }
     }
-    this.orphanTops = where(this.parents, (parents, concept) => !parents.length && !this.roots.includes(concept));
+    this.orphanTops = where(
+      this.parents,
+      (parents, concept) => !parents.length && !this.roots.includes(concept),
+    );
     // Breadth first, so that following `above` gives a shortest way to a root, or else to an orphan.
     this.above = new Map();
     for (const tops of [this.roots, this.orphanTops]) {
@@ -79,7 +82,9 @@ class Taxonomy {
       for (const top of tops) this.above.set(top, undefined);
       for (const concept of queue) {
         for (const child of this.children[concept]) {
-          if (!this.above.has(child)) queue.push(child), this.above.set(child, concept);
+          if (this.above.has(child)) continue;
+          this.above.set(child, concept);
+          queue.push(child);
         }
       }
     }
@@ -104,7 +109,10 @@ class Taxonomy {
   // A film's concepts, less headings and those that another of them implies.
   mostSpecific(film) {
     const own = this.conceptsOfFilms()[film];
-    const implied = reachable(this.parents, own.flatMap((concept) => this.parents[concept]));
+    const implied = reachable(
+      this.parents,
+      own.flatMap((concept) => this.parents[concept]),
+    );
     return own.filter((concept) => !implied.has(concept) && !this.headings[concept]);
   }
 
@@ -112,7 +120,9 @@ class Taxonomy {
   filmsUnder(concept) {
     const found = new Map();
     for (const below of reachable(this.children, [concept])) {
-      this.films[below].forEach((film, at) => found.set(film, found.get(film) | (this.said?.[below][at] ?? 1)));
+      this.films[below].forEach((film, at) =>
+        found.set(film, found.get(film) | (this.said?.[below][at] ?? 1)),
+      );
     }
     return found;
   }

@@ -23,8 +23,16 @@ const badge = (text) => [" ", element(`span.badge.${text}`, text)];
 const filmLink = (film) => link(filmAddress(film), films.titles[film]);
 const conceptLink = (taxonomy, concept) => link(conceptAddress(taxonomy, concept), taxonomy.labels[concept]);
 const chips = (links) => element("span.chips", joined(links, " "));
-const rows = (items) => element("ul.rows", items.map((content) => element("li", content)));
-const pairs = (entries) => element("dl", entries.map(([term, value]) => [element("dt", term), element("dd", value)]));
+const rows = (items) =>
+  element(
+    "ul.rows",
+    items.map((content) => element("li", content)),
+  );
+const pairs = (entries) =>
+  element(
+    "dl",
+    entries.map(([term, value]) => [element("dt", term), element("dd", value)]),
+  );
 const part = (title, ...content) => element("section", element("h4", title), content);
 const folded = (title, ...content) => element("details", element("summary", title), content);
 

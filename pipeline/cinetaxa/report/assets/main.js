@@ -94,7 +94,8 @@ async function route() {
 
 const ready = loadIndex();
 ready.catch(() => {
-  const advice = "The file was cut short or changed, or this browser is older than 2023. The sections below still hold.";
+  const advice =
+    "The file was cut short or changed, or this browser is older than 2023. The sections below still hold.";
   draw({ kind: "Error", title: "The films and concepts could not be read", body: note(advice) });
 });
 

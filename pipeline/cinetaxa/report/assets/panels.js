@@ -13,11 +13,23 @@ const relationName = (relation) => RELATIONS[relation.replace(/.*[:#]/, "")] ?? 
 
 // The lists that each source has, with the meaning of their terms.
 const LISTS = new Map([
-  ["inferred", ["Inferred edges", "The source gives these concepts no way to a root, so a parent was worked out from the name."]],
+  [
+    "inferred",
+    [
+      "Inferred edges",
+      "The source gives these concepts no way to a root, so a parent was worked out from the name.",
+    ],
+  ],
   ["orphans", ["Orphans", "These concepts have films, but no parent that leads to a root."]],
   ["cut", ["Cut edges", "The source states these parents, but they were dropped to break a cycle."]],
-  ["unlinked", ["Unlinked films", "No page of the source was found for these films, so it says nothing about them."]],
-  ["doubtful", ["Doubtful links", "These films are linked with little confidence, or an id or an override disagrees."]],
+  [
+    "unlinked",
+    ["Unlinked films", "No page of the source was found for these films, so it says nothing about them."],
+  ],
+  [
+    "doubtful",
+    ["Doubtful links", "These films are linked with little confidence, or an id or an override disagrees."],
+  ],
   ["confident", ["Confident links", "These films are linked to a page that is very likely the right one."]],
 ]);
 const STATUSES = { unlinked: ["unlinked"], doubtful: ["doubtful", "flagged"], confident: ["linked"] };
@@ -41,21 +53,33 @@ async function listPanel(name, kind) {
   const [taxonomy, source] = [taxonomyNamed(name), await linksTo(name)];
   if (!source || !LISTS.has(kind)) return null;
   const [[title, meaning], values] = [LISTS.get(kind), listValues(taxonomy, source, kind)];
-  const edgeRow = ([child, parent]) => [conceptLink(taxonomy, child), " under ", conceptLink(taxonomy, parent)];
+  const edgeRow = ([child, parent]) => [
+    conceptLink(taxonomy, child),
+    " under ",
+    conceptLink(taxonomy, parent),
+  ];
   const list = STATUSES[kind]
     ? filmList(values, (film) => element("small", linkEvidence(source, film)))
     : kind === "orphans"
       ? conceptList(taxonomy, values)
       : longList(values, edgeRow, (edge) => edge.map((concept) => taxonomy.labels[concept]).join(" "));
   const concept = kind === "orphans" && values.length ? ORPHANS : undefined;
-  return { taxonomy, concept, kind: name, title: `${title} (${number(values.length)})`, body: [note(meaning), list] };
+  return {
+    taxonomy,
+    concept,
+    kind: name,
+    title: `${title} (${number(values.length)})`,
+    body: [note(meaning), list],
+  };
 }
 
 function facetsPanel() {
   const facet = (root) => {
     const children = curated.children[root];
     const rest = children.length - FACET_CONCEPTS;
-    const tops = ascending(children).slice(0, FACET_CONCEPTS).map((concept) => countedConcept(curated, concept));
+    const tops = ascending(children)
+      .slice(0, FACET_CONCEPTS)
+      .map((concept) => countedConcept(curated, concept));
     if (rest > 0) tops.push(link(conceptAddress(curated, root), `${number(rest)} more`));
     return [conceptLink(curated, root), chips(tops)];
   };
@@ -82,12 +106,21 @@ async function taxonomyPanel(name) {
     element("small", meaning),
   ];
   const meaning = `The concepts that ${name} gives these films, such as categories or genres, and those above them.`;
-  return { taxonomy, kind: `Source · ${counted(taxonomy.ids.length, "concept")}`, title: name, body: [note(meaning), rows([...LISTS].map(row))] };
+  return {
+    taxonomy,
+    kind: `Source · ${counted(taxonomy.ids.length, "concept")}`,
+    title: name,
+    body: [note(meaning), rows([...LISTS].map(row))],
+  };
 }
 
 function catalogue() {
   const meaning = "This run used no source, so the films have only the catalogue's own genres.";
-  return { kind: "Catalogue", title: counted(films.items.length, "film"), body: [note(meaning), filmList([...films.items.keys()])] };
+  return {
+    kind: "Catalogue",
+    title: counted(films.items.length, "film"),
+    body: [note(meaning), filmList([...films.items.keys()])],
+  };
 }
 
 const homePanel = () => (taxonomies.length ? taxonomyPanel(taxonomies[0].name) : catalogue());
@@ -100,15 +133,23 @@ function parentsPart(taxonomy, concept) {
       each === concept ? taxonomy.labels[each] : conceptLink(taxonomy, each),
       taxonomy.isInferred(each, path[at - 1]) && badge("inferred"),
     ];
-    return element("p.path", taxonomy.orphans.includes(path[0]) && "(no root) › ", joined(path.map(step), " › "));
+    return element(
+      "p.path",
+      taxonomy.orphans.includes(path[0]) && "(no root) › ",
+      joined(path.map(step), " › "),
+    );
   };
-  const cut = taxonomy.cut.filter(([child]) => child === concept).map(([, parent]) => conceptLink(taxonomy, parent));
+  const cut = taxonomy.cut
+    .filter(([child]) => child === concept)
+    .map(([, parent]) => conceptLink(taxonomy, parent));
   const ways = taxonomy.parents[concept].map(way);
   return [
     ways,
-    ways.some((each) => each.querySelector(".inferred")) && note("An inferred edge was worked out from names, and is not in the source."),
+    ways.some((each) => each.querySelector(".inferred")) &&
+      note("An inferred edge was worked out from names, and is not in the source."),
     taxonomy.orphans.includes(concept) && note("This is an orphan: it has no parent that leads to a root."),
-    cut.length && note("The source also puts it under ", joined(cut), ". That edge was cut to break a cycle."),
+    cut.length &&
+      note("The source also puts it under ", joined(cut), ". That edge was cut to break a cycle."),
   ];
 }
 
@@ -150,9 +191,21 @@ function conceptPanel(name, id) {
   const taxonomy = taxonomyNamed(name);
   const concept = taxonomy?.numbers().get(id);
   if (concept === undefined) return null;
-  const [under, children, synonyms] = [taxonomy.filmsUnder(concept), taxonomy.children[concept], taxonomy.synonyms?.[concept]];
-  const saying = (film) => element("small.inline", " ", taxonomy.sources.filter((_, bit) => under.get(film) & (1 << bit)).join(", "));
-  const child = (each) => [countedConcept(taxonomy, each), taxonomy.isInferred(each, concept) && badge("inferred")];
+  const [under, children, synonyms] = [
+    taxonomy.filmsUnder(concept),
+    taxonomy.children[concept],
+    taxonomy.synonyms?.[concept],
+  ];
+  const saying = (film) =>
+    element(
+      "small.inline",
+      " ",
+      taxonomy.sources.filter((_, bit) => under.get(film) & (1 << bit)).join(", "),
+    );
+  const child = (each) => [
+    countedConcept(taxonomy, each),
+    taxonomy.isInferred(each, concept) && badge("inferred"),
+  ];
   const marked = (each) => taxonomy.isInferred(each, concept) && badge("inferred");
   const isFacet = taxonomy === curated && taxonomy.roots.includes(concept);
   const iri = taxonomy.base + id;
@@ -173,7 +226,9 @@ function conceptPanel(name, id) {
       taxonomy === curated ? sourcesPart(concept, under) : inCuratedPart(taxonomy, concept),
       part(
         `Films (${number(under.size)})`,
-        note(`All films at or below this concept, most-rated first${taxonomy.said ? ", each with who says so" : ""}.`),
+        note(
+          `All films at or below this concept, most-rated first${taxonomy.said ? ", each with who says so" : ""}.`,
+        ),
         filmList(ascending(under.keys()), taxonomy.said ? saying : undefined),
       ),
     ],
@@ -184,7 +239,11 @@ function conceptPanel(name, id) {
 async function termPanel(kind, label) {
   const terms = await block("terms");
   const term = terms.labels.findIndex((each, at) => each === label && terms.kinds[at] === kind);
-  if (term < 0) return null;
+  if (term < 0 || !label) return null;
   const found = where(terms.of, (own) => own.includes(term));
-  return { kind: `${kindName(kind)} · ${counted(found.length, "film")}`, title: label, body: filmList(found) };
+  return {
+    kind: `${kindName(kind)} · ${counted(found.length, "film")}`,
+    title: label,
+    body: filmList(found),
+  };
 }

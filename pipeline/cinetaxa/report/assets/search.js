@@ -1,12 +1,29 @@
 // Search over films and concepts: the ranking, the suggestions under the field, and the panel of all matches.
 
 const SUGGESTIONS = 8;
-const PLAIN_LETTERS = { ø: "o", æ: "ae", œ: "oe", ł: "l", đ: "d", ð: "d", þ: "th", ı: "i", ß: "ss", "&": " and " };
+const PLAIN_LETTERS = {
+  ø: "o",
+  æ: "ae",
+  œ: "oe",
+  ł: "l",
+  đ: "d",
+  ð: "d",
+  þ: "th",
+  ı: "i",
+  ß: "ss",
+  "&": " and ",
+};
 
 // Lower case, without accents, and with single spaces in place of punctuation.
 function searchKey(text) {
-  const bare = text.normalize("NFKD").toLowerCase().replace(/[\p{M}'’]/gu, "");
-  return bare.replace(/[øæœłđðþıß&]/g, (letter) => PLAIN_LETTERS[letter]).replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+  const bare = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\p{M}'’]/gu, "");
+  return bare
+    .replace(/[øæœłđðþıß&]/g, (letter) => PLAIN_LETTERS[letter])
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim();
 }
 
 // Everything that can be found, with its own `names` and its `others`. Of equal matches the earlier wins:
@@ -22,6 +39,7 @@ const searchEntries = once(() => {
     const [, name, year] = text.match(/^(.*?)(?: \((\d{4})\))?\s*$/s);
     const own = (films.names[film] ?? [name]).map(searchKey);
     const others = own.flatMap((each) => each.match(/^(?:the|an?) (.+)/)?.[1] ?? []);
+    if (name.includes("-")) others.push(searchKey(name.replaceAll("-", "")));
     const dated = year ? [...own, ...others].map((each) => `${each} ${year}`) : [];
     return { film, text, names: [...own, ...dated, ...(films.names[film] ? [searchKey(text)] : [])], others };
   });
@@ -64,8 +82,13 @@ async function search(text) {
 
 function describeMatch({ film, taxonomy, concept, text }) {
   if (!taxonomy) return { href: filmAddress(film), text, kind: "film" };
-  const place = taxonomy === curated ? `${taxonomy.labels[taxonomy.path(concept)[0]]} in curated` : taxonomy.name;
-  return { href: conceptAddress(taxonomy, concept), text, kind: `${place} · ${counted(taxonomy.counts[concept], "film")}` };
+  const place =
+    taxonomy === curated ? `${taxonomy.labels[taxonomy.path(concept)[0]]} in curated` : taxonomy.name;
+  return {
+    href: conceptAddress(taxonomy, concept),
+    text,
+    kind: `${place} · ${counted(taxonomy.counts[concept], "film")}`,
+  };
 }
 
 async function searchPanel(text) {
@@ -74,7 +97,9 @@ async function searchPanel(text) {
     const { href, kind } = describeMatch(entry);
     return [element("span.count", kind), link(href, entry.text)];
   };
-  const body = found.length ? longList(found, row, (entry) => entry.text) : note("No film or concept matches.");
+  const body = found.length
+    ? longList(found, row, (entry) => entry.text)
+    : note("No film or concept matches.");
   return { kind: `Search · ${number(found.length)} found`, title: text, body };
 }
 
@@ -101,7 +126,8 @@ async function suggest() {
   if (text !== field.value.trim()) return;
   const matches = found.slice(0, SUGGESTIONS).map(describeMatch);
   const summary = found.length ? `All ${number(found.length)} matches` : "No film or concept matches";
-  if (found.length > SUGGESTIONS || !found.length) matches.push({ href: address("search", text), text: summary });
+  if (found.length > SUGGESTIONS || !found.length)
+    matches.push({ href: address("search", text), text: summary });
   const options = matches.map(({ href, text, kind }, at) => {
     const option = link(href, element("span.label", text), " ", element("span.count", kind));
     option.setAttribute("role", "option");

@@ -10,10 +10,7 @@ const POPULARITY = 0.1;
 const filmFeatures = once(async () => {
   const [terms, taxonomy] = [await block("terms"), taxonomies[0]];
   const concepts = taxonomy?.ids.length ?? 0;
-  const holders = [
-    ...Array.from({ length: concepts }, () => []),
-    ...inverted(terms.of, terms.labels.length),
-  ];
+  const holders = [...Array.from({ length: concepts }, () => []), ...inverted(terms.of, terms.labels.length)];
   taxonomy?.conceptsOfFilms().forEach((own, film) => {
     for (const concept of reachable(taxonomy.parents, own)) holders[concept].push(film);
   });
@@ -32,27 +29,41 @@ const filmFeatures = once(async () => {
     ...(taxonomy ? reachable(taxonomy.parents, taxonomy.conceptsOfFilms()[film]) : []),
     ...terms.of[film].map((term) => concepts + term),
   ];
-  const linkTo = (feature) => (feature < concepts ? conceptLink(taxonomy, feature) : termLink(terms, feature - concepts));
-  return { holders, weights, lengths, of, linkTo };
+  const linkTo = (feature) =>
+    feature < concepts ? conceptLink(taxonomy, feature) : termLink(terms, feature - concepts);
+  // One source may name the director whom another knows only by an id.
+  const withoutNamesakes = (features) => {
+    const [kind, label] = [terms.kinds, terms.labels].map((list) => (feature) => list[feature - concepts]);
+    const named = new Set(features.filter(label).map(kind));
+    return features.filter((feature) => label(feature) !== "" || !named.has(kind(feature)));
+  };
+  return { holders, weights, lengths, of, linkTo, withoutNamesakes };
 });
 
 // The nearest films by the cosine of their weighted features, each with links to the rarest that it shares.
 async function similarFilms(film) {
-  const { holders, weights, lengths, of, linkTo } = await filmFeatures();
+  const { holders, weights, lengths, of, linkTo, withoutNamesakes } = await filmFeatures();
   const own = of(film).sort((a, b) => weights[b] - weights[a]);
   const scores = new Float64Array(films.items.length);
   for (const feature of own) for (const other of holders[feature]) scores[other] += weights[feature];
   scores[film] = 0;
   const found = where(scores, (score) => score > 0);
-  for (const other of found) scores[other] *= (1 + films.raters[other]) ** POPULARITY / Math.sqrt(lengths[other]);
+  for (const other of found)
+    scores[other] *= (1 + films.raters[other]) ** POPULARITY / Math.sqrt(lengths[other]);
   found.sort((a, b) => scores[b] - scores[a]);
   return found.slice(0, SIMILAR_FILMS).map((other) => {
     const theirs = new Set(of(other));
-    const links = own.filter((feature) => theirs.has(feature) && weights[feature]).map(linkTo);
+    const links = withoutNamesakes(own.filter((feature) => theirs.has(feature) && weights[feature])).map(
+      linkTo,
+    );
     // A director may be both a concept and a credit.
-    const isNew = (each, at) => !links.slice(0, at).some(({ textContent }) => overlap(textContent, each.textContent));
+    const isNew = (each, at) =>
+      !links.slice(0, at).some(({ textContent }) => overlap(textContent, each.textContent));
     return { film: other, shared: links.filter(isNew).slice(0, 3) };
   });
 }
 
-const overlap = (a, b) => ` ${searchKey(a)} `.includes(` ${searchKey(b)} `) || ` ${searchKey(b)} `.includes(` ${searchKey(a)} `);
+function overlap(...labels) {
+  const [a, b] = labels.map((label) => ` ${searchKey(label)}`);
+  return a.includes(b) || b.includes(a);
+}

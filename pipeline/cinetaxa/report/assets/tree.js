@@ -75,7 +75,7 @@ function drawTree(taxonomy) {
   tree.replaceChildren(...pageOfRows([...shown.roots, ...(shown.orphans.length ? [ORPHANS] : [])]));
   tree.scrollTop = 0;
   // Open down to the first level that offers a choice.
-  for (let row = tree.firstChild, choice = shown.roots.length; row && choice < 4 && row.level < 5; ) {
+  for (let row = tree.firstChild, choice = shown.roots.length; row && choice < 4 && row.level < 5;) {
     setOpen(row, true);
     choice = childrenOf(row.concept).length;
     row = choice ? row.nextSibling : null;
@@ -112,7 +112,8 @@ function followPanel({ taxonomy = shown ?? taxonomies[0], concept }) {
   setOpen(row, true);
   setEntry(row);
   const top = row.offsetTop - tree.scrollTop;
-  if (top < 0 || top + row.offsetHeight > tree.clientHeight) tree.scrollTop = row.offsetTop - tree.clientHeight / 3;
+  if (top < 0 || top + row.offsetHeight > tree.clientHeight)
+    tree.scrollTop = row.offsetTop - tree.clientHeight / 3;
 }
 
 tree.addEventListener("click", (event) => {
@@ -143,7 +144,9 @@ tree.addEventListener("keydown", (event) => {
     Enter: () => row.click(),
     " ": () => row.click(),
   };
-  const action = /^[\p{L}\d]$/u.test(event.key) ? () => focusRow(startingWith(event.key)) : actions[event.key];
+  const action = /^[\p{L}\d]$/u.test(event.key)
+    ? () => focusRow(startingWith(event.key))
+    : actions[event.key];
   if (!action) return;
   event.preventDefault();
   action();

@@ -46,6 +46,6 @@ def _last_change(history: History, name: str) -> LastChange | None:
     changes = compare(old, new)
     kinds = "added", "removed", "moved", "relabelled", "films"
     records = {kind: getattr(changes, kind) or () for kind in kinds}
-    if name == CURATED and not any(records.values()):  # only its films changed, which the sources tell
+    if not (event.reasons or any(records.values())):  # as when only abstracts changed
         return None
     return report.LastChange(name, event.time, event.outcome, event.reasons, changes.headline, records)
