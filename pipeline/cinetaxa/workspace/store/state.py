@@ -92,9 +92,9 @@ class Deployment:
     @property
     def corpus_key(self) -> str:
         """A hash of all that a model learns from."""
-        return digest(
-            [self.data["content"], self.snapshots, self.curated, self.inputs.get("min_attribute_films")]
-        )[:20]
+        # What is not set is left out, so that the first release's evaluations still match their corpus.
+        more = filter(None, [self.curated, self.inputs.get("min_attribute_films")])
+        return digest([self.data["content"], self.snapshots, *more])[:20]
 
     @property
     def snapshot_ids(self) -> list[str]:
