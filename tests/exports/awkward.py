@@ -41,7 +41,7 @@ def dataset(*, times=True):
 
 
 def source(folder):
-    world = World(folder / "world", labels={"Amber_films": LABEL})
+    world = World(folder / "world", labels={"Amber_films": LABEL}, described=set())
     world.subjects["29"] = set()
     world.edges.add(("Comedy_films", "Amber_films"))
     world.write()
