@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given, strategies as st
 
+from cinetaxa.curation.building.names import NameReader
+from cinetaxa.curation.building.rules import load_rules
+from cinetaxa.curation.building.vocabulary import Vocabulary
 from cinetaxa.curation.concepts import top_down
-from cinetaxa.curation.names import NameReader
-from cinetaxa.curation.rules import load_rules
-from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.rdf import is_iri
 
 

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
+from cinetaxa.curation.building.statements import COLUMNS
+from cinetaxa.curation.building.voting import vote
 from cinetaxa.curation.concepts import Concept
-from cinetaxa.curation.statements import COLUMNS
-from cinetaxa.curation.voting import vote
 
 CONCEPTS = {
     "genre": Concept("Genre", (), heading=True),

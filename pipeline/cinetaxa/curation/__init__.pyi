@@ -1,12 +1,12 @@
 from .branches import branch_films as branch_films, films_under as films_under
-from .builder import curate as curate, extend as extend
+from .building.builder import curate as curate, extend as extend
 from .concepts import CURATED as CURATED, DEFAULT_BASE as DEFAULT_BASE, check_base as check_base
 from .curated import Curated as Curated
-from .edit_file import (
+from .edits.file import (
     EDITS_FILE as EDITS_FILE,
     Edit as Edit,
     edit_table as edit_table,
     read_edits as read_edits,
 )
-from .edit_log import add_edit as add_edit
+from .edits.recording import add_edit as add_edit
 from .stage_key import curation_inputs as curation_inputs

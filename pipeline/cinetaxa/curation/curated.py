@@ -31,11 +31,11 @@ from cinetaxa.curation.concepts import (
     top_down,
     unmerged,
 )
-from cinetaxa.curation.edit_file import Edit
-from cinetaxa.curation.editing import Editor
+from cinetaxa.curation.edits.editor import Editor
+from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import relation_matrix, stated_matrix
 from cinetaxa.curation.lookup import NameIndex
-from cinetaxa.curation.skos import curated_ntriples
+from cinetaxa.curation.mappings import curated_ntriples
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
 from cinetaxa.storage import RecordFormat

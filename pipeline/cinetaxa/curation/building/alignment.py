@@ -12,6 +12,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from cinetaxa.curation.building.names import NameReader, Reading
+from cinetaxa.curation.building.overlap import Overlap
+from cinetaxa.curation.building.rules import Facet
+from cinetaxa.curation.building.series import names_a_series
+from cinetaxa.curation.building.vocabulary import Vocabulary
 from cinetaxa.curation.concepts import (
     CATALOGUE,
     CLOSE,
@@ -23,11 +28,6 @@ from cinetaxa.curation.concepts import (
     home_facet,
     slug,
 )
-from cinetaxa.curation.names import NameReader, Reading
-from cinetaxa.curation.overlap import Overlap
-from cinetaxa.curation.rules import Facet
-from cinetaxa.curation.series import names_a_series
-from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.rdf import split_iri
 from cinetaxa.taxonomy import Taxonomy, distances, topological_order
 

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from cinetaxa.curation.building.rules import Facet
 from cinetaxa.curation.concepts import GENRE, Concept, Concepts, State, facets_of, lineages, top_down
-from cinetaxa.curation.rules import Facet
 
 _FILMS_PER_REQUIRED = 150
 """A small catalogue needs fewer films for a concept: one for each so many, and at least two."""

@@ -5,11 +5,11 @@ from functools import partial
 
 import pandas as pd
 
+from cinetaxa.curation.building.names import NameReader
+from cinetaxa.curation.building.rules import Facet, Naming
+from cinetaxa.curation.building.series import series_of_sequels
+from cinetaxa.curation.building.vocabulary import Vocabulary
 from cinetaxa.curation.concepts import CATALOGUE, slug
-from cinetaxa.curation.names import NameReader
-from cinetaxa.curation.rules import Facet, Naming
-from cinetaxa.curation.series import series_of_sequels
-from cinetaxa.curation.vocabulary import Vocabulary
 from cinetaxa.linking import FilmGraph
 from cinetaxa.rdf import name_of
 

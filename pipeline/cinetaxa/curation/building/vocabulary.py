@@ -2,8 +2,8 @@
 
 import re
 
+from cinetaxa.curation.building.rules import Facet, Naming, Rules
 from cinetaxa.curation.concepts import Concept, Concepts, State, home_facet, name_key, slug, words
-from cinetaxa.curation.rules import Facet, Naming, Rules
 from cinetaxa.curation.stage_key import RULES_FOLDER
 from cinetaxa.errors import InputError
 from cinetaxa.text import one_line

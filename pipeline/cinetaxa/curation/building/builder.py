@@ -5,7 +5,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cinetaxa.curation.alignment import Match, Scheme, align
+from cinetaxa.curation.building.alignment import Match, Scheme, align
+from cinetaxa.curation.building.folding import fold, without_strays
+from cinetaxa.curation.building.names import NameReader
+from cinetaxa.curation.building.rules import load_rules
+from cinetaxa.curation.building.statements import (
+    stated_by_abstracts,
+    stated_by_attributes,
+    stated_by_facts,
+    stated_by_years,
+)
+from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.voting import Habits, vote
 from cinetaxa.curation.concepts import (
     CATALOGUE,
     CLOSE,
@@ -20,17 +31,6 @@ from cinetaxa.curation.concepts import (
 )
 from cinetaxa.curation.curated import Curated
 from cinetaxa.curation.evidence import as_evidence, relation_matrix, stated_matrix, with_rows
-from cinetaxa.curation.folding import fold, without_strays
-from cinetaxa.curation.names import NameReader
-from cinetaxa.curation.rules import load_rules
-from cinetaxa.curation.statements import (
-    stated_by_abstracts,
-    stated_by_attributes,
-    stated_by_facts,
-    stated_by_years,
-)
-from cinetaxa.curation.vocabulary import Vocabulary
-from cinetaxa.curation.voting import Habits, vote
 from cinetaxa.datasets import Dataset
 from cinetaxa.linking import FilmGraph
 from cinetaxa.rdf import urn

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from cinetaxa.curation.rules import OverlapLimits
+from cinetaxa.curation.building.rules import OverlapLimits
 
 
 class Overlap:

@@ -18,7 +18,7 @@ from cinetaxa.curation.concepts import (
     top_down,
     unmerged,
 )
-from cinetaxa.curation.edit_file import Edit
+from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import with_rows
 from cinetaxa.curation.lookup import NameIndex
 from cinetaxa.datasets import find_item

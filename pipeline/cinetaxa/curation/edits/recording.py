@@ -5,8 +5,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from cinetaxa.curation.curated import Curated
-from cinetaxa.curation.edit_file import Edit, read_edits
-from cinetaxa.curation.editing import Editor
+from cinetaxa.curation.edits.editor import Editor
+from cinetaxa.curation.edits.file import Edit, read_edits
 from cinetaxa.datasets import text_lines
 from cinetaxa.files import write_text
 

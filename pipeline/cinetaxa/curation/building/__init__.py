@@ -1,0 +1,1 @@
+"""Making `curated` from the catalogue and the sources: reading names, aligning, voting and folding."""
