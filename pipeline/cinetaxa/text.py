@@ -14,9 +14,31 @@ _CONTROLS = re.compile(CONTROLS)
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|&~!@$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)")
 # The marks on й, ї and ў make letters of their own, and are not accents.
 _ACCENTS = re.compile("(?<![иіу])[\u0300-\u036f]")
+# Bytes that Western text in Windows-1252 never has.
+_GARBLED = re.compile(
+    rb"""(?=[\x80-\xff]) (?:
+        [\xc2-\xc5][\x80-\xbf] | (?<=[a-z])[\xc6-\xde][\x80-\xbf]  # an accent in UTF-8
+        | \xe2[\x80-\x9f] | \xf0\x9f | \xef\xbb\xbf                # its punctuation, emoji and first mark
+        | (?:[\xc6-\xf0][\x80-\xbf]{1,3}){2} | [\xc0-\xff]{5}      # a word in another alphabet
+        | (?<=[A-Za-z])[\x87\x88\x8a\x8e\x9f][a-z]                 # an accent in Mac Roman
+        | [\x81\x8d\x8f\x90\x9d]                                   # no character at all
+    )""",
+    re.VERBOSE,
+)
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 )
+
+
+def _encoding_error(content: bytes, name: object) -> InputError:
+    """The error for a file in two encodings, or in an unknown one. It names a line that rules out each."""
+    lines = list(enumerate(content.splitlines(), 1))
+    utf8 = next((number for number, line in lines if line.decode(errors="ignore").encode() != line), 1)
+    windows = next((number for number, line in lines if _GARBLED.search(line)), 1)
+    return InputError(
+        f"{name} is not text in UTF-8, UTF-16 or Windows-1252 throughout: line {utf8} is not UTF-8, and "
+        f"line {windows} is not Windows-1252. Save all of it in one of these encodings."
+    )
 
 
 def decode(content: bytes, name: object) -> str:
@@ -34,8 +56,8 @@ def decode(content: bytes, name: object) -> str:
         language_threshold=2,
         preemptive_behaviour=False,
     ).best()
-    if best is None:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if best is None or (best.encoding == "cp1252" and _GARBLED.search(content)):
+        raise _encoding_error(content, name)
     return str(best)
 
 

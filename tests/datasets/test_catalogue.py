@@ -15,6 +15,8 @@ def items(tmp_path, content):
         'title\n1917 (2019)\n"Fly, The (1986)"\n',
         "Films\n\ntitle\n1917 (2019)\nFly, The (1986)\n",
         "1917 (2019)\nFly, The (1986)\n",
+        "1. 1917 (2019)\n2. Fly, The (1986)\n",
+        "| Title | Year |\n| :--- | ---: |\n| 1917 | 2019 |\n| Fly, The | 1986 |\n",
         "Name;Release year\n1917;2019\nFly, The;1986\n",
         'title,year\n1917,2019.0\n"Fly,\xa0The","1,986"\n',
         'title,release date\n1917,2019-12-25\n"Fly, The",15/08/1986\n',

@@ -27,9 +27,9 @@ def test_ml_1m_with_one_more_film_keeps_its_accents(tmp_path):
     assert dataset.items["title"].tolist()[1:] == ["Misérables, Les (1995)", "Amélie (2001)"]
 
 
-def test_mixed_encodings_are_pointed_out(tmp_path, caplog):
-    read(write(tmp_path, movies_dat=OLD.encode() + b"65133::Caf\xe9 (1999)::Comedy\n"))
-    assert "line 2: the title 'MisÃ©rables, Les (1995)' looks garbled" in caplog.text
+def test_a_line_in_another_encoding_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"movies\.dat .*line 3 is not UTF-8"):
+        read(write(tmp_path, movies_dat=OLD.encode() + b"65133::Caf\xe9 (1999)::Comedy\n"))
 
 
 @pytest.mark.parametrize(

@@ -167,3 +167,31 @@ def test_a_row_that_cannot_be_read_is_an_error_until_it_is_to_be_skipped(tmp_pat
 def test_an_open_quote_in_the_genres_swallows_no_films(tmp_path):
     with pytest.raises(InputError, match="line 2: a quoted cell runs into the rows below it, to line 4"):
         load(tmp_path, movies_csv='title,genres\nAlien,"Horror\nHeat,Crime\nUp,Family"\n')
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ("title\nLéon\n".encode("cp1252") + "Amélie\n".encode(), (2, 3)),
+        ("title\rZoë\r".encode("cp1252") + "Mureș\r".encode(), (2, 3)),
+        ("title\n千と千尋\n".encode() + b"L\xe9on\n", (3, 2)),
+        ("title\nLéon\n".encode("mac_roman"), (2, 2)),
+        ("title\nСталкер\n".encode("cp1251"), (2, 2)),
+    ],
+)
+def test_text_that_would_be_garbled_is_refused(content, lines):
+    with pytest.raises(InputError, match="line {} is not UTF-8, and line {} is not Windows".format(*lines)):
+        decode(content, "t")
+
+
+def test_western_punctuation_is_not_taken_for_garbling():
+    text = "“CAFÉ”, «\xa0été\xa0», Gruß…, São João, Þórður, ÄITI, 8½"
+    assert decode(text.encode("cp1252"), "t") == text
+
+
+def test_a_workbook_with_a_sheet_for_each_table(tmp_path):
+    ratings = pd.DataFrame({"user": ["a"], "movieId": 2, "title": "8½", "rating": 4})
+    book = workbook(Ratings=ratings, Movies=FILMS, Links=pd.DataFrame({"See also": ["x"]}))
+    dataset = read(write(tmp_path, all_xlsx=book) / "all.xlsx")
+    assert (len(dataset.items), rows(dataset.ratings)) == (2, [("a", "2", 4, 0)])
+    assert dataset.unread == {"all.xlsx, sheet Links": (), "all.xlsx, sheet Ratings": ("title",)}

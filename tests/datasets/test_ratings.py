@@ -112,6 +112,7 @@ def test_with_no_rating_column_all_is_liked(tmp_path):
             "43861.5",
             "20200131120000",
             "2020-01-31 13:00 GMT+1",
+            "Fri Jan 31 2020 13:00:00 GMT+0100 (Central European Standard Time)",
         ),
     ],
 )
@@ -189,6 +190,43 @@ def test_an_open_quote_swallows_no_ratings(tmp_path, body):
 def test_a_review_may_have_paragraphs(tmp_path):
     review = '"Good, very good.\n\nCast, plot, music, and 1,000 extras, ""all"" fine\n5 stars, go"'
     assert len(load(tmp_path, ratings_csv=f"user,item,rating,review\n1,1,4,{review}\n2,1,5,\n").ratings) == 2
+
+
+def test_one_line_of_a_review_may_look_like_a_row(tmp_path):
+    review = '"The parts, best first:\n2,1,3,4\nAll are good."'
+    assert len(load(tmp_path, ratings_csv=f"user,item,rating,review\n1,1,4,{review}\n2,1,5,\n").ratings) == 2
+
+
+@pytest.mark.parametrize(
+    ("runtime", "views"),
+    [
+        ("100", "minutes_watched\na,1,100\na,1,2\nb,1,25"),
+        ("100", "watch_duration_seconds\na,1,6000\nb,1,1500"),
+        ("1h 40min", "duration\na,1,1:40:00\nb,1,0:25:00"),
+        ("6000000", "watched (min)\na,1,100\nb,1,25"),
+    ],
+)
+def test_a_time_watched_is_set_against_the_films_runtime(tmp_path, runtime, views):
+    films = f"id,title,runtime\n1,Up,{runtime}\n2,Heat,\n"
+    dataset = load(tmp_path, movies_csv=films, views_csv=f"user,item,{views}\n")
+    assert (rows(dataset.ratings), dataset.unread) == ([("a", "1", 1, 0), ("b", "1", 0.25, 0)], {})
+    assert "runtime" not in dataset.items
+    with pytest.raises(InputError, match='give the films a "runtime"'):
+        load(tmp_path)
+
+
+def test_a_log_with_a_few_ratings_is_read_by_its_progress(tmp_path):
+    dataset = load(tmp_path, views_csv="user,item,progress,rating\na,1,1,5\na,2,0.25,\n")
+    assert (dataset.ratings["rating"].tolist(), dataset.unread) == ([1, 0.25], {"views.csv": ("rating",)})
+
+
+@pytest.mark.parametrize(("values", "meant"), [(["Yes", "no"], [1, 0]), (["80%", "5 %"], [80, 5])])
+def test_ratings_as_words_or_percentages(tmp_path, values, meant):
+    assert rated(tmp_path, values).ratings["rating"].tolist() == meant
+
+
+def test_a_time_may_be_just_a_year(tmp_path):
+    assert times(tmp_path, [2020]) == [1577836800]
 
 
 def test_missing_times_count_as_oldest(tmp_path, caplog):

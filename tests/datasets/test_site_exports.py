@@ -60,10 +60,10 @@ def test_an_imdb_list(tmp_path):
         "2,tt2802850,2020-01-01,Fargo,Fargo,TV Mini Series,8.9,2014,,\n",
     )
     assert rows(dataset.items[["item", "imdb", "kind", "original_title"]]) == [
-        ("tt0068646", "tt0068646", "film", "The Godfather"),
-        ("tt2802850", "tt2802850", "series", "Fargo"),
+        ("Der Pate (1972)", "tt0068646", "film", "The Godfather"),
+        ("Fargo (2014)", "tt2802850", "series", "Fargo"),
     ]
-    assert (rows(dataset.ratings), dataset.scale) == ([("me", "tt0068646", 5, 86400)], Scale(1, 10))
+    assert (rows(dataset.ratings), dataset.scale) == ([("me", "Der Pate (1972)", 5, 86400)], Scale(1, 10))
     assert dataset.unread == {"list.csv": ("Position", "Created", "IMDb Rating")}
     dataset.save(tmp_path / "saved")
     opened = Dataset.open(tmp_path / "saved")
@@ -128,10 +128,56 @@ def test_one_flat_table_of_everyones_ratings(tmp_path):
     assert dataset.skipped.empty
 
 
-def test_ratings_may_name_films_by_title(tmp_path):
-    films = "title,year,imdbId\nHeat,1995,tt0113277\nHeat,1972,\nUp,2009,tt1049413\n"
-    write(tmp_path, movies_csv=films, ratings_csv="user,title,year,rating\na,Heat,1995,5\na,Up,,2\n")
-    assert read(tmp_path).ratings["item"].tolist() == ["tt0113277", "tt1049413"]
+FILMS = "title,year,imdbId\nHeat,1995,tt0113277\nHeat,1972,\nThe Fly,1986,tt0091064\n"
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        "title,year\na,5,Heat,1995\nb,2,The Fly,",
+        'movie\na,5,HEAT (1995)\nb,2,"Fly, The"',
+        "item\na,5,tt0113277\nb,2,The Fly (1986)",
+        "imdbId\na,5,113277\nb,2,91064",
+    ],
+)
+def test_titles_stay_the_ids_however_ratings_name_the_films(tmp_path, ratings):
+    write(tmp_path, movies_csv=FILMS, ratings_csv=f"user,rating,{ratings}\n")
+    assert read(tmp_path).ratings["item"].tolist() == ["Heat (1995)", "The Fly (1986)"]
+
+
+def test_a_rating_of_a_title_that_two_films_have_is_refused(tmp_path):
+    write(tmp_path, movies_csv=FILMS, ratings_csv="user,title,rating\na,The Fly,5\na,Heat,2\n")
+    with pytest.raises(InputError, match="line 3: 'Heat' fits several films"):
+        read(tmp_path)
+    assert read(write(tmp_path, dataset_toml='bad_rows = "skip"')).ratings["rating"].tolist() == [5]
+
+
+def test_namesakes_of_one_year_are_both_kept(tmp_path):
+    dataset = one(tmp_path, "title,year,plot\nHome,2020,One\nHome,2020,Two\nHome,2020,One\n")
+    assert rows(dataset.items[["item", "description"]]) == [("Home (2020)", "One"), ("Home (2020) #2", "Two")]
+
+
+def test_one_imdb_id_is_one_film_however_it_is_spelled(tmp_path):
+    dataset = one(tmp_path, "user,title,imdbId,rating\na,Se7en,tt0114369,5\nb,Seven,tt0114369,2\n")
+    assert (dataset.items["item"].tolist(), dataset.ratings["item"].tolist()) == (["Se7en"], ["Se7en"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("header", "rating"),
+    [
+        ("Titel;Jahr;Bewertung;Gesehen am", "4,5"),
+        ("Titre;Année de sortie;Note;Vu le", "3,5"),
+        ("Title;Year;Rating;Watched on", "8,75"),
+    ],
+)
+def test_a_diary_kept_in_a_spreadsheet(tmp_path, header, rating):
+    dataset = one(tmp_path, f"{header}\r\nLéon;1994;{rating};02.01.1970\r\n".encode("cp1252"))
+    assert rows(dataset.ratings) == [("me", "Léon (1994)", float(rating.replace(",", ".")), 86400)]
+
+
+def test_one_flat_table_of_viewings(tmp_path):
+    dataset = one(tmp_path, "user,title,minutes watched,runtime\na,Up,96,96\na,Up,1,96\nb,Up,24,96\n")
+    assert rows(dataset.ratings) == [("a", "Up", 1, 0), ("b", "Up", 0.25, 0)]
 
 
 def test_hetrec(tmp_path):

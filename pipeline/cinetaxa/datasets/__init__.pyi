@@ -8,7 +8,6 @@ from .locating.data_files import data_files as data_files
 from .own_ratings import OwnRatings as OwnRatings, read_own_ratings as read_own_ratings
 from .preprocessing import preprocess as preprocess
 from .reading.columns import CATALOGUE_COLUMNS as CATALOGUE_COLUMNS, TAGGING_COLUMNS as TAGGING_COLUMNS
-from .reading.event_tables import raw_taggings as raw_taggings
 from .reading.headers import (
     HEADER_SEARCH_LINES as HEADER_SEARCH_LINES,
     TableLayout as TableLayout,
@@ -17,6 +16,7 @@ from .reading.headers import (
 from .reading.row_locator import RowLocator as RowLocator
 from .reading.rows import read_ids as read_ids, read_rows as read_rows, read_table as read_table
 from .reading.sheets import text_lines as text_lines
+from .reading.tag_tables import raw_taggings as raw_taggings
 from .sample import write_sample as write_sample
 from .scales import Scale as Scale
 from .titles.keys import title_key as title_key, title_words as title_words

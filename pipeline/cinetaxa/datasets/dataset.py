@@ -15,7 +15,7 @@ from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.values import without_unused_categories
 from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS
-from cinetaxa.datasets.reading.columns import CATALOGUE_COLUMNS, RATING_COLUMNS, TAGGING_COLUMNS
+from cinetaxa.datasets.reading.columns import CATALOGUE_COLUMNS, RATINGS, TAGS, TableKind
 from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.reading.row_locator import skipped_rows
 from cinetaxa.datasets.scales import Scale
@@ -104,9 +104,13 @@ class Dataset:
         if scale is not None and not isinstance(scale, Scale):
             scale = Scale(*scale)
         fields = build_tables(
-            [interpreted(RawTable.from_frame(items, "items", CATALOGUE_COLUMNS, ["title"]))],
-            RawTable.from_frame(ratings, "ratings", RATING_COLUMNS, ["user", "item"]),
-            RawTable.from_frame(taggings, "taggings", TAGGING_COLUMNS, ["user", "item", "tag"]),
+            [
+                interpreted(
+                    RawTable.from_frame(items, "items", TableKind("films", CATALOGUE_COLUMNS, ["title"]))
+                )
+            ],
+            RawTable.from_frame(ratings, "ratings", RATINGS),
+            RawTable.from_frame(taggings, "taggings", TAGS),
             DatasetConfig(scale=(scale.low, scale.high) if scale else None),
         )
         return cls(edition, **fields)

@@ -15,10 +15,10 @@ from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS, Edition, recognise
 from cinetaxa.datasets.locating.data_files import DataFiles, open_data, taggings_config
 from cinetaxa.datasets.locating.roles import File
-from cinetaxa.datasets.reading.columns import GENRE_COLUMNS, LINK_COLUMNS
-from cinetaxa.datasets.reading.event_tables import raw_ratings, raw_taggings
+from cinetaxa.datasets.reading.columns import GENRES, LINKS, RATINGS, TAGS
 from cinetaxa.datasets.reading.film_lists import raw_film_list
-from cinetaxa.datasets.reading.raw_tables import RawTable, read_raw
+from cinetaxa.datasets.reading.raw_tables import RawTable, has_sheet_of, read_raw
+from cinetaxa.datasets.reading.tag_tables import raw_taggings
 from cinetaxa.datasets.reading.unpacking import open_bytes
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest_stream
@@ -51,9 +51,7 @@ def _links(files: DataFiles) -> RawTable | None:
                 "Put its links.csv beside it, which joins the two."
             )
         return None
-    links = read_raw(
-        files.roles["links"], "links", files.config, LINK_COLUMNS, required=["item"], numeric=lambda _: {}
-    )
+    links = read_raw(files.roles["links"], LINKS, files.config)
     if len(links.table.columns) == 1:
         log.warning("%s has no imdbId or tmdbId column, so it is not used.", links.origin.name)
     return links
@@ -81,19 +79,22 @@ def load_dataset(
         ThreadPoolExecutor(1) as background,
     ):
         config, roles = files.config, files.roles
-        rated_in_list = None if ratings and "ratings" not in roles else False
+        lists = [raw_film_list(file, config) for file in (roles["films"], *files.more_films)]
+        for kind in RATINGS, TAGS, LINKS:
+            if has_sheet_of(lists[0], kind):
+                roles.setdefault(kind.role, roles["films"])
+        rated_elsewhere = not ratings or "ratings" in roles
         if not ratings:
             roles.pop("ratings", None)
-        lists = [interpreted(raw_film_list(roles["films"], config), ratings=rated_in_list)]
-        lists += [interpreted(raw_film_list(file, config), ratings=False) for file in files.more_films]
+        lists = [
+            interpreted(raw, ratings=False if at or rated_elsewhere else None) for at, raw in enumerate(lists)
+        ]
         edition = _edition(files, lists[0])
-        if edition and not config.scale and "rating" not in lists[0].table:
+        if edition and not config.scale and "rating" not in lists[0]:
             config = config.model_copy(update={"scale": edition.scale})
-        rated = raw_ratings(roles.get("ratings"), config, movielens=edition is not None)
+        rated = read_raw(roles.get("ratings"), RATINGS, config, movielens=edition is not None)
         tagged, links = raw_taggings(roles.get("tags"), config, roles.get("tag names")), _links(files)
-        genres = None
-        if "genres" in roles:
-            genres = read_raw(roles["genres"], "genres", config, GENRE_COLUMNS, required=list(GENRE_COLUMNS))
+        genres = read_raw(roles["genres"], GENRES, config) if "genres" in roles else None
         # Parsing keeps every core busy; from here on all but one are free for hashing.
         checksums = {file.name: background.submit(_checksum, file) for file in files.read}
         fields = build_tables(lists, rated, tagged, config, links=links, genres=genres)
@@ -108,7 +109,4 @@ def load_dataset(
 def read_taggings(path: str | Path) -> pd.DataFrame:
     """Read a file of taggings into the columns of `Dataset.taggings`, as a `dataset.toml` beside it says."""
     config = taggings_config(Path(path))
-    raw = raw_taggings(Path(path), config)
-    return as_strings(
-        raw.origin.build(raw.table, partial(build_taggings, origin=raw.origin, dates=config.dates))
-    )
+    return as_strings(raw_taggings(Path(path), config).build(partial(build_taggings, dates=config.dates)))

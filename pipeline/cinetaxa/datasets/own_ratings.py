@@ -1,13 +1,12 @@
 """One person's exported ratings, matched to the films of a dataset."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from cinetaxa.datasets.building.catalogue import film_rows
-from cinetaxa.datasets.building.feedback import listed_ratings
+from cinetaxa.datasets.building.feedback import feedback_column, listed_ratings
 from cinetaxa.datasets.building.ratings import build_ratings
 from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.values import optional_text, rating_values
@@ -62,14 +61,14 @@ def read_own_ratings(path: str | Path, dataset: Dataset) -> OwnRatings:
         config = files.config
         raw = interpreted(raw_film_list(files.roles["films"], config, by_own_id=True), ratings=True)
     table, origin = raw.table, raw.origin
-    table = table[(optional_text(table, "rating") != "") | (optional_text(table, "progress") != "")]
+    table = table[optional_text(table, feedback_column(raw) or "rating") != ""]
     if table.empty:
         raise InputError(
             f'{origin.name} holds no ratings: expected a column headed "Rating" or "Your Rating".'
         )
     if "user" in table and (users := table["user"].nunique()) > 1:
         raise InputError(f"{origin.name} holds the ratings of {users:,} users; give those of one.")
-    films = origin.build(table, partial(film_rows, origin=origin))
+    films = origin.build(table, film_rows)
     fits = pd.Series(_fitting_films(films, dataset.items), films.index)
     matched = fits.str.len() == 1
     # An unmatched row still shows the scale, so it stays in under an id that no film has.

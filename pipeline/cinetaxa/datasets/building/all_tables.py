@@ -1,6 +1,7 @@
 """Building all the tables of a `Dataset`, and checking them against one another."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -14,25 +15,28 @@ from cinetaxa.datasets.building.catalogue import (
     with_links,
     with_unlisted_films,
 )
-from cinetaxa.datasets.building.feedback import checked_feedback, listed_ratings, with_catalogue_ids
+from cinetaxa.datasets.building.feedback import (
+    checked_feedback,
+    feedback_column,
+    listed_ratings,
+    needs_runtimes,
+)
+from cinetaxa.datasets.building.film_references import with_catalogue_ids
 from cinetaxa.datasets.building.ratings import build_ratings, sort_ratings
 from cinetaxa.datasets.building.taggings import as_strings, build_taggings
 from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.reading.raw_tables import RawTable
-from cinetaxa.datasets.reading.row_locator import skipped_rows
+from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell, skipped_rows
+
+log = logging.getLogger(__name__)
 
 
-def _unread(tables: Iterable[RawTable]) -> dict[str, tuple[str, ...]]:
-    """`Dataset.unread` for these tables, of which several may come from one file or one workbook."""
-    columns: dict[str, tuple[str, ...]] = {}
-    sheets: list[str] = []
-    for raw in tables:
-        earlier = columns.get(raw.origin.file, raw.ignored)
-        columns[raw.origin.file] = tuple(heading for heading in earlier if heading in raw.ignored)
-        sheets += raw.other_sheets
-    return {name: () for name in sheets if name not in columns} | {
-        name: headings for name, headings in columns.items() if headings
-    }
+def _unread(tables: Sequence[RawTable]) -> dict[str, tuple[str, ...]]:
+    """`Dataset.unread` for these tables, of which several may come from one workbook."""
+    read = {raw.origin.name for raw in tables}
+    sheets = [sheet.name for raw in tables for sheet in raw.other_sheets if sheet.name not in read]
+    columns = {raw.origin.file: tuple(raw.unread) for raw in tables if raw.unread}
+    return {RowLocator(name).file: () for name in sheets} | columns
 
 
 def build_tables(
@@ -48,22 +52,23 @@ def build_tables(
 
     If the first of the `lists` of films holds ratings, those are the dataset's.
     """
-    rows = [raw.origin.build(raw.table, partial(film_rows, origin=raw.origin)) for raw in lists]
+    for raw in ratings, taggings:
+        if raw.unread and not {"timestamp", "date_year"} & {*raw.table, *raw.named}:
+            unread = ", ".join(map(quote_cell, raw.unread))
+            log.warning("%s has no time column. Not read: %s.", raw.origin.name, unread)
+    if not needs_runtimes(ratings):
+        lists = [raw if "watched" in raw else raw.without("duration") for raw in lists]
+    in_list = feedback_column(lists[0])
+    rows = [raw.build(film_rows) for raw in lists]
     items = build_items(lists, rows)
     if genres:
         items = with_genres(items, genres)
     if links:
-        linked = links.origin.build(links.table, partial(link_rows, origin=links.origin))
-        items = with_links(items, linked)
-    if {"rating", "progress"} & set(lists[0].table):
-        ratings = listed_ratings(lists[0], rows[0])
-    else:
-        ratings = with_catalogue_ids(checked_feedback(ratings), items)
-    taggings = with_catalogue_ids(taggings, items)
-    rated, scale = build_ratings(ratings, config)
-    tagged = taggings.origin.build(
-        taggings.table, partial(build_taggings, origin=taggings.origin, dates=config.dates)
-    )
+        items = with_links(items, linked := links.build(link_rows))
+    ratings = checked_feedback(with_catalogue_ids(ratings, items), items)
+    taggings, items = with_catalogue_ids(taggings, items), items.drop(columns="runtime", errors="ignore")
+    rated, scale = build_ratings(listed_ratings(lists[0], rows[0]) if in_list else ratings, config)
+    tagged = taggings.build(partial(build_taggings, dates=config.dates))
     listed = len(items)
     items = with_unlisted_films(items, rated["item"], ratings.origin)
     items = with_unlisted_films(items, tagged["item"], taggings.origin)

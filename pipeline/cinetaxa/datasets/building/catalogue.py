@@ -2,28 +2,32 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
+from cinetaxa.datasets.building.feedback import feedback_column
 from cinetaxa.datasets.building.film_fields import external_ids, genres, kinds, names_and_ids
 from cinetaxa.datasets.building.ids import coded_ids, natural_order
-from cinetaxa.datasets.building.values import optional_text, plain_text
+from cinetaxa.datasets.building.values import optional_text
 from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
-_ITEM_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
+_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
+_COLUMNS += ["kind", "original_title", "runtime"]
 
 
 def _made_ids(films: pd.DataFrame) -> pd.Series:
-    """Ids for films that have none: the IMDb id, else the title, or the TMDb id if the title will not do."""
-    ids = films["imdb"].mask(films["imdb"] == "", films["title"])
-    if (numbered := films["tmdb"] != "").any():
-        twins = films["tmdb"].where(numbered).groupby(ids).transform("nunique") > 1
-        ids = ids.mask(numbered & (films["imdb"] == "") & (twins | (ids == "")), "tmdb-" + films["tmdb"])
-    return ids
+    """Ids for films that have none: the title and year, or the IMDb or TMDb id if that is empty or shared."""
+    outside = films["imdb"].mask((films["imdb"] == "") & (films["tmdb"] != ""), "tmdb-" + films["tmdb"])
+    known = outside != ""
+    # One outside id is one film, however its rows spell the title.
+    titles = films["title"].mask(known, films["title"].groupby(outside).transform("first"))
+    shared = outside.where(known).groupby(titles).transform("nunique") > 1
+    return titles.mask(known & (shared | (titles == "")), outside)
 
 
 def film_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
@@ -32,16 +36,15 @@ def film_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
     if "item" not in table or (origin.unit == "line" and "title" in table):
         unnamed = (films[["title", "imdb", "tmdb"]] == "").all(axis="columns")
         origin.refuse(films["title"], unnamed, "the title is empty.")
-    ids = coded_ids(table["item"] if "item" in table else _made_ids(films), "film", origin).astype("str")
-    films = films.assign(item=ids, genres=genres(table), description=optional_text(table, "description"))
-    films = films[_ITEM_COLUMNS]
     if "kind" in table:
         films["kind"] = kinds(table)
         # TMDb numbers its series apart from its films.
         films["tmdb"] = films["tmdb"].mask(films["kind"].isin(["series", "episode"]), "")
-    if "original_title" in table:
-        films["original_title"] = plain_text(optional_text(table, "original_title"), "title", origin)
-    return films
+    if "duration" in table and "watched" not in table:
+        films["runtime"] = optional_text(table, "duration")
+    ids = coded_ids(table["item"] if "item" in table else _made_ids(films), "film", origin).astype("str")
+    films = films.assign(item=ids, genres=genres(table), description=optional_text(table, "description"))
+    return films.filter(_COLUMNS)
 
 
 def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = False) -> pd.DataFrame:
@@ -65,14 +68,18 @@ def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = 
 def distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
     """The `film_rows` of a raw table, each film once. A list of ratings or viewings names films again."""
     origin = raw.origin
-    diary = bool(
-        {"rating", "progress"} & set(raw.table) or {"user", "userid", "watcheddate"} & raw.heading_keys
-    )
-    if "item" not in raw.table:  # one IMDb id is one film, however its rows spell it
-        again = (rows["imdb"] != "") & rows["item"].duplicated()
+    diary = bool(feedback_column(raw) or {"user", "userid", "profilename", "watcheddate"} & raw.heading_keys)
+    if "item" not in raw and not rows["item"].is_unique:
+        # An outside id settles that two rows are one film, and a diary may describe each viewing anew.
+        again = rows.assign(description="" if diary else rows["description"]).duplicated()
+        again |= rows["item"].duplicated() & (rows["imdb"] + rows["tmdb"] != "")
         origin.skip(rows["item"], again & (not diary), "the row repeats an earlier one")
         rows = rows[~again]
-    return origin.build(rows, lambda left: _without_repeats(left, origin, quietly=diary))
+        if not diary:  # what is left are namesakes of one year
+            place = rows.groupby("item").cumcount() + 1
+            origin.warn(rows["item"], place > 1, "{} is listed before with other details; both are kept.")
+            return rows.assign(item=rows["item"].mask(place > 1, rows["item"] + " #" + place.astype("str")))
+    return origin.build(rows, partial(_without_repeats, quietly=diary))
 
 
 def _sorted_by_id(items: pd.DataFrame) -> pd.DataFrame:
@@ -89,12 +96,12 @@ def build_items(lists: Sequence[RawTable], rows: Sequence[pd.DataFrame]) -> pd.D
         films = films.drop_duplicates("item").fillna(dict.fromkeys(films.columns.drop("year"), ""))
     if "item" not in lists[0].table:
         example = quote_cell(films["item"].iloc[0])
-        log.info("%s has no id column, so IMDb ids or titles serve as ids, as in %s.", name, example)
+        log.info("%s has no id column, so titles serve as ids, as in %s.", name, example)
     return _sorted_by_id(films)
 
 
 def link_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
-    """The `item`, `imdb` and `tmdb` of a table with `LINK_COLUMNS`, each film once."""
+    """The `item`, `imdb` and `tmdb` of a table with the columns of `LINKS`, each film once."""
     links = pd.DataFrame({site: external_ids(table, site, origin) for site in ("imdb", "tmdb")})
     return _without_repeats(links.assign(item=coded_ids(table["item"], "film", origin).astype("str")), origin)
 

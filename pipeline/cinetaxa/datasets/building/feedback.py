@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets.building.film_fields import SELF_EVIDENT_IDS, standard_ids
 from cinetaxa.datasets.building.values import as_text, factorize_text, optional_text, read_numbers
 from cinetaxa.datasets.reading.headers import heading_key
 from cinetaxa.datasets.reading.raw_tables import RawTable
@@ -22,88 +21,74 @@ OWNER = "me"
 # Headings and events that hold no opinion, so that each row can count as a like.
 _CIRCUMSTANCES = re.compile(
     "device|platform|session|country|region|client|player|source|channel|language|title|name|genre"
-    "|duration|runtime|plays|views|count$|id$"
+    "|runtime|plays|views|count$|id$"
 )
 _VIEWING = r"(?i)(?:re)?(?:play|view|watch|start|resum|paus|stop|finish|complet|end|stream|seen|like|$)"
-_SECONDS = {"ms": 0.001, "min": 60, "hour": 3600}
+_UNITS = {r"ms\b|milli": 0.001, r"min": 60, r"hour": 3600, r"sec|[ _(]s\b": 1}
+"""How a heading names a unit of time, and its length in seconds."""
+
+
+def feedback_column(raw: RawTable) -> str | None:
+    """The column that tells what a user thought of a film, if there is one."""
+    return next((column for column in ("rating", "progress", "watched") if column in raw), None)
+
+
+def needs_runtimes(raw: RawTable) -> bool:
+    """Whether a table of viewings has one length of time, which only the films' runtimes make a share."""
+    return feedback_column(raw) in ("watched", None) and ("watched" in raw) != ("duration" in raw)
 
 
 def listed_ratings(raw: RawTable, films: pd.DataFrame) -> RawTable:
     """The ratings in a list of films, whose `film_rows` are `films`. A film with none is only listed."""
-    value = "rating" if "rating" in raw.table else "progress"
     table = raw.table.loc[films.index].rename(columns={"rated_at": "timestamp"})
     table = table.assign(item=films["item"], user=table.get("user", OWNER))
-    rated = table[optional_text(table, value) != ""].filter(["user", "item", value, "timestamp"])
-    return replace(raw, table=rated)
+    return replace(raw, table=table[optional_text(table, feedback_column(raw) or "rating") != ""])
 
 
-def checked_feedback(raw: RawTable) -> RawTable:
+def checked_feedback(raw: RawTable, items: pd.DataFrame) -> RawTable:
     """A table of ratings or viewings with only the columns that give its feedback.
 
     With no ratings and no progress every row is a like, so a column that may hold opinions is an error.
     """
-    viewing = ("progress", "watched", "duration")
-    if "rating" in raw.table:
-        return raw.without(*viewing, "event")
-    if "progress" in raw.table:
+    if {"rating", "progress"} <= set(raw.table) and "rating" not in raw.named:
+        # A log of viewings has a rating on a few rows only.
+        raw = raw.without("rating" if (optional_text(raw.table, "rating") == "").any() else "progress")
+    if needs_runtimes(raw) and "runtime" in items:
+        raw = raw if "watched" in raw else raw.renamed("duration", "watched")
+        runtimes = as_text(raw.table["item"]).map(items.set_index("item")["runtime"])
+        raw = replace(raw.assign(duration=runtimes), headings={**raw.headings, "duration": ""})
+    if "rating" in raw:
+        return raw.without("progress", "watched", "duration", "event")
+    if "progress" in raw:
         return raw.without("watched", "duration", "event")
-    if "watched" in raw.table and "duration" in raw.table:
+    if "watched" in raw and "duration" in raw:
         return raw.without("event")
-    raw = raw.without(*viewing)
-    doubtful = [heading for heading in raw.ignored if not _CIRCUMSTANCES.search(heading_key(heading))]
-    if "event" in raw.table and not as_text(raw.table["event"]).str.match(_VIEWING).all():
+    raw = raw.without("watched", "duration")
+    doubtful = [heading for heading in raw.unread if not _CIRCUMSTANCES.search(heading_key(heading))]
+    if "event" in raw and not as_text(raw.table["event"]).str.match(_VIEWING).all():
         doubtful.append(raw.headings.get("event", "event"))
     if doubtful and "rating" not in raw.named:
         raise InputError(
             f"{raw.origin.name} has no rating column, but has {', '.join(map(quote_cell, doubtful))}. "
-            'Head the ratings "rating", a share watched "progress", or a time "watched" with a "duration" '
-            'beside it; or name the column in a dataset.toml, as in ratings.rating = "Your heading". '
+            'Head the ratings "rating", a share watched "progress", or a time "watched", and give the films '
+            'a "runtime"; or name the column in a dataset.toml, as in ratings.rating = "Your heading". '
             'With ratings.rating = "" every row is a like.'
         )
     return raw.without("event")
 
 
-def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
-    """A table of ratings or taggings whose films, if given by IMDb id, TMDb id or title, have their ids."""
-    heading = heading_key(raw.headings.get("item", ""))
-    site = "imdb" if re.search("imdb|const", heading) else "tmdb" if "tmdb" in heading else None
-    if raw.table.empty or (pd.api.types.is_numeric_dtype(raw.table["item"].dtype) and not site):
-        return raw.without("year")
-    cells = raw.table["item"]
-    if "year" in raw.table and re.fullmatch("(movie|film)?(title)?", heading):
-        names, years = as_text(cells), optional_text(raw.table, "year")
-        dated = names + " (" + years + ")"
-        cells = names.mask(pd.Index(items["title"].unique()).get_indexer(dated) >= 0, dated)
-    else:
-        raw = raw.without("year")
-    codes, texts = factorize_text(cells)
-    known = pd.Series(pd.Index(items["item"]).get_indexer(texts) >= 0)
-    if known.all() and not site and "year" not in raw.table:
-        return raw
-
-    def ids_by(keys: pd.Series) -> pd.Series:
-        return items["item"].set_axis(keys)[((keys != "") & ~keys.duplicated(keep=False)).to_numpy()]
-
-    ids = pd.Series(index=texts.index, dtype="str")
-    for name, evident in SELF_EVIDENT_IDS.items():
-        outside = standard_ids(texts if name == site else texts.where(texts.str.match(evident), ""), name)
-        ids = ids.fillna(outside.map(ids_by(items[name])).astype("str"))
-    # A bare number is an id that the catalogue lacks, and not the film 300 or 1917.
-    titles = texts.where(~known & (("title" in heading) | ~texts.str.isdecimal()), "").str.normalize("NFC")
-    for keys in (items["title"], items["title"].str.replace(r" \([0-9]{4}\)$", "", regex=True)):
-        ids = ids.fillna(titles.map(ids_by(keys)).astype("str"))
-    return replace(raw, table=raw.table.assign(item=ids.fillna(texts).array.take(codes)))
-
-
 def _lengths(
     cells: pd.Series, what: str, heading: str, origin: RowLocator
 ) -> tuple[np.ndarray, float | None]:
-    """Lengths of time, as numbers or as `1:45:00`, and their unit in seconds if cells or heading give it."""
-    text = as_text(cells)
-    if text.str.fullmatch("[0-9]+:[0-5][0-9]:[0-5][0-9]").all():
-        return pd.to_timedelta(text).dt.total_seconds().to_numpy(), 1
-    unit = re.search("(?i)(ms\\b|min|hour)|sec|[ _(]s\\b", heading)
-    return read_numbers(cells, what, origin), _SECONDS.get((unit[1] or "").lower(), 1) if unit else None
+    """Lengths of time, such as `105`, `1:45:00` or `1h 45min`, and their unit in seconds if it is stated."""
+    codes, texts = factorize_text(cells)
+    if texts.str.contains("[0-9] ?[:hms]").any():
+        written = texts.where(texts.str.contains("[:hms]")).str.replace("mins", "min")
+        seconds = pd.to_timedelta(written, errors="coerce").dt.total_seconds().to_numpy()[codes]
+        origin.refuse(cells, np.isnan(seconds), f"the {what} {{}} is not a length such as 1:45:00.")
+        return seconds, 1
+    unit = next((seconds for words, seconds in _UNITS.items() if re.search(words, heading.lower())), None)
+    return read_numbers(cells, what, origin), unit
 
 
 def shares_watched(table: pd.DataFrame, raw: RawTable) -> np.ndarray:
@@ -112,22 +97,22 @@ def shares_watched(table: pd.DataFrame, raw: RawTable) -> np.ndarray:
     if "progress" in table:
         cells = table["progress"]
         text = as_text(cells)
-        shares: np.ndarray = read_numbers(text.str.rstrip("% "), "progress", origin)
+        shares: np.ndarray = read_numbers(cells, "progress", origin)
         # Players report a little over 1 at times, so only more than that shows percentages.
         if text.str.endswith("%").any() or 10 * (shares > 1.5).sum() > len(shares):
             shares = shares / 100
         origin.refuse(cells, (shares < 0) | (shares > 1.5), "the progress {} is not from 0 to 1, or to 100%.")
     else:
-        (watched, unit), (whole, whole_unit) = (
-            _lengths(table[column], f"{column} time", raw.headings.get(column, ""), origin)
-            for column in ("watched", "duration")
-        )
-        origin.refuse(table["duration"], whole <= 0, "the duration {} is not above 0.")
+        watched, unit = _lengths(table["watched"], "time watched", raw.headings.get("watched", ""), origin)
+        whole, whole_unit = _lengths(table["duration"], "runtime", raw.headings.get("duration", ""), origin)
+        origin.refuse(table["duration"], whole <= 0, "the runtime {} is not above 0.")
+        if unit and not whole_unit and len(whole):  # a film lasts about 100 minutes, which shows the unit
+            whole_unit = min(_UNITS.values(), key=lambda unit: abs(np.log(np.median(whole) * unit / 6000)))
         origin.refuse(table["watched"], watched < 0, "the time watched {} is negative.")
         shares = watched / whole * (unit / whole_unit if unit and whole_unit else 1)
-        if len(shares) and not 1 / 30 < np.quantile(shares, 0.9) < 5:
+        if len(shares) and (np.quantile(shares, 0.9) >= 5 or (shares.max() <= 0.5 and not unit)):
             raise InputError(
-                f"{origin.name}: the times watched do not fit the durations. "
+                f"{origin.name}: the times watched do not fit the runtimes. "
                 "Give both in one unit, or put the units in their headings, as in minutes_watched."
             )
     log.info("%s: read as viewings; a film counts as liked once more than half was watched.", origin.name)

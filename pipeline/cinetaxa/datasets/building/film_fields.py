@@ -28,6 +28,7 @@ _KINDS = {
     "film": r"movie|film|feature|short|special|^video$|pelicula",
     "series": r"serie|show|season|staffel|^tv$",
 }
+_RANK = r"^(?:[0-9]+[.)]|[-*•]) +"  # of a list that was typed or pasted
 _NAMED_OBJECT = r"""['"]name['"]: *(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
 
 
@@ -87,14 +88,16 @@ def _years_in_titles(titles: pd.Series) -> pd.Series:
 
 
 def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
-    """Each row's `title` (year included), `year`, `imdb` and `tmdb`."""
+    """Each row's `title` (year included), `year`, `imdb` and `tmdb`, and any `original_title`."""
     titles = (
         plain_text(table["title"], "title", origin) if "title" in table else optional_text(table, "title")
     )
+    original = {}
     if "original_title" in table:
-        titles = titles.mask(
-            titles == "", plain_text(optional_text(table, "original_title"), "title", origin)
-        )
+        original["original_title"] = plain_text(optional_text(table, "original_title"), "title", origin)
+        titles = titles.mask(titles == "", original["original_title"])
+    if len(titles) > 1 and titles.str.match(_RANK).all():
+        titles = titles.str.replace(_RANK, "", regex=True)
     ids = {site: external_ids(table, site, origin) for site in _EXTERNAL_IDS}
     tagged = ~titles.str.endswith(")") | titles.str.contains(r"[\[{/\\]|\((?:tt|imdb|t[mv]db|[0-9]+[ip])")
     if tagged.any():  # the full pattern is slow, and few titles need it
@@ -106,8 +109,6 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         )
         titles = titles.mask(tagged, parsed["title"])
         ids = {site: known.mask(known == "", parsed[site]) for site, known in ids.items()}
-    garbled = titles.str.contains("Ã[\u00a1-\u00bc]|â€")
-    origin.warn(titles, garbled, "the title {} looks garbled. Does the file mix two encodings?")
     years = _years_in_titles(titles)
     if "year" in table:
         stated = _stated_years(table, origin)
@@ -118,7 +119,7 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
             titles.mask(years.isna() & stated.notna() & (titles != ""), dated),
             years.fillna(stated),
         )
-    return pd.DataFrame({"title": titles, "year": years, **ids})
+    return pd.DataFrame({"title": titles, "year": years, **ids, **original})
 
 
 def _object_names(text: str) -> str:

@@ -14,6 +14,7 @@ from cinetaxa.datasets.building.timestamps import read_times
 from cinetaxa.datasets.building.values import read_numbers
 from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.reading.raw_tables import RawTable
+from cinetaxa.datasets.reading.row_locator import RowLocator
 from cinetaxa.datasets.scales import Scale
 
 log = logging.getLogger(__name__)
@@ -21,14 +22,6 @@ log = logging.getLogger(__name__)
 
 _BLOCK = 6000
 """About this many ratings are sorted at a time."""
-
-
-def _is_last(pairs: np.ndarray, keys: list[np.ndarray]) -> np.ndarray:
-    """A mask of the last rating of each user and film: by `keys`, the last foremost, then by place."""
-    order = np.lexsort((*keys, pairs))
-    keep = np.zeros(len(pairs), bool)
-    keep[order[np.append(np.diff(pairs[order]) != 0, True)]] = True
-    return keep
 
 
 def _pair_keys(ratings: pd.DataFrame) -> np.ndarray:
@@ -46,8 +39,10 @@ def _repeats(ratings: pd.DataFrame, *, highest: bool) -> np.ndarray | None:
     pairs.sort()
     if not (pairs[1:] == pairs[:-1]).any():
         return None
-    keys = ["timestamp", "rating"] if highest else ["timestamp"]
-    return ~_is_last(_pair_keys(ratings), [ratings[key].to_numpy() for key in keys])
+    order = np.lexsort([ratings[key] for key in (("timestamp", "rating") if highest else ("timestamp",))])
+    replaced = np.empty(len(order), bool)
+    replaced[order] = pd.Index(_pair_keys(ratings)[order]).duplicated(keep="last")
+    return replaced
 
 
 def _packed_sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
@@ -102,12 +97,10 @@ def build_ratings(
 
     The categories of `item` are the films that occur. With no ratings and no progress, every row is a like.
     """
-    origin = raw.origin
 
-    def checked(table: pd.DataFrame) -> tuple[pd.DataFrame, Scale]:
-        columns = {
-            name: coded_ids(table[name], what, origin) for name, what in (("user", "user"), ("item", "film"))
-        }
+    def checked(table: pd.DataFrame, origin: RowLocator) -> tuple[pd.DataFrame, Scale]:
+        columns = {"user": coded_ids(table["user"], "user", origin)}
+        columns["item"] = coded_ids(table["item"], "film", origin)
         last = table["user"].iloc[-1:]
         if len(table) > 1 and str(last.iloc[0]).lower() in ("total", "totals", "grand total", "sum"):
             origin.refuse(
@@ -117,19 +110,15 @@ def build_ratings(
         columns |= {"rating": values, "timestamp": read_times(table, origin, config.dates)}
         return pd.DataFrame(columns, table.index, copy=False), scale
 
-    ratings, scale = origin.build(raw.table, checked)
+    ratings, scale = raw.build(checked)
     # Fractions from 0 to 1 are shares watched. To start a film again is not to like it less.
     shares = scale == BINARY and ("rating" not in raw.table or bool((ratings["rating"] % 1).any()))
     highest = config.repeats == "highest" if config.repeats else shares
     if (repeats := _repeats(ratings, highest=highest)) is None:
         return ratings, scale
     if "rating" in raw.table:
-        cause = (
-            "the user also rated this film as high or higher"
-            if highest
-            else "the user rated this film again later"
-        )
-        origin.skip(ratings["user"], repeats, cause)
+        how = "as high or higher" if highest else "again later"
+        raw.origin.skip(ratings["user"], repeats, f"the user rated this film {how}")
     return ratings[~repeats], scale
 
 

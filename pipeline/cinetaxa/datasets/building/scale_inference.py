@@ -11,18 +11,11 @@ from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
-BINARY = Scale(0.0, 1.0)
-_STARS = Scale(1.0, 5.0)
-_USUAL_SCALES = (
-    BINARY,
-    Scale(-1.0, 1.0),
-    _STARS,
-    Scale(0.5, 5.0),
-    Scale(0.0, 5.0),
-    Scale(1.0, 10.0),
-    Scale(0.0, 10.0),
-    Scale(0.0, 100.0),
-)
+BINARY, _STARS, _PERCENT = Scale(0.0, 1.0), Scale(1.0, 5.0), Scale(0.0, 100.0)
+_USUAL_SCALES = [
+    Scale(float(low), float(high))
+    for low, high in ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (0, 100))
+]
 _MANY = 200
 _HOW_TO_STATE = "If that is meant, state the scale, as in scale = [0, 20] in dataset.toml beside the file."
 
@@ -64,19 +57,17 @@ def infer_scale(cells: pd.Series, ratings: np.ndarray, origin: RowLocator) -> Sc
         if whole or scale != _STARS
     }
     fitting = next((scale for scale, share in shares.items() if share == 1), None)
+    if fitting == _PERCENT and values[-1] <= 50:  # marks out of 20, counts, or a typo
+        fitting = None
+        del shares[_PERCENT]
     # On a true scale more than a tenth of the ratings are in the upper half; a stray 0 is rarer still.
-    chosen = next(
-        (
-            scale
-            for scale, share in shares.items()
-            if scale == fitting
-            or (share >= 0.9 and (fitting is None or scale.high < fitting.high))
-            or (share >= 0.99 and scale == _STARS and fitting == Scale(0.0, 5.0))
-        ),
-        max(shares, key=shares.__getitem__),
-    )
-    if fitting is not None and chosen == fitting and fitting.high == 100 and values[-1] <= 50:
-        chosen = max(list(shares)[:-1], key=shares.__getitem__)  # marks out of 20, counts, or a typo
+    strayed_from = [
+        scale
+        for scale, share in shares.items()
+        if (share >= 0.9 and (fitting is None or scale.high < fitting.high))
+        or (share >= 0.99 and scale == _STARS and fitting == Scale(0.0, 5.0))
+    ]
+    chosen = strayed_from[0] if strayed_from else fitting or max(shares, key=shares.__getitem__)
     check_scale(cells, ratings, chosen, origin)
     chosen = _shortened(chosen, values, len(ratings), origin)
     log.info("%s: ratings read as %s; above %g counts as liked.", origin.name, chosen, chosen.liked_above)

@@ -4,18 +4,17 @@
 """
 
 import re
-from dataclasses import replace
 
 import pandas as pd
 
 from cinetaxa.datasets.building.film_fields import SELF_EVIDENT_IDS, kinds
 from cinetaxa.datasets.building.values import optional_text, rating_values
-from cinetaxa.datasets.reading.headers import heading_key
 from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.scales import Scale
 
 _TMDB_HEADINGS = {"voteaverage", "votecount", "popularity", "originallanguage", "posterpath", "adult"}
 _AVERAGE_HEADINGS = {"votes", "numvotes", "votecount", "noofvotes", "ratingcount", "numratings"}
+_FEEDBACK = ("own_rating", "rating", "progress", "time_watched")
 _SPAN = r"(?:([0-9](?:\.5)?) ?(?:-|–|to|\.\.)|out of|/) ?([1-9][0-9]*)"
 # The headings by which an export is known, with the scale of its site.
 _SITE_SCALES = (
@@ -44,7 +43,7 @@ def _filled(raw: RawTable, column: str) -> pd.Series:
 
 def _has_tmdb_ids(raw: RawTable) -> bool:
     """Whether the `id` column is TMDb's. One that merely counts the rows is not."""
-    if "tmdb" in raw.table or heading_key(raw.headings.get("item", "")) != "id":
+    if "tmdb" in raw.table or raw.heading_key("item") != "id":
         return False
     if len(_TMDB_HEADINGS & raw.heading_keys) < 2 and not raw.origin.file.lower().startswith(
         ("tmdb", "movies_metadata")
@@ -56,7 +55,7 @@ def _has_tmdb_ids(raw: RawTable) -> bool:
 
 def _holds_scores(raw: RawTable, site: str) -> bool:
     """Whether a column headed just `IMDb` or `TMDb` holds the site's scores, such as 8.5 or 8.5/10."""
-    if heading_key(raw.headings.get(site, "")) != site:
+    if raw.heading_key(site) != site:
         return False
     return bool(
         _filled(raw, site).str.fullmatch(r"(?:[0-9][.,][0-9]+|[0-9]|10)(?: ?/ ?10)?|[0-9]+%").mean() > 0.5
@@ -64,15 +63,17 @@ def _holds_scores(raw: RawTable, site: str) -> bool:
 
 
 def _holds_opinions(raw: RawTable) -> bool:
-    """Whether a plain rating column holds a person's marks, which are whole or half, up to 10."""
+    """Whether a plain rating column holds a person's marks: those of a diary, or whole or half ones to 10."""
     values = rating_values(_filled(raw, "rating"))
     marks = values.dropna()
-    if "user" in raw.table or "letterboxduri" in raw.heading_keys:
-        return not marks.empty
-    averaged = _AVERAGE_HEADINGS & raw.heading_keys or re.search(
-        "(?i)imdb|tmdb|av", raw.headings.get("rating", "")
-    )
-    return not averaged and 2 * len(marks) > len(values) and bool(((marks % 0.5 == 0) & (marks <= 10)).all())
+    if 2 * len(marks) <= len(values):
+        return False
+    if "user" in raw or "letterboxduri" in raw.heading_keys:
+        return True
+    if _AVERAGE_HEADINGS & raw.heading_keys or re.search("imdb|tmdb|av", raw.heading_key("rating")):
+        return False
+    diary = re.search("rat|watch|view|seen|sehen|vule", raw.heading_key("rated_at"))
+    return bool(diary or ((marks % 0.5 == 0) & (marks <= 10)).all())
 
 
 def interpreted(raw: RawTable, *, ratings: bool | None = None) -> RawTable:
@@ -89,13 +90,21 @@ def interpreted(raw: RawTable, *, ratings: bool | None = None) -> RawTable:
         wrong.append("address")
     raw = raw.without(*(column for column in wrong if column not in raw.named))
     if _has_tmdb_ids(raw):
-        raw = replace(raw, table=raw.table.assign(tmdb=raw.table["item"]))
-    if ratings is None and "rating" in raw.named:
-        ratings = True
-    if "own_rating" in raw.table and "rating" not in raw.named and ratings is not False:
-        raw, ratings = raw.without("rating").renamed("own_rating", "rating"), True
-    if "rating" in raw.table and (ratings or (ratings is None and _holds_opinions(raw))):
-        return raw.without("own_rating", "progress")
-    if "progress" in raw.table and ratings is not False:
-        return raw.without("own_rating", "rating")
-    return raw.without("own_rating", "rating", "progress", "user", "rated_at")
+        raw = raw.assign(tmdb=raw.table["item"])
+    if raw.heading_key("imdb") == "tconst" and "item" not in raw:  # the id column of IMDb's own tables
+        raw = raw.assign(item=raw.table["imdb"])
+    if ratings is not False:
+        if "own_rating" in raw and "rating" not in raw.named:
+            return _with_feedback(raw.renamed("own_rating", "rating"), "rating")
+        if "rating" in raw and (ratings or "rating" in raw.named or _holds_opinions(raw)):
+            return _with_feedback(raw, "rating")
+        if "progress" in raw:
+            return _with_feedback(raw, "progress")
+        if "time_watched" in raw and "duration" in raw:
+            return _with_feedback(raw.renamed("time_watched", "watched"), "watched")
+    return raw.without(*_FEEDBACK, "user", "rated_at")
+
+
+def _with_feedback(raw: RawTable, column: str) -> RawTable:
+    """The list with only this one of the columns that may give feedback."""
+    return raw.without(*(other for other in _FEEDBACK if other != column))

@@ -14,10 +14,11 @@ from cinetaxa.datasets.reading.row_locator import RowLocator
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _EARLIEST, _LATEST = -2_300_000_000, 10**11  # the year 1897; in milliseconds the upper one is 1973
 _SLACK = 2 * 86400  # for time zones and clocks that run ahead
-_DAY_AND_MONTH = r"^([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})\b(.*)$"
+_DAY_AND_MONTH = r"^([0-9]{1,2}[./-] ?[0-9]{1,2}[./-] ?(?:[0-9]{4}|[0-9]{2}))\b(.*)$"
 _PARTS = [f"date_{part}" for part in ("year", "month", "day", "hour", "minute", "second")]
-# The places of the year, the month and the day.
-_PLACES = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
+_ORDERS = {"day-first": "%d-%m-%Y", "month-first": "%m-%d-%Y", "year-first": "%Y-%m-%d"}
+# By custom the year comes last after slashes and dots, and nobody writes month.day.year.
+_RARE_ORDERS = {"/": ["year-first"], ".": ["year-first", "month-first"]}
 _GROUPED = r"[0-9]{1,3}(?:(?:,[0-9]{3}){2,}|(?:\.[0-9]{3}){2,}|(?:[ '’\x{a0}\x{202f}][0-9]{3}){2,})"
 
 
@@ -36,8 +37,8 @@ def _from_epoch(numbers: np.ndarray) -> np.ndarray:
 def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     """Unix seconds from numbers: compact dates, a spreadsheet's day numbers, or Unix times."""
     known = numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
-    for layout, unit in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):  # 20240131 is not in August 1970
-        if len(known) and known.min() >= 19000101 * unit and known.max() < 21000000 * unit:
+    for layout, unit in ("%Y", 1), ("%Y%m%d", 10**4), ("%Y%m%d%H%M%S", 10**10):  # 20240131 is not in 1970
+        if len(known) and known.min() >= 1900 * unit and known.max() < 2100 * unit:
             dates = pd.to_datetime(as_text(pd.Series(numbers)), format=layout, utc=True, errors="coerce")
             if dates.count() == len(known):
                 return _seconds(dates)
@@ -46,34 +47,27 @@ def _from_numbers(numbers: np.ndarray) -> np.ndarray:
     return _from_epoch(numbers)
 
 
-def _in_order(parts: pd.DataFrame, order: str) -> pd.Series:
-    """Dates as 2024-01-31, from their three numbers."""
-    year, month, day = (parts[at] for at in _PLACES[order])
-    year = year.astype("int64")
-    year = year.where(year > 99, year + np.where(year < 69, 2000, 1900))
-    return year.astype("str") + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
-
-
-def _likeliest_reading(parts: pd.DataFrame, example: str) -> pd.Series | None:
-    """The dates in the order that makes the most of them possible; None if several orders do and differ."""
-    short = bool((parts[2].str.len() == 2).all())
-    readings = {order: _in_order(parts, order) for order in _PLACES if short or order != "year-first"}
-    latest = time.time() + _SLACK if short else np.inf
-    possible = {
-        order: (_seconds(pd.to_datetime(dates, format="%Y-%m-%d", utc=True, errors="coerce")) <= latest).sum()
-        for order, dates in readings.items()
-    }
-    best = [order for order in readings if possible[order] == max(possible.values())]
-    # By custom the year comes last after slashes and dots, and nobody writes month.day.year.
-    separator = example.lstrip("0123456789")[0]
-    for rare in {"/": ["year-first"], ".": ["year-first", "month-first"]}.get(separator, []):
-        best = [order for order in best if order != rare] or best
-    dates = readings[best[0]]
-    # Where the orders disagree on which dates are impossible, the error for those says the most.
-    mixed = (
-        (parts[0].astype("int64") > 12).any() and possible[best[0]] < len(parts) and "year-first" not in best
+def _in_order(dates: pd.Series, order: str) -> pd.Series:
+    """Dates of three numbers, read in one order; NaT where that is impossible."""
+    dashed, layout = dates.str.replace("[./-] ?", "-", regex=True), _ORDERS[order]
+    long, short = (
+        pd.to_datetime(dashed, format=layout.replace("%Y", year), utc=True, errors="coerce")
+        for year in ("%Y", "%y")
     )
-    return dates if mixed or all(readings[order].equals(dates) for order in best) else None
+    return short.fillna(long)
+
+
+def _likeliest_reading(dates: pd.Series) -> pd.Series | None:
+    """The dates in the order that makes the most of them possible; None if several orders do and differ."""
+    readings = {order: _in_order(dates, order) for order in _ORDERS}
+    latest = np.where(dates.str.contains("[0-9]{4}"), np.inf, time.time() + _SLACK)
+    possible = {order: ((_seconds(read) <= latest).sum(), read.count()) for order, read in readings.items()}
+    best = [order for order in readings if possible[order] == max(possible.values())]
+    for rare in _RARE_ORDERS.get(dates.iloc[0].lstrip("0123456789")[0], []):
+        best = [order for order in best if order != rare] or best
+    first = readings[best[0]]
+    # Where no order fits all dates, the error for an impossible one says the most.
+    return first if first.hasnans or all(readings[order].equals(first) for order in best) else None
 
 
 def _year_first(texts: pd.Series, order: DateOrder | None) -> pd.Series | None:
@@ -81,14 +75,18 @@ def _year_first(texts: pd.Series, order: DateOrder | None) -> pd.Series | None:
     parts = texts.str.extract(_DAY_AND_MONTH, flags=re.DOTALL).dropna()
     if parts.empty:
         return texts
-    dates = _in_order(parts, order) if order else _likeliest_reading(parts, texts[parts.index[0]])
-    return None if dates is None else (dates + parts[3]).reindex(texts.index).fillna(texts)
+    codes, distinct = factorize_text(parts[0])
+    dates = _in_order(distinct, order) if order else _likeliest_reading(distinct)
+    if dates is None:
+        return None
+    written = dates.dt.strftime("%Y-%m-%d").astype("str").take(codes).set_axis(parts.index)
+    return (written + parts[1]).fillna("").reindex(texts.index).fillna(texts)
 
 
 def _from_dates(texts: pd.Series) -> np.ndarray:
     """Unix seconds from dates written year first or with a month's name; NaN for other text."""
     # The general parser would read GMT+1 as POSIX does, as an hour behind.
-    texts = texts.str.replace(r"(?:GMT|UTC)([+-][0-9])", r"\1", regex=True)
+    texts = texts.str.replace(r"(?:GMT|UTC)([+-][0-9:]+)(?: \(.*\))?", r"\1", regex=True)
     seconds = _seconds(pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")).copy()
     # The general parser fills in what is missing from today's date, so it sees only whole dates.
     whole = texts.str.contains(r"(?i)^\d{4}\D+\d+\D+\d|[a-z]{3}\D*\d+\D+\d{2}|\d\D*[a-z]{3}\D*\d{2}")

@@ -9,6 +9,9 @@ from cinetaxa.datasets.reading.row_locator import RowLocator
 MISSING_VALUES = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-", "–", "—", "?", "unknown")
 """What people write for an absent number, date or IMDb id. As a user or film id, each is valid."""
 
+_VERDICTS = dict.fromkeys(["true", "yes", "like", "liked", "up", "thumbs up", "👍"], 1.0)
+_VERDICTS |= dict.fromkeys(["false", "no", "dislike", "disliked", "down", "thumbs down", "👎"], 0.0)
+
 
 def as_text(cells: pd.Series) -> pd.Series:
     """A column as trimmed strings. Absent values are empty, and a whole float loses its `.0`."""
@@ -67,12 +70,12 @@ def _numbers(texts: pd.Series) -> pd.Series:
 
 
 def rating_values(texts: pd.Series) -> pd.Series:
-    """Ratings as numbers, from numbers, `4/5`, `★★★½`, or true and false; NaN for any other text."""
-    values = _numbers(texts.str.replace(r"(?i) ?(?:/ ?(?:5|10|100)|stars?)$", "", regex=True))
+    """Ratings as numbers, from numbers, `4/5`, `80%`, `★★★½`, or yes and no; NaN for any other text."""
+    values = _numbers(texts.str.replace(r"(?i) ?(?:/ ?(?:5|10|100)|stars?|%)$", "", regex=True))
     if values.hasnans:
         stars = texts.str.count("[★⭐]") + texts.str.count("½") / 2
         values = values.fillna(stars.where(texts.str.fullmatch("[★⭐☆½\ufe0f]+")))
-        values = values.fillna(texts.str.lower().map({"true": 1.0, "false": 0.0}))
+        values = values.fillna(texts.str.lower().map(_VERDICTS))
     return values
 
 
@@ -83,7 +86,7 @@ def read_numbers(cells: pd.Series, what: str, origin: RowLocator) -> NDArray[np.
     if pd.api.types.is_bool_dtype(cells.dtype):
         cells = cells.astype("Int8")
     codes, texts = factorize_text(cells)
-    values = (rating_values if what == "rating" else _numbers)(texts).to_numpy()
+    values = (rating_values if what in ("rating", "progress") else _numbers)(texts).to_numpy()
     bad = ~(np.abs(values) < 1e30)
     if bad.any():
         origin.refuse(cells, (texts == "").to_numpy()[codes], f"the {what} is empty.")

@@ -12,7 +12,7 @@ _TABLE_NAME = re.compile(rf"([^.~].*?)\.({'|'.join(_SUFFIXES)})(?:\.(?:gz|bz2|xz
 _NOTES = ("readme", "licen", "copying")
 
 # Each role goes to the first of its names that is present.
-_STEMS = {
+STEMS = {
     "films": (
         *("u.item", "movies", "films", "movie", "items", "titles", "catalogue", "catalog"),
         *("movies_metadata", "tmdb_5000_movies", "title.basics", "netflix_titles"),
@@ -46,7 +46,7 @@ def may_hold_data(file: File) -> bool:
 
 def files_by_role(tables: dict[str, File]) -> dict[str, File]:
     """The `films`, `ratings`, `tags`, `links`, `genres` and `tag names` among a folder's tables."""
-    chosen = {role: [tables[stem] for stem in stems if stem in tables] for role, stems in _STEMS.items()}
+    chosen = {role: [tables[stem] for stem in stems if stem in tables] for role, stems in STEMS.items()}
     roles = {role: files[0] for role, files in chosen.items() if files}
     if "tags" in tables and roles["tags"] is not tables["tags"]:  # HetRec's taggings give tags by number
         roles["tag names"] = tables["tags"]

@@ -86,7 +86,7 @@ def read_rows_fast(
     Text columns may come as untrimmed categoricals. `numeric` names an Arrow type for some columns, which
     is used if all their cells fit it.
     """
-    for types in [numeric, {}] if numeric else [{}]:
+    for types in [numeric, {}] if numeric and numeric.keys() & layout.positions else [{}]:
         try:
             table = _parse(sheet, layout, types)
         except pa.ArrowInvalid:

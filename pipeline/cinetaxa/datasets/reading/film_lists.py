@@ -8,17 +8,15 @@ from itertools import compress
 
 from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.locating.roles import File
-from cinetaxa.datasets.reading.columns import FILM_LIST_COLUMNS
+from cinetaxa.datasets.reading.columns import FILMS, TableKind
 from cinetaxa.datasets.reading.headers import (
     HEADER_SEARCH_LINES,
     SEPARATORS,
     TableLayout,
     find_header,
-    fixed_layout,
-    heading_key,
     split_line,
 )
-from cinetaxa.datasets.reading.raw_tables import RawTable, is_headerless, read_raw
+from cinetaxa.datasets.reading.raw_tables import RawTable, is_headerless, read_raw, usual_layout
 from cinetaxa.datasets.titles.media_names import MEDIA_NAME
 from cinetaxa.datasets.titles.parsing import parse_title
 from cinetaxa.errors import InputError
@@ -38,7 +36,7 @@ _HEADERLESS_SHAPES = {
     ("number", "text", "year"): ("item", "title", "year"),
 }
 # IMDb's dumps and HetRec write no quoting, and have titles that start with a quote.
-_UNQUOTED_HEADINGS = {"primarytitle", "spanishtitle"}
+_UNQUOTED_HEADER = re.compile(r'[^"]*\t(?:primaryTitle|spanishTitle)\b[^"]*')
 
 
 def _cell_kind(cell: str) -> str:
@@ -50,7 +48,7 @@ def _cell_kind(cell: str) -> str:
 
 def _plain_list_layout(head: Sequence[str]) -> TableLayout | None:
     """The layout of a list of films that has no header, if its first line and most others show one."""
-    lines = [line for line in head if line.strip()]
+    lines = [line for line in head[:HEADER_SEARCH_LINES] if line.strip()]
     # Widest first: "1,Heat (1995)" is an id and a title, though it is also one dated cell.
     for shape, names in sorted(_HEADERLESS_SHAPES.items(), key=lambda entry: -len(entry[0])):
         for separator in ("\t",) if len(shape) == 1 else SEPARATORS:
@@ -63,55 +61,43 @@ def _plain_list_layout(head: Sequence[str]) -> TableLayout | None:
     return None
 
 
-def _header_lines(head: Sequence[str]) -> Sequence[str]:
-    """The lines that may hold the header. Above it, a Letterboxd list has a table about the list itself."""
-    start = 0
-    if "".join(head[:1]).lstrip('"').startswith("Letterboxd list export"):
-        start = next((at for at, line in enumerate(head) if re.match(r'"?Position"?[,;\t]', line)), 0)
-    return [""] * start + list(head[start : start + HEADER_SEARCH_LINES])
-
-
 def _headed_layout(
     head: Sequence[str], name: str, named: Mapping[str, str], keys: Sequence[str]
 ) -> TableLayout:
     """The layout of a table whose header has one of the columns `keys`, which can tell films apart."""
+    start = 0
+    if "Letterboxd list export" in "".join(head[:1]):  # a table about the list comes before its films
+        start = next((at for at, line in enumerate(head) if re.match(r'"?Position"?[,;\t]', line)), 0)
     faults = []
     for key in keys:
         try:
-            return find_header(_header_lines(head), FILM_LIST_COLUMNS, [key], name, named)
+            layout = find_header(head[start:], FILMS.columns, [key], name, named)
+            return replace(layout, start=start + layout.start)
         except InputError as fault:
             faults.append(fault)
     raise faults[0]
 
 
 def _layout(
-    file: File, keys: Sequence[str], head: Sequence[str], name: str, named: Mapping[str, str]
+    keys: Sequence[str], file: File, kind: TableKind, head: Sequence[str], name: str, named: Mapping[str, str]
 ) -> TableLayout:
-    if named:
-        return _headed_layout(head, name, named, keys)
-    first = head[:HEADER_SEARCH_LINES]
-    headerless = is_headerless(file, first)
-    plain = None if headerless else _plain_list_layout(first)
-    try:
-        if headerless:
-            layout = find_header(first, FILM_LIST_COLUMNS, ["item", "title"], name)
-        else:
+    """The layout of a list of films: MovieLens's, that of its header, or that of a plain list."""
+    if is_headerless(file, head) and not named:
+        order = _FIELDS_100K if file.name.lower().startswith("u.item") else kind.order
+        layout = usual_layout(file, replace(kind, required=("item", "title"), order=order), head, name, {})
+    else:
+        plain = None if named else _plain_list_layout(head)
+        try:
             layout = _headed_layout(head, name, named, keys)
-        line = head[layout.start - 1]
-        # In a plain list, "Film (1965)" or "Name,2010" is one more film and no header.
-        if not (plain and re.search(r"[0-9]{4}", line)):
-            unquoted = (
-                "\t" in line and '"' not in line and _UNQUOTED_HEADINGS & set(map(heading_key, layout.header))
-            )
-            return replace(layout, quoted=False) if unquoted else layout
-    except InputError:
-        if not (headerless or plain):
+        except InputError:
+            if plain:
+                return plain
             raise
-    if plain:
-        return plain
-    if file.name.lower().startswith("u.item"):
-        return fixed_layout(first, _FIELDS_100K, len(_FIELDS_100K), name)
-    return fixed_layout(first, ("item", "title", "genres"), 2, name)
+        # In a plain list, "Film (1965)" or "Name,2010" is one more film and no header.
+        if plain and re.search("[0-9]{4}", head[layout.start - 1]):
+            return plain
+    unquoted = layout.header and _UNQUOTED_HEADER.fullmatch(head[layout.start - 1])
+    return replace(layout, quoted=False) if unquoted else layout
 
 
 def raw_film_list(file: File, config: DatasetConfig, *, by_own_id: bool = False) -> RawTable:
@@ -120,7 +106,7 @@ def raw_film_list(file: File, config: DatasetConfig, *, by_own_id: bool = False)
     A row needs a title, or an id or address of IMDb or TMDb. With `by_own_id`, any id will do.
     """
     keys = ["title", "imdb", "tmdb", "address", *(["item"] if by_own_id else [])]
-    raw = read_raw(file, "films", config, FILM_LIST_COLUMNS, partial(_layout, file, keys))
+    raw = read_raw(file, FILMS, config, partial(_layout, keys))
     if "no genre" in raw.table:
         flags = (raw.table[list(_GENRES_100K)] == "1").to_numpy().tolist()
         raw.table["genres"] = ["|".join(compress(_GENRES_100K, row)) for row in flags]

@@ -7,22 +7,22 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
+from cinetaxa.datasets.reading.columns import Columns
 from cinetaxa.datasets.reading.row_locator import quote_cell
 from cinetaxa.errors import InputError
 
 log = logging.getLogger(__name__)
 
-Columns = Mapping[str, Sequence[str]]
-"""Canonical column -> the other spellings of its heading, best first."""
-
 HEADER_SEARCH_LINES = 50
 """The header is looked for in this many lines."""
 
 SEPARATORS = (",", "\t", ";", "::", "|")
+_REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")  # as in "Rating (1-5)"
 _NUMBERS_FIRST = re.compile(r"[0-9]+(?:::|[\t|,;][0-9])")  # a row, and no header
 # Of `Rating (IMDb)` and `Rating (TMDb)`, or of two links, neither is read, and the table is not refused.
-_OFTEN_SEVERAL = ("address", "kind", "rating", "rated_at")
+_OFTEN_SEVERAL = ("address", "kind", "rating", "rated_at", "duration")
 
 
 class MissingColumnError(InputError):
@@ -55,12 +55,6 @@ class TableLayout:
         """The number of cells up to the last heading. A value beyond is due to a stray separator."""
         return max((at + 1 for at, heading in enumerate(self.header) if heading), default=self.width)
 
-    @property
-    def ignored(self) -> list[str]:
-        """Headings that match no column."""
-        used = set(self.positions.values())
-        return [name for at, name in enumerate(self.header) if name and at not in used]
-
 
 @lru_cache(maxsize=1024)
 def heading_key(heading: str) -> str:
@@ -71,11 +65,6 @@ def heading_key(heading: str) -> str:
     )
 
 
-def _keys(heading: str) -> tuple[str, str]:
-    """A heading's key, and its key without a remark in brackets, as in `Rating (1-5)`."""
-    return heading_key(heading), heading_key(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
-
-
 def _spellings(columns: Columns, named: Mapping[str, str]) -> dict[str, list[str]]:
     """The keys of each column's headings. The columns that a user has `named` choose first."""
     headings = {column: (heading,) for column, heading in named.items()}
@@ -84,27 +73,20 @@ def _spellings(columns: Columns, named: Mapping[str, str]) -> dict[str, list[str
 
 
 def _match(headings: Sequence[str], spellings: Columns, where: str) -> dict[str, int]:
-    readings = list(zip(*map(_keys, headings), strict=True))
+    """The position of each column. Whole headings are tried first, then those without their remarks."""
+    whole = [heading_key(heading) for heading in headings]
+    bare = [heading_key(_REMARK.sub("", heading)) for heading in headings]
+    present = {*whole, *bare}
     positions: dict[str, int] = {}
-    present = set().union(*readings)
     for column, wanted in spellings.items():
-        if present.isdisjoint(wanted):
-            continue
-        for keys, key in ((keys, key) for keys in readings for key in wanted if key in keys):
+        for keys, key in product((whole, bare), filter(present.__contains__, wanted)):
             places = [at for at, found in enumerate(keys) if found == key and at not in positions.values()]
-            if (
-                len(places) > 1
-                and column in _OFTEN_SEVERAL
-                and (column != "rating" or keys is not readings[0])
-            ):
-                continue
-            if len(places) > 1:
-                raise InputError(
-                    f"{where}: two columns are headed {quote_cell(headings[places[0]])}; rename one."
-                )
-            if places:
+            if len(places) == 1:
                 positions[column] = places[0]
                 break
+            if places and (column not in _OFTEN_SEVERAL or (column == "rating" and keys is whole)):
+                heading = quote_cell(headings[places[0]])
+                raise InputError(f"{where}: two columns are headed {heading}; rename one.")
     return positions
 
 
@@ -155,7 +137,7 @@ def find_header(
     required = [*filter(named.get, named), *required]
     filled: list[TableLayout] = []
     fullest = 0
-    for number, line in enumerate(head, 1):
+    for number, line in enumerate(head[:HEADER_SEARCH_LINES], 1):
         if filled and _NUMBERS_FIRST.match(line):
             continue
         layout = _header_at(line, number, spellings, name)
@@ -195,23 +177,20 @@ def find_header(
     return best
 
 
-def fixed_layout(head: Sequence[str], names: Sequence[str], least: int, name: str) -> TableLayout:
-    """The layout of a MovieLens file that has no header: `least` or more of `names`, in order."""
-    number, line = next(((n, line) for n, line in enumerate(head, 1) if line.strip()), (1, ""))
+def movielens_layout(head: Sequence[str], names: Sequence[str], name: str) -> TableLayout:
+    """The layout of a MovieLens file that has no header: the columns `names`, perhaps without the last."""
+    number, line = next(((n, line.strip()) for n, line in enumerate(head, 1) if line.strip()), (1, ""))
     if not line:
         raise InputError(f"{name} is empty.")
     # The first cell is an id, so whatever follows it is the separator.
-    found = re.search(r"::|[\t|;,]", line) or re.search(" ", line.strip())
+    found = re.search(r"::|[\t|;,]", line) or re.search(" ", line)
     separator = found[0] if found else "::"
     quoted = separator in (",", ";")
-    width = len(split_line(line, separator) if quoted else line.strip().split(separator))
-    if width < least:
-        raise InputError.at(
-            name, number, f"expected {', '.join(names[:least])}; found {quote_cell(line.strip())}."
-        )
-    width = min(width, len(names))
+    present = names[: len(split_line(line, separator) if quoted else line.split(separator))]
+    if len(present) < len(names) - 1:
+        raise InputError.at(name, number, f"expected {', '.join(names[:-1])}; found {quote_cell(line)}.")
     return TableLayout(
-        separator, 0, (), width, {column: at for at, column in enumerate(names[:width])}, quoted
+        separator, 0, (), len(present), {column: at for at, column in enumerate(present)}, quoted
     )
 
 

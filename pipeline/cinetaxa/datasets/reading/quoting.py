@@ -18,7 +18,8 @@ NUMBERED = re.compile(r"\s*[A-Za-z]{0,3}[0-9][0-9.:/ TZ+-]*\s*")
 def _swallows_rows(lines: Sequence[str], cells: Sequence[str], layout: TableLayout) -> bool:
     """Whether a cell of several lines holds rows of the table, and not paragraphs of a review.
 
-    A row has the table's width, numbers where this row has them, and no space after its separators.
+    A row has the table's width, numbers where this row has them, and no space after its separators. An open
+    quote swallows row after row up to the next quote, so one such line amid a review does not count.
     """
     at = next((at for at, cell in enumerate(cells) if "\n" in cell), 0)
     separator = layout.separator
@@ -34,7 +35,8 @@ def _swallows_rows(lines: Sequence[str], cells: Sequence[str], layout: TableLayo
             and all(NUMBERED.fullmatch(parts[before] or "0") for before in numbers if before < len(parts))
         )
 
-    return (bool(numbers) or is_row(lines[0])) and any(map(is_row, lines[1:]))
+    below = [is_row(line) for line in lines[1:] if line.strip()]
+    return (bool(numbers) or is_row(lines[0])) and (below[-1] or 2 * sum(below) > len(below))
 
 
 def quoted_rows(lines: Iterable[str], layout: TableLayout, origin: RowLocator) -> Rows:
@@ -54,7 +56,7 @@ def quoted_rows(lines: Iterable[str], layout: TableLayout, origin: RowLocator) -
             for cells in csv.reader(feed(), delimiter=layout.separator, skipinitialspace=True, strict=True):
                 if len(taken) > 1 and _swallows_rows(taken, cells, layout):
                     cause = f"a quoted cell runs into the rows below it, to line {number + len(taken) - 1}"
-                    cause += "; close its quote."
+                    cause += "; close its quote. If the cell is right, save the table as .xlsx."
                     break
                 yield number, cells
                 number += len(taken)

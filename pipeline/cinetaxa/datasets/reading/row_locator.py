@@ -110,15 +110,15 @@ class RowLocator:
             raise InputError.at(self.name, line, cause + _HOW_TO_SKIP * bool(self.bad_rows)) from None
         self.note(line, f"{cause.partition('. ')[0].rstrip('.')}; left out")
 
-    def build(self, table: pd.DataFrame, build: Callable[[pd.DataFrame], Built]) -> Built:
-        """`build(table)`, tried again without the rows that it refuses if bad rows are to be skipped.
+    def build(self, table: pd.DataFrame, build: Callable[[pd.DataFrame, "RowLocator"], Built]) -> Built:
+        """`build(table, self)`, tried again without the rows that it refuses if bad rows are to be skipped.
 
         A fault in most of the rows lies in the table, and is always an error.
         """
         least = len(table) / 2
         while True:
             try:
-                return build(table)
+                return build(table, self)
             except _FaultyRowsError as error:
                 if not self.bad_rows or len(table) - len(error.lines) < least:
                     raise

@@ -1,12 +1,14 @@
 """Reading delimited text row by row, as people and spreadsheets save it."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import pandas as pd
 
-from cinetaxa.datasets.reading.headers import HEADER_SEARCH_LINES, Columns, TableLayout, find_header
+from cinetaxa.datasets.reading.columns import Columns
+from cinetaxa.datasets.reading.headers import TableLayout, find_header
 from cinetaxa.datasets.reading.quoting import NUMBERED, Rows, quoted_rows
 from cinetaxa.datasets.reading.row_locator import RowLocator, quote_cell
 from cinetaxa.datasets.reading.sheets import Sheet, sheets, text_lines
@@ -16,6 +18,7 @@ LayoutFinder = Callable[[Sequence[str], str], TableLayout]
 """Gives a table's layout from its first lines and its name, or raises InputError."""
 
 _BATCH = 50_000
+_MARKDOWN = re.compile(r"```\w*|\|?:?---+:?(?:\|:?-+:?)+\|?")  # a code fence, or the rule below a header
 _FREE_TEXT = ("title", "tag")
 
 
@@ -58,7 +61,7 @@ def _checked(rows: Rows, layout: TableLayout, origin: RowLocator) -> Rows:
     named, header = layout.named_width, list(layout.header)
     for number, raw in rows:
         cells = list(map(str.strip, raw))
-        if not any(cells) or cells == header or (len(cells) == 1 and cells[0].startswith("```")):
+        if not any(cells) or cells == header or _MARKDOWN.fullmatch(layout.separator.join(cells)):
             continue
         if len(cells) != named:
             if any(cells[named:]) or (len(cells) < named and not header):
@@ -119,8 +122,7 @@ def read_table(path: str | Path, columns: Columns, *, required: Collection[str])
         The columns that the file has, as trimmed text (an empty cell is ""), indexed by line number.
     """
     sheet, layout = find_table(
-        sheets(Path(path)),
-        lambda head, name: find_header(head[:HEADER_SEARCH_LINES], columns, required, name),
+        sheets(Path(path)), lambda head, name: find_header(head, columns, required, name)
     )
     return read_rows(sheet.lines(), layout, sheet.name)
 

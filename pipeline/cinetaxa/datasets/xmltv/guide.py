@@ -2,10 +2,12 @@
 
 import logging
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from cinetaxa.datasets.reading.row_locator import quote_cell
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 MAX_DEPTH = 100
 """The limit on the nesting of elements. The format itself needs five."""
 
-_FIELDS = frozenset(["title", "sub-title", "desc", "category", "keyword", "date", "display-name"])
+_BLOCK = 1 << 20
 _CREDITS = frozenset(["director", "actor", "writer", "composer", "presenter"])
 
 
@@ -43,84 +45,69 @@ class Programme:
     other_titles: tuple[str, ...] = ()
 
 
-class _GuideReader:
-    """Collects a guide's channels and programmes from Expat's events.
+def _parse(text: str, path: Path) -> Iterator[tuple[int, Element]]:
+    """The channels and programmes of a guide, each with its line. Nothing that it refers to is opened."""
+    parser, builder = expat.ParserCreate(), TreeBuilder()
+    open_lines: list[int] = []
+    finished: list[tuple[int, Element]] = []
 
-    Expat opens nothing that the file refers to.
-    """
+    def refuse(cause: str) -> NoReturn:
+        raise InputError.at(path, parser.CurrentLineNumber, cause)
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.channels: dict[str, str] = {}
-        self.showings: list[Programme] = []
-        self.untitled: list[int] = []
-        """The lines of programmes without a title, which feeds use to fill gaps."""
-        self.untimed: list[tuple[int, str]] = []
-        """The line and the start of each programme whose start is no time."""
-        self._open: list[str] = []
-        self._attributes: dict[str, str] = {}
-        self._fields: dict[str, list[str]] = {}
-        self._text: list[str] = []
-        self._field_depth = self._line = 0
-        self.parser = parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        parser.CharacterDataHandler = self._characters
-        parser.ExternalEntityRefHandler = lambda *_: self._refuse("entities in other files are not read.")
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if not open_lines and name != "tv":
+            refuse(f"an XMLTV guide starts with <tv>, not with {quote_cell(f'<{name}>')}.")
+        if len(open_lines) == MAX_DEPTH:
+            refuse(f"elements are nested deeper than the limit of {MAX_DEPTH}.")
+        open_lines.append(parser.CurrentLineNumber)
+        builder.start(name, attributes)
 
-    def _refuse(self, cause: str) -> NoReturn:
-        raise InputError.at(self.path, self.parser.CurrentLineNumber, cause)
+    def end(name: str) -> None:
+        line, element = open_lines.pop(), builder.end(name)
+        if name in ("image", "url"):  # the addresses in an actor's element are no part of the name
+            element.text = ""
+        if len(open_lines) == 1:
+            finished.append((line, element))
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self._open.append(name)
-        depth = len(self._open)
-        if depth == 1 and name != "tv":
-            self._refuse(f"an XMLTV guide starts with <tv>, not with {quote_cell(f'<{name}>')}.")
-        elif depth == 2:
-            self._attributes, self._fields, self._line = attributes, {}, self.parser.CurrentLineNumber
-        elif (depth == 3 and name in _FIELDS) or (depth == 4 and name in _CREDITS):
-            self._field_depth = self._field_depth or depth
-        elif depth > MAX_DEPTH:
-            self._refuse(f"elements are nested deeper than the limit of {MAX_DEPTH}.")
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = (
+        start,
+        end,
+        builder.data,
+    )
+    parser.ExternalEntityRefHandler = lambda *_: refuse("entities in other files are not read.")
+    try:
+        for at in range(0, len(text) + 1, _BLOCK):
+            parser.Parse(text[at : at + _BLOCK], at + _BLOCK > len(text))
+            for line, element in finished:
+                yield line, element
+                element.clear()
+            finished.clear()
+    except expat.ExpatError as error:
+        cause = f"{expat.ErrorString(error.code)} at column {error.offset + 1}"
+        raise InputError.at(path, error.lineno, f"{cause}. Is the file whole, well-formed XML?") from None
 
-    def _characters(self, text: str) -> None:
-        # An actor's element may hold the addresses of pictures, which are no part of the name.
-        if self._field_depth and self._open[-1] not in ("image", "url"):
-            self._text.append(text)
 
-    def _end(self, name: str) -> None:
-        if len(self._open) == self._field_depth:
-            if text := " ".join("".join(self._text).split()):
-                self._fields.setdefault("people" if name in _CREDITS else name, []).append(text)
-            self._field_depth, self._text = 0, []
-        elif len(self._open) == 2 and name == "channel" and "display-name" in self._fields:
-            self.channels.setdefault(self._attributes.get("id", ""), self._fields["display-name"][0])
-        elif len(self._open) == 2 and name == "programme" and "title" not in self._fields:
-            self.untitled.append(self._line)
-        elif len(self._open) == 2 and name == "programme":
-            written = self._attributes.get("start", "")
-            if start := parse_time(written):
-                self.showings.append(self._showing(start))
-            else:
-                self.untimed.append((self._line, written))
-        self._open.pop()
+def _texts(elements: Iterable[Element]) -> tuple[str, ...]:
+    """The distinct texts of some elements, each on one line."""
+    texts = (" ".join("".join(element.itertext()).split()) for element in elements)
+    return tuple(dict.fromkeys(filter(None, texts)))
 
-    def _showing(self, start: datetime) -> Programme:
-        def each(*names: str) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(text for name in names for text in self._fields.get(name, ())))
 
-        year = re.match(r"[0-9]{4}|", "".join(each("date")))
-        return Programme(
-            title=each("title")[0],
-            channel=self._attributes.get("channel", ""),
-            start=start,
-            episode="".join(each("sub-title")[:1]),
-            description="\n".join(each("desc")),
-            categories=each("category", "keyword"),
-            people=each("people"),
-            year=year[0] if year else "",
-            other_titles=each("title")[1:],
-        )
+def _programme(element: Element, titles: tuple[str, ...], start: datetime) -> Programme:
+    year = re.match("[0-9]{4}", "".join(_texts(element.findall("date"))))
+    return Programme(
+        title=titles[0],
+        channel=element.get("channel", ""),
+        start=start,
+        episode="".join(_texts(element.findall("sub-title"))[:1]),
+        description="\n".join(_texts(element.findall("desc"))),
+        categories=_texts(element.findall("category") + element.findall("keyword")),
+        people=_texts(
+            one for credits in element.findall("credits") for one in credits if one.tag in _CREDITS
+        ),
+        year=year[0] if year else "",
+        other_titles=titles[1:],
+    )
 
 
 def _content(path: Path) -> bytes:
@@ -138,25 +125,31 @@ def is_guide(path: Path) -> bool:
 
 def read_guide(path: str | Path) -> list[Programme]:
     """Read the programmes of an XMLTV file, which may be packed: earliest first, and each once."""
-    reader = _GuideReader(path := Path(path))
-    try:
-        reader.parser.Parse(mended(guide_text(_content(path), path), path), True)
-    except expat.ExpatError as error:
-        cause = f"{expat.ErrorString(error.code)} at column {error.offset + 1}"
-        raise InputError.at(path, error.lineno, f"{cause}. Is the file whole, well-formed XML?") from None
-    if reader.untimed:
-        line, written = reader.untimed[0]
+    path = Path(path)
+    channels: dict[str, str] = {}
+    showings, untitled, untimed = [], [], []
+    for line, element in _parse(mended(guide_text(_content(path), path), path), path):
+        if element.tag == "channel" and (names := _texts(element.findall("display-name"))):
+            channels.setdefault(element.get("id", ""), names[0])
+        elif element.tag == "programme":
+            if not (titles := _texts(element.findall("title"))):  # feeds fill gaps with these
+                untitled.append(line)
+            elif start := parse_time(element.get("start", "")):
+                showings.append(_programme(element, titles, start))
+            else:
+                untimed.append((line, element.get("start", "")))
+    if untimed:
+        line, written = untimed[0]
         cause = f"the start {quote_cell(written)} is not a time like 20160523193000 +0100"
-        if len(reader.untimed) > len(reader.showings):
+        if len(untimed) > len(showings):
             raise InputError.at(path, line, f"{cause}.")
-        log.warning(f"{path}, line {line}: {cause}; left out {counted(len(reader.untimed), 'programme')}.")
-    if reader.untitled:
-        left_out = counted(len(reader.untitled), "programme")
-        log.warning(f"{path}: left out {left_out} without a title, the first on line {reader.untitled[0]}.")
+        log.warning(f"{path}, line {line}: {cause}; left out {counted(len(untimed), 'programme')}.")
+    if untitled:
+        left_out = counted(len(untitled), "programme")
+        log.warning(f"{path}: left out {left_out} without a title, the first on line {untitled[0]}.")
     programmes = dict.fromkeys(
-        replace(showing, channel=reader.channels.get(showing.channel, showing.channel))
-        for showing in reader.showings
+        replace(showing, channel=channels.get(showing.channel, showing.channel)) for showing in showings
     )
-    if twice := len(reader.showings) - len(programmes):
-        log.info(f"{path}: {twice:,} of the {len(reader.showings):,} listings only copied another.")
+    if twice := len(showings) - len(programmes):
+        log.info(f"{path}: {twice:,} of the {len(showings):,} listings only copied another.")
     return sorted(programmes, key=lambda programme: (programme.start, programme.channel, programme.title))

@@ -1,0 +1,30 @@
+"""Reading a file of taggings into a raw table."""
+
+from pathlib import Path
+
+from cinetaxa.datasets.config import DatasetConfig
+from cinetaxa.datasets.locating.data_files import taggings_config
+from cinetaxa.datasets.locating.roles import File
+from cinetaxa.datasets.reading.columns import TAG_NAMES, TAGS
+from cinetaxa.datasets.reading.raw_tables import RawTable, read_raw
+from cinetaxa.errors import InputError
+
+
+def raw_taggings(
+    file: File | None, config: DatasetConfig | None = None, tag_names: File | None = None
+) -> RawTable:
+    """Read a file of taggings into a raw table, which is empty if there is no file.
+
+    Where the file gives its tags by number, as HetRec's does, `tag_names` lists them.
+    """
+    config = config or (taggings_config(file) if isinstance(file, Path) else DatasetConfig())
+    raw = read_raw(file, TAGS, config)
+    if raw.heading_key("tag") != "tagid" or "tag" in raw.named:
+        return raw
+    if tag_names is None:
+        raise InputError(f"{file} gives its tags by number. Put the tags themselves in a column headed tag.")
+    names = read_raw(tag_names, TAG_NAMES, config).table
+    numbers = raw.table["tag"].astype("str").str.strip()
+    tags = numbers.map(dict(zip(names["id"], names["tag"], strict=True)))
+    raw.origin.refuse(numbers, tags.isna(), f"the tag {{}} is not in {tag_names.name}.")
+    return raw.assign(tag=tags)
