@@ -7,20 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cinetaxa.datasets.building.catalogue import (
-    build_items,
-    film_rows,
-    link_rows,
-    with_genres,
-    with_links,
-    with_unlisted_films,
-)
-from cinetaxa.datasets.building.feedback import (
-    checked_feedback,
-    feedback_column,
-    listed_ratings,
-    needs_runtimes,
-)
+from cinetaxa.datasets.building import catalogue, feedback
 from cinetaxa.datasets.building.film_references import with_catalogue_ids
 from cinetaxa.datasets.building.ratings import build_ratings, sort_ratings
 from cinetaxa.datasets.building.taggings import as_strings, build_taggings
@@ -56,24 +43,24 @@ def build_tables(
         if raw.unread and not {"timestamp", "date_year"} & {*raw.table, *raw.named}:
             unread = ", ".join(map(quote_cell, raw.unread))
             log.warning("%s has no time column. Not read: %s.", raw.origin.name, unread)
-    if not needs_runtimes(ratings):
+    if not feedback.needs_runtimes(ratings):
         lists = [raw if "watched" in raw else raw.without("duration") for raw in lists]
-    in_list = feedback_column(lists[0])
-    rows = [raw.build(film_rows) for raw in lists]
-    items = build_items(lists, rows)
+    in_list = feedback.feedback_column(lists[0])
+    rows = [raw.build(catalogue.film_rows) for raw in lists]
+    items = catalogue.build_items(lists, rows)
     if genres:
-        items = with_genres(items, genres)
+        items = catalogue.with_genres(items, genres)
     if links:
-        items = with_links(items, linked := links.build(link_rows))
-    ratings = checked_feedback(with_catalogue_ids(ratings, items), items)
+        items = catalogue.with_links(items, linked := links.build(catalogue.link_rows))
+    ratings = feedback.checked_feedback(with_catalogue_ids(ratings, items), items)
     taggings, items = with_catalogue_ids(taggings, items), items.drop(columns="runtime", errors="ignore")
-    rated, scale = build_ratings(listed_ratings(lists[0], rows[0]) if in_list else ratings, config)
+    rated, scale = build_ratings(feedback.listed_ratings(lists[0], rows[0]) if in_list else ratings, config)
     tagged = taggings.build(partial(build_taggings, dates=config.dates))
     listed = len(items)
-    items = with_unlisted_films(items, rated["item"], ratings.origin)
-    items = with_unlisted_films(items, tagged["item"], taggings.origin)
+    items = catalogue.with_unlisted_films(items, rated["item"], ratings.origin)
+    items = catalogue.with_unlisted_films(items, tagged["item"], taggings.origin)
     if links:
-        items = with_links(items, linked) if len(items) > listed else items
+        items = catalogue.with_links(items, linked) if len(items) > listed else items
         unknown = pd.Index(items["item"]).get_indexer(linked["item"]) < 0
         links.origin.skip(linked["item"], unknown, "the film is not in the catalogue")
     tables = [raw for raw in (*lists, ratings, taggings, links, genres) if raw]

@@ -51,9 +51,7 @@ def external_ids(table: pd.DataFrame, site: str, origin: RowLocator) -> pd.Serie
     ids = text = optional_text(table, site)
     if site in table:
         name, pattern = _EXTERNAL_IDS[site]
-        text = text.mask(
-            text.str.contains("themoviedb.org/tv/", regex=False), ""
-        )  # numbered apart from films
+        text = text.mask(text.str.contains(r"themoviedb\.org/tv/"), "")  # numbered apart from films
         _leave_empty(text, (text != "") & ~text.str.match(pattern), f"an id of {name}", origin)
         ids = standard_ids(text, site)
     for column in ("address", "item"):
@@ -104,9 +102,8 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         tagged[tagged] = titles[tagged].str.contains(MEDIA_NAME)
     if tagged.any():
         names = [parse_media_name(name) for name in titles[tagged].tolist()]
-        parsed = pd.DataFrame(names, titles.index[tagged], MediaName._fields, "str").reindex(
-            titles.index, fill_value=""
-        )
+        parsed = pd.DataFrame(names, titles.index[tagged], MediaName._fields, "str")
+        parsed = parsed.reindex(titles.index, fill_value="")
         titles = titles.mask(tagged, parsed["title"])
         ids = {site: known.mask(known == "", parsed[site]) for site, known in ids.items()}
     years = _years_in_titles(titles)
@@ -115,10 +112,8 @@ def names_and_ids(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         differ = (years != stated).fillna(False)
         origin.warn(titles, differ, "the year column disagrees with {}; the title's year is used.")
         dated = titles + " (" + stated.astype("str") + ")"
-        titles, years = (
-            titles.mask(years.isna() & stated.notna() & (titles != ""), dated),
-            years.fillna(stated),
-        )
+        titles = titles.mask(years.isna() & stated.notna() & (titles != ""), dated)
+        years = years.fillna(stated)
     return pd.DataFrame({"title": titles, "year": years, **ids, **original})
 
 

@@ -9,33 +9,7 @@ from cinetaxa.datasets.building.film_fields import SELF_EVIDENT_IDS, standard_id
 from cinetaxa.datasets.building.values import as_text, factorize_text, optional_text
 from cinetaxa.datasets.reading.raw_tables import RawTable
 from cinetaxa.datasets.reading.row_locator import RowLocator
-from cinetaxa.datasets.titles.keys import title_words
-from cinetaxa.datasets.titles.parsing import parse_title
-
-_SEVERAL = "\0"
-"""In place of an id, for a name that fits several films."""
-
-
-def _look_up(names: pd.Series, keys: pd.Series, items: pd.DataFrame) -> pd.Series:
-    """The id of the film in `items` whose key is each name; missing where there is none."""
-    ids = items["item"].mask(keys.duplicated(keep=False), _SEVERAL).set_axis(keys)
-    return names.map(ids[((keys != "") & ~keys.duplicated()).to_numpy()]).astype("str")
-
-
-def _spelling(title: str) -> str:
-    """A title without case, accents and punctuation, with its article in front and its year last."""
-    main, _, year = parse_title(title)
-    return " ".join(title_words(main)) + (f" ({year})" if year else "")
-
-
-def _by_title(titles: pd.Series, items: pd.DataFrame) -> pd.Series:
-    """The ids of the films with these titles: as written, else in any spelling, else without the year."""
-    ids = _look_up(titles.str.normalize("NFC"), items["title"], items)
-    if ids.hasnans:
-        spelled, keys = titles.map(_spelling), items["title"].map(_spelling)
-        for known in keys, keys.str.replace(r" \([0-9]{4}\)$", "", regex=True):
-            ids = ids.fillna(_look_up(spelled, known, items))
-    return ids
+from cinetaxa.datasets.titles.matching import match_to_catalogue
 
 
 def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
@@ -45,28 +19,28 @@ def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     if cells.empty or (pd.api.types.is_numeric_dtype(cells.dtype) and not site):
         return raw.without("year")
     if "year" in raw and re.fullmatch("(movie|film)?(title)?", heading):
-        dated = as_text(cells) + " (" + optional_text(raw.table, "year") + ")"
-        cells = as_text(cells).mask(pd.Index(items["title"].unique()).get_indexer(dated) >= 0, dated)
+        names, years = as_text(cells), optional_text(raw.table, "year")
+        dated = names + " (" + years + ")"
+        cells = names.mask(pd.Index(items["title"].unique()).get_indexer(dated) >= 0, dated)
     else:
         raw = raw.without("year")
     codes, names = factorize_text(cells)
-    known = pd.Index(items["item"]).get_indexer(names) >= 0
-    if known.all() and not site and "year" not in raw:
+    others = names if site else names[pd.Index(items["item"]).get_indexer(names) < 0]
+    if others.empty and "year" not in raw:
         return raw
-    ids = names.where(known & (site is None))
-    for column, evident in SELF_EVIDENT_IDS.items():
-        outside = names if column == site else names.where(names.str.match(evident), "")
-        ids = ids.fillna(_look_up(standard_ids(outside, column), items[column], items))
     # A bare number is an id that the catalogue lacks, and not the film 300 or 1917.
-    titles = names[ids.isna() & (("title" in heading) | ~names.str.isdecimal())]
-    if not site and not titles.empty:
-        ids = ids.fillna(_by_title(titles, items))
-    ids = ids.mask(known & (ids == _SEVERAL), names)
+    films = pd.DataFrame(
+        {"title": others.where((not site) & (("title" in heading) | ~others.str.isdecimal()), "")}
+    )
+    for column, evident in SELF_EVIDENT_IDS.items():
+        films[column] = standard_ids(others.where(others.str.match(evident) | (column == site), ""), column)
+    fits = match_to_catalogue(films, items.drop(columns="kind", errors="ignore")).reindex(names.index)
+    ids = fits.map(lambda found: found[0] if found else None, "ignore").fillna(names).astype("str")
+    ambiguous = pd.Series((fits.map(len, "ignore") > 1).to_numpy()[codes], cells.index)
 
     def unambiguous(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         cause = "{} fits several films. Add the year, or give the film's id."
-        origin.refuse(cells[table.index], table["item"] == _SEVERAL, cause)
+        origin.refuse(cells[table.index], ambiguous[table.index], cause)
         return table
 
-    raw = raw.assign(item=ids.fillna(names).array.take(codes))
-    return replace(raw, table=raw.build(unambiguous))
+    return replace(raw, table=raw.assign(item=ids.array.take(codes)).build(unambiguous))

@@ -15,6 +15,7 @@ from cinetaxa.datasets.scales import Scale
 _TMDB_HEADINGS = {"voteaverage", "votecount", "popularity", "originallanguage", "posterpath", "adult"}
 _AVERAGE_HEADINGS = {"votes", "numvotes", "votecount", "noofvotes", "ratingcount", "numratings"}
 _FEEDBACK = ("own_rating", "rating", "progress", "time_watched")
+_SCORE = r"(?:[0-9][.,][0-9]+|[0-9]|10)(?: ?/ ?10)?|[0-9]+%"
 _SPAN = r"(?:([0-9](?:\.5)?) ?(?:-|–|to|\.\.)|out of|/) ?([1-9][0-9]*)"
 # The headings by which an export is known, with the scale of its site.
 _SITE_SCALES = (
@@ -31,8 +32,10 @@ def expected_scale(raw: RawTable, cells: pd.Series) -> Scale | None:
     heading = raw.headings.get("rating", "")
     first = str(cells.iloc[0]) if len(cells) else ""
     span = re.search(_SPAN, heading) or re.search(_SPAN, first if "/" in first else "")
-    if span and (low := float(span[1] or span[2] in ("5", "10"))) < float(span[2]):
-        return Scale(low, float(span[2]))
+    if span:
+        low, high = float(span[1] or (1 if span[2] in ("5", "10") else 0)), float(span[2])
+        if low < high:
+            return Scale(low, high)
     return next((scale for headings, scale in _SITE_SCALES if headings <= raw.heading_keys), None)
 
 
@@ -45,9 +48,8 @@ def _has_tmdb_ids(raw: RawTable) -> bool:
     """Whether the `id` column is TMDb's. One that merely counts the rows is not."""
     if "tmdb" in raw.table or raw.heading_key("item") != "id":
         return False
-    if len(_TMDB_HEADINGS & raw.heading_keys) < 2 and not raw.origin.file.lower().startswith(
-        ("tmdb", "movies_metadata")
-    ):
+    by_name = raw.origin.file.lower().startswith(("tmdb", "movies_metadata"))
+    if not by_name and len(_TMDB_HEADINGS & raw.heading_keys) < 2:
         return False
     numbers = pd.to_numeric(_filled(raw, "item"), errors="coerce")
     return bool(numbers.count() > len(numbers) / 2 and numbers.max() - numbers.min() >= len(numbers))
@@ -55,11 +57,7 @@ def _has_tmdb_ids(raw: RawTable) -> bool:
 
 def _holds_scores(raw: RawTable, site: str) -> bool:
     """Whether a column headed just `IMDb` or `TMDb` holds the site's scores, such as 8.5 or 8.5/10."""
-    if raw.heading_key(site) != site:
-        return False
-    return bool(
-        _filled(raw, site).str.fullmatch(r"(?:[0-9][.,][0-9]+|[0-9]|10)(?: ?/ ?10)?|[0-9]+%").mean() > 0.5
-    )
+    return raw.heading_key(site) == site and bool(_filled(raw, site).str.fullmatch(_SCORE).mean() > 0.5)
 
 
 def _holds_opinions(raw: RawTable) -> bool:

@@ -57,16 +57,14 @@ def factorize_text(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
         cells = without_unused_categories(cells)
         return cells.array.codes, as_text(pd.Series(cells.cat.categories))
     codes, values = pd.factorize(cells, use_na_sentinel=False)
-    return codes, as_text(
-        pd.Series(np.asarray(values) if isinstance(values, pd.CategoricalIndex) else values)
-    )
+    distinct = np.asarray(values) if isinstance(values, pd.CategoricalIndex) else values
+    return codes, as_text(pd.Series(distinct))
 
 
 def _numbers(texts: pd.Series) -> pd.Series:
     plain = texts.str.normalize("NFKC").str.replace(",", ".").str.replace("−", "-")
-    return plain.where(plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")).astype(
-        "float64"
-    )
+    is_number = plain.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+    return plain.where(is_number).astype("float64")
 
 
 def rating_values(texts: pd.Series) -> pd.Series:

@@ -14,6 +14,7 @@ from typing import IO
 from cinetaxa.datasets.config import DatasetConfig, read_config
 from cinetaxa.datasets.editions import EDITIONS
 from cinetaxa.datasets.locating.roles import (
+    STEMS,
     File,
     files_by_role,
     letterboxd_lists,
@@ -80,7 +81,7 @@ def _children(folder: File) -> list[File]:
 
 def _stated_files(config: DatasetConfig, folder: File) -> dict[str, File]:
     """The files that a `dataset.toml` names, by role."""
-    names = {role: config.table(role).file for role in ("films", "ratings", "tags", "links", "genres")}
+    names = {role: config.table(role).file for role in STEMS}
     for role, name in names.items():
         if name is not None and not (folder / name).is_file():
             raise InputError(f"{folder / _CONFIG}: [{role}] names the file {name!r}, which is not there.")
@@ -137,9 +138,8 @@ def _config_beside(file: Path) -> Path | None:
 def taggings_config(file: Path) -> DatasetConfig:
     """What a `dataset.toml` beside a file of taggings says about it."""
     config = read_config(_config_beside(file))
-    return (
-        config if config.table("tags").file in (None, file.name) else config.model_copy(update={"tags": None})
-    )
+    is_named = config.table("tags").file in (None, file.name)
+    return config if is_named else config.model_copy(update={"tags": None})
 
 
 def _single_file(path: Path) -> DataFiles:

@@ -4,7 +4,7 @@ import csv
 import logging
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -56,13 +56,11 @@ class TableLayout:
         return max((at + 1 for at, heading in enumerate(self.header) if heading), default=self.width)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     """A heading as it is compared: without case, spaces and punctuation."""
-    return (
-        re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", heading.replace("%", "percent")).casefold())
-        or heading
-    )
+    plain = unicodedata.normalize("NFC", heading.replace("%", "percent")).casefold()
+    return re.sub(r"[\W_]+", "", plain) or heading
 
 
 def _spellings(columns: Columns, named: Mapping[str, str]) -> dict[str, list[str]]:
@@ -121,6 +119,24 @@ def _header_at(line: str, number: int, spellings: Columns, name: str) -> TableLa
     return best
 
 
+def _candidates(
+    head: Sequence[str], spellings: Columns, required: set[str], name: str
+) -> Iterator[TableLayout]:
+    """The lines that may be the header, up to the first that surely is."""
+    fullest = 0
+    for number, line in enumerate(head[:HEADER_SEARCH_LINES], 1):
+        if fullest and _NUMBERS_FIRST.match(line):
+            continue
+        layout = _header_at(line, number, spellings, name)
+        cells = sum(map(bool, layout.header))
+        # Below a line that is as full, a lone "Film" or "Name" is a value and no heading.
+        if cells and not (len(layout.positions) == 1 and 1 < cells <= fullest):
+            fullest = max(fullest, cells)
+            yield layout
+        if len(layout.positions) > 1 and required <= set(layout.positions):
+            return
+
+
 def find_header(
     head: Sequence[str],
     columns: Columns,
@@ -133,46 +149,28 @@ def find_header(
     `named` gives the one heading of some columns, which are then required; "" rules a column out.
     """
     named = named or {}
-    spellings = _spellings(columns, named)
     required = [*filter(named.get, named), *required]
-    filled: list[TableLayout] = []
-    fullest = 0
-    for number, line in enumerate(head[:HEADER_SEARCH_LINES], 1):
-        if filled and _NUMBERS_FIRST.match(line):
-            continue
-        layout = _header_at(line, number, spellings, name)
-        # Below a line that is as full, a lone "Film" or "Name" is a value and no heading.
-        cells = sum(map(bool, layout.header))
-        if len(layout.positions) == 1 < cells <= fullest:
-            continue
-        fullest = max(fullest, cells)
-        if cells:
-            filled.append(layout)
-        if len(layout.positions) > 1 and set(required) <= set(layout.positions):
-            break
-    if not filled:
+    candidates = list(_candidates(head, _spellings(columns, named), set(required), name))
+    if not candidates:
         raise InputError(f"{name} is empty.")
 
     def rank(layout: TableLayout) -> tuple[bool, int, int]:
         """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
-        exact = sum(
-            heading_key(layout.header[at]) == heading_key(column) for column, at in layout.positions.items()
-        )
-        return set(required) <= set(layout.positions), len(layout.positions), exact
+        exact = (heading_key(layout.header[at]) == heading_key(name) for name, at in layout.positions.items())
+        return set(required) <= set(layout.positions), len(layout.positions), sum(exact)
 
-    best = max(filled, key=rank)
+    best = max(candidates, key=rank)
     missing = [column for column in required if column not in best.positions]
     if missing or not best.positions:
-        column = missing[0] if missing else next(iter(columns))
+        column = (missing or list(columns))[0]
         others = ", ".join([other for other in columns[column] if other != column][:4])
         wanted = named.get(column) or (f"{column} (or {others})" if others else column)
         found = ", ".join(map(quote_cell, best.header[:8]))
-        error = MissingColumnError.at(
-            name, best.start, f"expected a header with a column named {wanted}; found {found}."
-        )
+        cause = f"expected a header with a column named {wanted}; found {found}."
+        error = MissingColumnError.at(name, best.start, cause)
         error.column = column
         raise error
-    if best is not filled[0]:
+    if best is not candidates[0]:
         log.info("%s: the header is on line %d; the text above it is not read.", name, best.start)
     return best
 

@@ -74,7 +74,8 @@ class RawTable:
 
     def without(self, *columns: str) -> Self:
         """The table without these columns, which then count as unread."""
-        return replace(self, table=self.table.drop(columns=[name for name in columns if name in self]))
+        present = [column for column in columns if column in self]
+        return replace(self, table=self.table.drop(columns=present)) if present else self
 
     def renamed(self, old: str, new: str) -> Self:
         """The table with one column under another canonical name."""

@@ -18,7 +18,7 @@ LayoutFinder = Callable[[Sequence[str], str], TableLayout]
 """Gives a table's layout from its first lines and its name, or raises InputError."""
 
 _BATCH = 50_000
-_MARKDOWN = re.compile(r"```\w*|\|?:?---+:?(?:\|:?-+:?)+\|?")  # a code fence, or the rule below a header
+_NO_ROW = re.compile(r"|```\w*|:?-{3}[:-]{3,}")  # nothing, or Markdown's code fence or rule
 _FREE_TEXT = ("title", "tag")
 
 
@@ -61,7 +61,7 @@ def _checked(rows: Rows, layout: TableLayout, origin: RowLocator) -> Rows:
     named, header = layout.named_width, list(layout.header)
     for number, raw in rows:
         cells = list(map(str.strip, raw))
-        if not any(cells) or cells == header or _MARKDOWN.fullmatch(layout.separator.join(cells)):
+        if cells == header or _NO_ROW.fullmatch("".join(cells)):
             continue
         if len(cells) != named:
             if any(cells[named:]) or (len(cells) < named and not header):

@@ -1,32 +1,33 @@
-"""Matching the films of one catalogue to those of another, by outside id or by title and year."""
+"""Matching films to those of a catalogue, by outside id or by title and year."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
-from cinetaxa.datasets.titles.keys import title_key
-from cinetaxa.datasets.titles.parsing import Title, parse_title, trailing_year
+from cinetaxa.datasets.titles.keys import title_key, title_words
+from cinetaxa.datasets.titles.parsing import parse_title, trailing_year
 
 _COLUMNS = ["item", "title", "year", "imdb", "tmdb", "kind", "original_title"]
 _SERIAL = ("series", "episode")
+# How directly a name stands for its film. The last is "Heat" for "Heat 1995", whose number may be no year.
+_MAIN, _OTHER, _WITHOUT_NUMBER = range(3)
 
 
 def _records(items: pd.DataFrame) -> list[dict]:
-    return items.reindex(columns=_COLUMNS).astype(object).fillna("").to_dict("records")
+    columns = items.reindex(columns=_COLUMNS).to_numpy(object, na_value="")
+    return [dict(zip(_COLUMNS, row, strict=True)) for row in columns.tolist()]
 
 
-def _readings(film: dict) -> Iterator[tuple[int, str, int | None]]:
-    """Each title of a film as its rank (0 for a main title, 1 for another), its key and the year."""
+def _names(film: dict) -> Iterator[tuple[str, int, str, int | None]]:
+    """Each name of a film: its key, its rank, the name itself, and the year."""
     parsed = parse_title(film["title"])
     year = film["year"] or parsed.year
-    titles: list[tuple[int, Title]] = [(0, parsed._replace(year=year))]
-    titles += [(1, Title(name, (), year)) for name in (*parsed.alternatives, film["original_title"])]
+    names = [(_MAIN, parsed.main, year)]
+    names += [(_OTHER, name, year) for name in (*parsed.alternatives, film["original_title"])]
     if not year and (dated := trailing_year(film["title"])):
-        titles.append((1, dated))
-    for rank, title in titles:
-        if title.main:
-            yield rank, title_key(title.main).replace(" ", ""), title.year
+        names.append((_WITHOUT_NUMBER, dated.main, dated.year))
+    return ((title_key(name).replace(" ", ""), rank, name, year) for rank, name, year in names if name)
 
 
 def _contradict(one: dict, other: dict) -> bool:
@@ -35,30 +36,42 @@ def _contradict(one: dict, other: dict) -> bool:
     return (one["kind"] in _SERIAL) != (other["kind"] in _SERIAL) or bool(site and one[site] != other[site])
 
 
-def match_to_catalogue(films: pd.DataFrame, catalogue: pd.DataFrame) -> list[list[str]]:
-    """For each of `films`, the ids of the films in `catalogue` that fit it best: one, none or several.
+def match_titles(films: pd.DataFrame, catalogue: pd.DataFrame) -> list[list[str]]:
+    """For each of `films`, the ids of the films in `catalogue` that its title fits best.
 
-    Both tables have the columns of `Dataset.items`. An IMDb or TMDb id decides. Otherwise a title must be
-    the same but for its spelling, and the year the same or, failing that, next to it.
+    A title must be the same but for its spelling, and the year the same or next to it, as release years vary.
     """
-    by_id, by_title = defaultdict(list), defaultdict(list)
+    by_key = defaultdict(list)
     for known in _records(catalogue):
-        for site in ("imdb", "tmdb"):
-            if known[site]:
-                by_id[site, known[site]].append(known["item"])
-        for rank, key, year in _readings(known):
-            by_title[key].append((rank, year, known))
+        for key, rank, name, year in _names(known):
+            by_key[key].append((known, rank, name, year))
 
-    def by_name(film: dict) -> list[str]:
+    def best(film: dict) -> list[str]:
         fits = defaultdict(list)
-        for rank, key, year in _readings(film):
-            for other_rank, other_year, known in by_title.get(key, ()):
-                gap = abs(year - other_year) if year and other_year else 1
-                if gap <= 1 and not _contradict(film, known):
-                    fits[gap, rank + other_rank].append(known["item"])
+        for key, rank, name, year in _names(film):
+            for known, known_rank, known_name, known_year in by_key.get(key, ()):
+                gap = 0 if not year else abs(year - known_year) if known_year else 1
+                if gap <= 1 and (year or known_rank != _WITHOUT_NUMBER) and not _contradict(film, known):
+                    respelled = title_words(name) != title_words(known_name)
+                    fits[film["title"] != known["title"], gap, rank + known_rank, respelled].append(
+                        known["item"]
+                    )
         return list(dict.fromkeys(fits[min(fits)])) if fits else []
 
-    return [
-        by_id.get(("imdb", film["imdb"])) or by_id.get(("tmdb", film["tmdb"])) or by_name(film)
-        for film in _records(films)
-    ]
+    return [best(film) for film in _records(films)]
+
+
+def match_to_catalogue(films: pd.DataFrame, catalogue: pd.DataFrame) -> pd.Series:
+    """For each of `films`, a list of the ids in `catalogue` that fit it best: one, none or several.
+
+    Both tables have `title`, `imdb` and `tmdb`, as `Dataset.items` has. An id decides, or else the title.
+    """
+    fits = pd.Series([[] for _ in films.index], films.index, object)
+    for site in "imdb", "tmdb":
+        pairs = films.loc[(films[site] != "") & (fits.map(len) == 0), [site]].reset_index(names="row")
+        for row, item in pairs.merge(catalogue[["item", site]])[["row", "item"]].to_numpy().tolist():
+            fits[row].append(item)
+    rest = films[(fits.map(len) == 0) & (films["title"] != "")]
+    if not rest.empty:
+        fits.update(pd.Series(match_titles(rest, catalogue), rest.index))
+    return fits
