@@ -49,6 +49,16 @@ def reader(vocabulary):
         ("Films that won the Academy Award for Best Picture", "exact", {"Academy Award for Best Picture"}),
         ("Hammer Film Productions horror films", "narrow", {"Hammer Film Productions", "Horror"}),
         ("Comedy films by country", "narrow", {"Comedy"}),
+        ("fantasy anime and manga", "narrow", {"Anime", "Fantasy"}),
+        ("Horror film series", "narrow", {"Horror"}),
+        ("American Pie film series", "exact", {"American Pie"}),
+        ("Films about the media", "exact", {"Media"}),
+        ("Films about terrorism in Europe", "narrow", {"Terrorism"}),
+        ("Films based on Marvel Comics", "exact", {"Based on Marvel Comics"}),
+        ("Films set on an airplane", "exact", {"Set on airplanes"}),
+        ("Films set in medieval England", "narrow", {"Set in the Middle Ages"}),
+        ("Pinewood Studios films", "exact", {"Shot at Pinewood Studios"}),
+        ("Films shot at Pinewood Studios", "exact", {"Shot at Pinewood Studios"}),
         ("Films by year", "narrow", set()),
         ("1998 soundtracks", "narrow", set()),
     ],
@@ -100,3 +110,15 @@ def test_any_name_gives_concepts_with_valid_iris(reader, vocabulary, start, text
     reading = reader.read(start + text)
     for id_ in reading.concepts if reading else ():
         assert vocabulary.concepts[id_].label.strip() and is_iri(f"urn:x:{id_}")
+
+
+@pytest.mark.parametrize(
+    ("lead", "labels"),
+    [
+        ("French-language Canadian drama", {"French-language", "Canada", "Drama"}),
+        ("Cold War spy", {"The Cold War", "Spy"}),
+        ("African-American serial killer", {"African Americans", "Serial killers"}),
+    ],
+)
+def test_a_phrase_in_an_abstract_is_not_read_word_by_word(reader, vocabulary, lead, labels):
+    assert {vocabulary.concepts[id_].label for id_ in reader.read_lead(lead)} == labels
