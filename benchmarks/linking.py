@@ -4,6 +4,7 @@ Ids are hidden from the linker throughout. Exits with 1 if a target is missed.
 """
 
 import argparse
+import gzip
 import hashlib
 import random
 import re
@@ -49,12 +50,34 @@ def scores(linking: Linking, reference: Reference) -> tuple[float, float]:
     return right / len(reference), right / len(found.keys() & reference.keys())
 
 
+def ml_1m_reference(data: Path) -> Reference:
+    lines = (data / "links" / "ml-1m-dbpedia.reference.tsv").read_text("utf-8").splitlines()
+    return {line.split("\t")[0]: {canonical_iri(line.split("\t")[2])} for line in lines}
+
+
+def objects(file: Path, predicate: str) -> dict[str, str]:
+    """Each subject's object under the predicate that ends so, read from an N-Triples file as text."""
+    text = gzip.decompress(file.read_bytes()).decode()
+    return dict(re.findall(rf'^<(\S+)> <\S+{predicate}> [<"]([^>"]+)', text, re.MULTILINE))
+
+
+def wikidata_reference(data: Path) -> Reference:
+    """ML-1M's items in Wikidata, if they have a title there: by the IMDb ids of the reference's pages."""
+    folder, numbers = data / "wikidata-2019", objects(data / "dbpedia" / "imdb-ids.nt.gz", "imdbId")
+    titled, items = objects(folder / "titles-derived.nt.gz", "#label"), defaultdict(set)
+    for item, imdb in objects(folder / "films.nt.gz", "P345").items():
+        if item in titled:
+            items[imdb.removeprefix("tt")].add(item)
+    pages = {film: numbers.get(page) for film, (page,) in ml_1m_reference(data).items()}
+    return {film: items[number] for film, number in pages.items() if number in items}
+
+
 class SecondPages:
     """Tells from the source, not from the linker's rules, whether two pages are about one film."""
 
     def __init__(self, queries: LinkQueries, pages: set[str]) -> None:
-        self.imdb = dict(queries.pairs("imdb"))
-        self.openings = {iri: text[:200] for iri, text in queries.pairs("abstracts", pages)}
+        self.imdb = {row["film"]: row["imdb"] for row in queries.rows("pages", pages) if "imdb" in row}
+        self.openings = {row["film"]: row["text"][:200] for row in queries.rows("abstracts", pages)}
         self.years = defaultdict(set)
         for iri, category in queries.pairs("genres", pages):
             self.years[iri].update(re.findall(r":(\d{4})_films$", category))
@@ -88,8 +111,7 @@ class Benchmark:
         self.recipe = load_recipe("dbpedia")
         self.queries = LinkQueries(self.recipe, dbpedia)
         self.missed = False
-        lines = (data / "links" / "ml-1m-dbpedia.reference.tsv").read_text("utf-8").splitlines()
-        self.reference = {line.split("\t")[0]: {canonical_iri(line.split("\t")[2])} for line in lines}
+        self.reference = ml_1m_reference(data)
 
     def items(self, edition: str) -> pd.DataFrame:
         return load_dataset(self.data / edition, downloads=self.data, ratings=False).items
@@ -109,7 +131,7 @@ class Benchmark:
 
     def by_imdb(self, items: pd.DataFrame) -> Reference:
         pages = defaultdict(set)
-        for iri, number in self.queries.pairs("imdb"):
+        for iri, number in objects(self.data / "dbpedia" / "imdb-ids.nt.gz", "imdbId").items():
             pages[f"tt{number}"].add(iri)
         return {item: pages[imdb] for item, imdb in items[["item", "imdb"]].to_numpy() if imdb in pages}
 
@@ -124,7 +146,8 @@ class Benchmark:
         for topic, name in freebase.pairs("films"):
             named[name.casefold()].add(topic)
         namesakes = {page: named[re.sub(r" \([^()]*\)$", "", name_of(page)).casefold()] for page in pages}
-        dates = {topic: date[:4] for topic, date in freebase.pairs("dates", set().union(*namesakes.values()))}
+        rows = freebase.rows("pages", set().union(*namesakes.values()))
+        dates = {row["film"]: row["date"][:4] for row in rows if "date" in row}
         years = SecondPages(self.queries, pages).years
         fitting = {
             item: {topic for topic in namesakes[page] if dates.get(topic) in years[page]}
@@ -155,6 +178,9 @@ class Benchmark:
         self.accuracy("ML-1M to Freebase, by DBpedia's names", linking, self.by_page_name(), 0.97, 0.995)
         count = len(linking.links)
         self.row("ML-1M films linked to Freebase", f"{count:,}", "3,500", count >= 3500)
+        with open_source([self.data / "wikidata-2019"], Access(self.data)) as wikidata:
+            linking = link(ml_1m, load_recipe("wikidata"), wikidata)
+        self.accuracy("ML-1M to Wikidata", linking, wikidata_reference(self.data), 0.98, 0.995)
 
     def absent_pages(self) -> pd.DataFrame:
         """Removes every reference page once, 500 at a time. Returns the first draw's verdicts."""

@@ -237,3 +237,12 @@ def test_a_query_that_matches_any_predicate_is_refused(tmp_path, pattern):
     (tmp_path / "dump.nt").write_bytes(EDGE)
     with pytest.raises(InputError, match="can match any predicate"):
         slice_dumps([tmp_path / "dump.nt"], own_recipe(tmp_path, pattern), tmp_path / "slice.nt")
+
+
+def test_the_call_lists_problems_but_not_over_a_dump(tmp_path):
+    dump = tmp_path / "dump.nt"
+    dump.write_text(f"<{R}A b> {BROADER} <{R}Category:Film> .\n")
+    with pytest.raises(InputError, match="is a dump or the slice"):
+        slice_dumps([dump], "dbpedia", tmp_path / "slice.nt", problems=dump)
+    slice_dumps([dump], "dbpedia", tmp_path / "slice.nt", problems=tmp_path / "problems.txt")
+    assert (tmp_path / "problems.txt").read_text().startswith(f"{dump}, line 1: mended: ")

@@ -6,8 +6,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
+from types import SimpleNamespace
+
+import pytest
 
 from tests.sparql.virtuoso import free_ports
 
@@ -38,3 +42,12 @@ def serving(folder, files, time_limit=60):
 def _listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def oxigraph(tmp_path):
+    """Like the `virtuoso` fixture: `load(*files)` returns the URL of an endpoint that holds them."""
+    if not PROGRAM:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("pip install oxigraph")
+    with ExitStack() as stack:
+        yield SimpleNamespace(load=lambda *files: stack.enter_context(serving(mkdtemp(dir=tmp_path), files)))

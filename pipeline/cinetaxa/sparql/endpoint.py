@@ -52,6 +52,11 @@ class Endpoint:
         """The number of HTTP requests sent so far."""
         return self._transport.adapter.requests
 
+    @property
+    def received(self) -> int:
+        """The bytes of the replies so far, unpacked."""
+        return self._transport.adapter.received
+
     def close(self) -> None:
         """Close the connections, and log the age of any cached answers that were used."""
         self._cache.session.close()

@@ -82,6 +82,11 @@ class Source:
         return sum(endpoint.requests for endpoint in self._endpoints)
 
     @property
+    def received(self) -> int:
+        """The bytes of the replies so far, unpacked."""
+        return sum(endpoint.received for endpoint in self._endpoints)
+
+    @property
     def expires(self) -> float | None:
         """Unix time at which the oldest answer used expires; None if no endpoint has answered."""
         times = [endpoint.oldest for endpoint in self._endpoints if endpoint.oldest is not None]

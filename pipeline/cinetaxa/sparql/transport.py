@@ -39,7 +39,7 @@ class LimitedAdapter(HTTPAdapter):
 
     def __init__(self, access: Access, interval: float):
         super().__init__()
-        self.requests = 0
+        self.requests = self.received = 0
         self.reached = False
         """Whether the server has ever replied."""
         self._access, self._interval = access, interval
@@ -56,6 +56,7 @@ class LimitedAdapter(HTTPAdapter):
                 body = b"" if reply.is_redirect else _read_body(reply, deadline)
         finally:
             self._finished = time.monotonic()
+        self.received += len(body)
         reply.raw = urllib3.HTTPResponse(io.BytesIO(body), status=reply.status_code, preload_content=False)
         return reply
 

@@ -69,6 +69,11 @@ def _percent_codes(characters: str) -> dict[int, str]:
     return {ord(character): quote(character, safe="") for character in characters}
 
 
+@cache
+def _bundled_rules() -> IriRules:
+    return IriRules()
+
+
 def canonical_iri(text: str, *recipes: Recipe) -> str:
     """The IRI as its source writes it today, from an old URI, a browser's address or a prefixed name.
 
@@ -77,7 +82,7 @@ def canonical_iri(text: str, *recipes: Recipe) -> str:
     >>> canonical_iri("https://dbpedia.org/page/Am%C3%A9lie_%28film%29")
     'http://dbpedia.org/resource/Amélie_(film)'
     """
-    return IriRules(*recipes).canonical(text)
+    return (IriRules(*recipes) if recipes else _bundled_rules()).canonical(text)
 
 
 def is_full_iri(text: str) -> bool:
