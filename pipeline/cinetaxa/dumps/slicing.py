@@ -19,6 +19,7 @@ from cinetaxa.files import atomic_file
 from cinetaxa.parallel import prefetched
 from cinetaxa.rdf import DUMP_BYTES, SLICE_MARK, input_syntax
 from cinetaxa.sparql import is_endpoint, rdf_files, without_secrets
+from cinetaxa.tables import file_format
 from cinetaxa.text import counted
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ def slice_dumps(
     files = _dump_files(dumps, output)
     if problems and Path(problems).resolve() in [path.resolve() for path in (*files, output)]:
         raise InputError(f"{problems} is a dump or the slice; list the problems elsewhere.")
+    file_format(Path(problems) if problems else None, ["txt"])
     with ExitStack() as stack:
         # Decompression is the slowest step, so it starts before anything else.
         blocks = stack.enter_context(prefetched(read_blocks(files), BLOCKS_AHEAD))
