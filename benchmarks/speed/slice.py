@@ -1,4 +1,4 @@
-"""`slice` of a gzip dump of 1 GB of text, against `zcat` piped to `grep -F`."""
+"""`slice` of a gzip dump of 1 GB of text and some 490,000 lines to keep, against `zcat` piped to `grep -F`."""
 
 import gzip
 import random
@@ -39,20 +39,26 @@ def _topic(number: int, chance: random.Random, words: list[str]) -> str:
     return "".join(f"<{NS}m.0{number:x}>\t<{predicate}>\t{value}\t.\n" for predicate, value in facts)
 
 
-def write_dump(path: Path, size: int) -> None:
+def write_dump(path: Path, size: int, films: Path) -> None:
+    """Made-up topics, with the lines of real `films` spread among them."""
+    real = gzip.decompress(films.read_bytes()).splitlines(keepends=True)
+    share = len(real) * 1_000_000 // size + 1
     chance = random.Random(0)
     words = ["".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(3, 9))) for _ in range(5000)]
     with atomic_file(path) as partial, gzip.open(partial, "wb", compresslevel=6) as stream:
         number = 0
         while size > 0:
             size -= stream.write("".join(_topic(number + n, chance, words) for n in range(500)).encode())
+            size -= stream.write(b"".join(real[-share:]))
+            del real[-share:]
             number += 500
+        stream.write(b"".join(real))
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
-    dump = scratch / "freebase-like.gz"
+    dump = scratch / "freebase-with-films.gz"
     if not dump.exists():
-        write_dump(dump, TEXT_BYTES)
+        write_dump(dump, TEXT_BYTES, data / "freebase" / "films.nt.gz")
     # grep gets the same predicates, and does less: it keeps every name and type, and checks no line.
     patterns = [word for name in plan_slice(load_recipe("freebase")).predicates for word in ("-e", name)]
     pipe = f"{shlex.join(['zcat', str(dump)])} | LC_ALL=C {shlex.join(['grep', '-F', *patterns])} | wc -c"

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from cinetaxa.dumps import blocks, slice_dumps, slicing
+from cinetaxa.dumps.lines import syntax_fault
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import reading
 from cinetaxa.sparql import open_source
@@ -246,3 +247,20 @@ def test_the_call_lists_problems_but_not_over_a_dump(tmp_path):
         slice_dumps([dump], "dbpedia", tmp_path / "slice.nt", problems=dump)
     slice_dumps([dump], "dbpedia", tmp_path / "slice.nt", problems=tmp_path / "problems.txt")
     assert (tmp_path / "problems.txt").read_text().startswith(f"{dump}, line 1: mended: ")
+
+
+def test_the_quick_check_of_lines_agrees_with_the_parser():
+    draw = random.Random(0)
+    plain = [
+        EDGE.decode().strip(),
+        f'<{R}A> {LABEL} "An (odd) name"@en .',
+        f'<{R}A>\t{LABEL}\t"1"^^{world.DATE}\t.',
+    ]
+    for _ in range(5000):
+        line = bytearray(draw.choice(plain).encode())
+        line[draw.randrange(len(line))] = draw.choice([*range(10), *range(11, 130), 200])
+        try:
+            valid = len(list(pyoxigraph.parse(bytes(line), pyoxigraph.RdfFormat.N_TRIPLES))) == 1
+        except SyntaxError:
+            valid = False
+        assert (syntax_fault([bytes(line) + b"\n"]) is None) == valid, line

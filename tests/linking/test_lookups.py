@@ -67,9 +67,14 @@ def no_source_is_small(monkeypatch):
 def test_files_and_servers_find_the_same_films(request, tmp_path, to, engine):
     titles = [*(title for title, _, _ in FILMS), "No Such Picture (1990)"]
     expected = linked(tmp_path, graph_of(to), *titles, to=to)
-    right = [page(title) if to == "dbpedia" else f"{'m.' if to == 'freebase' else 'Q'}{at}" for at, (_, title, _) in enumerate(FILMS)]
+    right = [
+        page(title) if to == "dbpedia" else f"{'m.' if to == 'freebase' else 'Q'}{at}"
+        for at, (_, title, _) in enumerate(FILMS)
+    ]
     assert list(names(expected).values()) == right
-    with open_source([request.getfixturevalue(engine).load(tmp_path / "graph.nt")], Access(tmp_path)) as source:
+    with open_source(
+        [request.getfixturevalue(engine).load(tmp_path / "graph.nt")], Access(tmp_path)
+    ) as source:
         found = link(catalogue(*titles), load_recipe(to), source)
     assert found.links.equals(expected.links) and found.unlinked.equals(expected.unlinked)
     assert source.requests <= 15
@@ -80,9 +85,15 @@ def test_files_and_servers_find_the_same_films(request, tmp_path, to, engine):
 def test_the_largest_searches_still_match(request, tmp_path, engine, letters):
     """Oxigraph matches nothing, and says nothing, if an expression is too large."""
     draw = random.Random(0)
-    titles = sorted({"".join(draw.choices(letters, k=7 if "a" in letters else 20)).strip() for _ in range(700)})
-    (tmp_path / "graph.nt").write_text("".join(film(f"F{at}", 1990, label=text) for at, text in enumerate(titles)))
-    with open_source([request.getfixturevalue(engine).load(tmp_path / "graph.nt")], Access(tmp_path)) as source:
+    titles = sorted(
+        {"".join(draw.choices(letters, k=7 if "a" in letters else 20)).strip() for _ in range(700)}
+    )
+    (tmp_path / "graph.nt").write_text(
+        "".join(film(f"F{at}", 1990, label=text) for at, text in enumerate(titles))
+    )
+    with open_source(
+        [request.getfixturevalue(engine).load(tmp_path / "graph.nt")], Access(tmp_path)
+    ) as source:
         searcher = finder.CandidateFinder(load_recipe("dbpedia"), source)
         films = read_catalogue(catalogue(*(f"{title} (1990)" for title in titles)), {})
         searcher.widen(films)
@@ -99,13 +110,21 @@ def test_a_new_film_with_a_likely_name_takes_three_requests(tmp_path):
 
 
 def test_redirects_are_followed_and_other_pages_ignored(tmp_path):
-    graph = film("Seven_(1995_film)", 1995) + redirect("Se7en", "Seven_1995") + redirect("Seven_1995", "Seven_(1995_film)")
+    graph = (
+        film("Seven_(1995_film)", 1995)
+        + redirect("Se7en", "Seven_1995")
+        + redirect("Seven_1995", "Seven_(1995_film)")
+    )
     graph += fact(DBR + "Heat", LABEL, "Heat", "@en") + redirect("Casino", "Gambling")
-    assert names(linked(tmp_path, graph, "Se7en (1995)", "Heat (1995)", "Casino (1995)")) == {"1": "Seven_(1995_film)"}
+    assert names(linked(tmp_path, graph, "Se7en (1995)", "Heat (1995)", "Casino (1995)")) == {
+        "1": "Seven_(1995_film)"
+    }
 
 
 def test_wikidata_by_alias_sitelink_and_neutral_label(tmp_path):
-    graph = item(1, "Seven", 1995) + fact(WD + "Q1", "http://www.w3.org/2004/02/skos/core#altLabel", "Se7en", "@en")
+    graph = item(1, "Seven", 1995) + fact(
+        WD + "Q1", "http://www.w3.org/2004/02/skos/core#altLabel", "Se7en", "@en"
+    )
     graph += item(2, "Vredens dag", 1943) + item(3, "Ran", 1985).replace("@en", "@mul")
     graph += f"<https://en.wikipedia.org/wiki/Wrath%27s_Day_(film)> <http://schema.org/about> <{WD}Q2> .\n"
     graph += item(4, "Heat", 1995).replace("Q11424", "Q482994")

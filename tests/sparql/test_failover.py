@@ -71,7 +71,9 @@ def test_a_hopeless_query_fails_within_five_minutes(server, tmp_path, monkeypatc
 def test_a_recipes_endpoints_need_a_contact_and_are_asked_in_order(cli, server, tmp_path, monkeypatch):
     monkeypatch.setattr(contact, "is_public", lambda url: True)
     with FaultServer(world.wikidata(10, 1)[0]) as second:
-        (tmp_path / "own.toml").write_text(f'extends = "wikidata"\nendpoints = ["{server.url}", "{second.url}"]')
+        (tmp_path / "own.toml").write_text(
+            f'extends = "wikidata"\nendpoints = ["{server.url}", "{second.url}"]'
+        )
         refused = cli("extract", tmp_path / "own.toml")
         assert refused.code == 2 and "export CINETAXA_CONTACT=" in refused.err
         assert not server.requests and not second.requests
@@ -107,7 +109,10 @@ def test_the_check_passes_on_a_real_server(cli, request, tmp_path, engine, name)
     done = cli("check-source", name, "--source", url, "--json")
     steps = {row["step"]: row["detail"] for row in json.loads(done.out)}
     assert done.code == 0 and steps["links"] == "6 of 6 well-known films"
-    assert "studio" in steps["facts"].partition("; lacks")[0] and "language" in steps["facts"].partition("; lacks")[2]
+    assert (
+        "studio" in steps["facts"].partition("; lacks")[0]
+        and "language" in steps["facts"].partition("; lacks")[2]
+    )
 
 
 def test_the_check_names_what_is_wrong(cli, server, monkeypatch):

@@ -114,7 +114,7 @@ def _open_output(output: Path) -> Iterator[Any]:
     suffix = output.suffix.lower()
     with atomic_file(output) as partial, partial.open("wb") as raw:
         if suffix == ".gz":  # no name and no time, so that equal slices are equal files
-            with igzip.IGzipFile("", "wb", fileobj=raw, mtime=0) as stream:
+            with igzip.IGzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0) as stream:
                 yield stream
         elif suffix in (".bz2", ".bzip2"):
             with bz2.open(raw, "wb") as packed:

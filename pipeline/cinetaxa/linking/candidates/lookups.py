@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from itertools import accumulate, groupby
 from urllib.parse import quote
 
@@ -56,24 +57,25 @@ _End = tuple[bool, str]
 
 def filled(templates: Iterable[str], rows: Collection[dict[str, str]], settings: LinkSettings) -> set[str]:
     """The IRIs and literals that a query's `# values:` lines make of each row that has their fields."""
-    terms: set[str] = set()
     escapes = {ord(character): quote(character, safe="") for character in settings.escaped or ""}
+
+    @cache
+    def in_iri(text: str) -> str:
+        name = (text[0].upper() + text[1:]).replace(" ", "_")
+        # Without a rule in the recipe, it is the one of Wikipedia's addresses.
+        return name.translate(escapes) if escapes else quote(name, safe=";@$!*(),/:")
+
+    @cache
+    def in_literal(text: str) -> str:
+        return literal_term(text)[1:-1]
+
+    terms: set[str] = set()
     for template in templates:
-        fields = set(_FIELD.findall(template))
-        for row in (row for row in rows if fields <= row.keys()):
-            if not template.startswith("<"):
-                texts = {name: literal_term(row[name])[1:-1] for name in fields}
-                terms.add(LiteralTerm(template.format_map(texts)))
-                continue
-            names = {name: (row[name][0].upper() + row[name][1:]).replace(" ", "_") for name in fields}
-            iri = template.format_map(
-                {
-                    # Without a rule in the recipe, it is the one of Wikipedia's addresses.
-                    name: text.translate(escapes) if escapes else quote(text, safe=";@$!*(),/:")
-                    for name, text in names.items()
-                }
-            )
-            terms.add(iri[1:-1])
+        is_iri, fields = template.startswith("<"), _FIELD.findall(template)
+        spell, form = (in_iri, template[1:-1]) if is_iri else (in_literal, template)
+        form, needed = _FIELD.sub("{}", form), set(fields)
+        texts = (form.format(*[spell(row[name]) for name in fields]) for row in rows if needed <= row.keys())
+        terms.update(texts if is_iri else map(LiteralTerm, texts))
     return terms
 
 

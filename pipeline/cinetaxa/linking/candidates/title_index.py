@@ -3,10 +3,9 @@
 import math
 from collections.abc import Collection, Sequence
 
-from cinetaxa.datasets import title_key
 from cinetaxa.linking.candidates.ngram_index import NgramIndex
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
-from cinetaxa.linking.reading.titles import split_qualifier, title_parts
+from cinetaxa.linking.reading.titles import NormalisedTitle, split_qualifier, title_parts
 
 _NEAREST = 8
 _MIN_SIMILARITY = 0.7
@@ -143,11 +142,11 @@ class TitleIndex:
         title = split_qualifier(label)[0]
         if (iri, title) not in self._titles:
             self._titles.add((iri, title))
-            words = title_key(title).split()
-            self._words.update(words)
-            self._iris_by_title.setdefault("".join(words), set()).add(iri)
+            name = NormalisedTitle.of(title)
+            self._words.update(name.key.split())
+            self._iris_by_title.setdefault(name.compact, set()).add(iri)
             for _, part in title_parts(title):
-                self._iris_by_part.setdefault(title_key(part).replace(" ", ""), set()).add(iri)
+                self._iris_by_part.setdefault(NormalisedTitle.of(part).compact, set()).add(iri)
 
     def exact(self, film: CatalogueFilm) -> set[str]:
         """The IRIs that have one of the film's titles."""

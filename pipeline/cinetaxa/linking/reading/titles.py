@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from cinetaxa.datasets import title_key
@@ -32,6 +33,7 @@ class NormalisedTitle(NamedTuple):
     compact: str
 
     @classmethod
+    @lru_cache(maxsize=1 << 16)
     def of(cls, text: str) -> "NormalisedTitle":
         """Normalise a title."""
         key = title_key(text)
