@@ -142,7 +142,7 @@ class Vocabulary:
                         self._ids[facet, self._key(facet, other)] = latest
                         self.concepts[latest] = self.concepts[latest].also_called([other])
                     else:
-                        more_parents.append((id_, mark, other))
+                        more_parents.append((latest, mark, other))
             path.append(id_)
         for id_, mark, name in more_parents:
             if not (parent := self.find(facet, name)):
