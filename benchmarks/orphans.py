@@ -18,7 +18,7 @@ import networkx
 from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Access, Query, open_source
 from cinetaxa.taxonomy import Edge, load_recipe
-from cinetaxa.taxonomy.recipe import Rule
+from cinetaxa.taxonomy.recipe_tables import Rule
 from cinetaxa.taxonomy.repair import infer_parents
 
 

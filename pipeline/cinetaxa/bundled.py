@@ -1,5 +1,6 @@
 """Where the queries and recipes that ship with cinetaxa are."""
 
+import tomllib
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -13,3 +14,9 @@ TAXONOMIES = _ROOT / "taxonomies"
 def bundled_recipes() -> list[str]:
     """The names of the recipes that ship with cinetaxa."""
     return sorted(path.stem for path in TAXONOMIES.glob("*.toml"))
+
+
+def linking_recipes() -> list[str]:
+    """The names of the bundled recipes that films can be linked to: those with a `[link]` table."""
+    texts = {name: (TAXONOMIES / f"{name}.toml").read_text(encoding="utf-8") for name in bundled_recipes()}
+    return [name for name, text in texts.items() if "link" in tomllib.loads(text)]

@@ -7,7 +7,7 @@ from hypothesis import given, settings, strategies as st
 from benchmarks.orphans import inferred, misses, real_parents
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.taxonomy import extract, film_taxonomy
-from cinetaxa.taxonomy.recipe import Repair, Rule
+from cinetaxa.taxonomy.recipe_tables import Repair, Rule
 from cinetaxa.taxonomy.repair import infer_parents
 from tests.taxonomy.graphs import (
     CATEGORY,

@@ -28,6 +28,7 @@ from .reading import (
     decompressed as decompressed,
     estimate_size as estimate_size,
     is_line_based as is_line_based,
+    is_sliceable as is_sliceable,
     syntax_error_cause as syntax_error_cause,
 )
 from .syntaxes import READABLE_EXTENSIONS as READABLE_EXTENSIONS, input_syntax as input_syntax

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from isal import igzip, isal_zlib
 
 from cinetaxa.errors import InputError
+from cinetaxa.rdf.syntaxes import input_syntax
 from cinetaxa.text import one_line
 
 DUMP_BYTES = 512 << 20
@@ -19,6 +20,10 @@ DUMP_BYTES = 512 << 20
 SLICE_MARK = b"# A slice made by cinetaxa.\n"
 
 _SAMPLE = 4 << 20
+_START = 16 << 10
+_TRIPLE = re.compile(
+    rb'\s*(<[^>]*>|_:\S+)\s*<[^>]*>\s*(<[^>]*>|"([^"\\]|\\.)*+"(@[\w-]+|\^\^<[^>]*>)?|[\w:+.-]+)\s*\.\s*(#.*)?'
+)
 _NOT_LINES = re.compile(rb"\A\s*(<(\?xml|!DOCTYPE|html|rdf:RDF)|[\[{])|^@prefix\s|^PREFIX\s|\0", re.MULTILINE)
 
 
@@ -56,6 +61,21 @@ def is_line_based(start: bytes) -> bool:
     return not _NOT_LINES.search(start[:4096])
 
 
+def is_sliceable(path: Path) -> bool:
+    """Whether `cinetaxa slice` reads a file, which holds if it starts with whole lines of one triple each."""
+    if not path.is_file() or input_syntax(path) not in (None, "nt", "ttl"):
+        return False
+    start = first_bytes(path)
+    lines = [line for line in start.splitlines() if line.strip() and not line.lstrip().startswith(b"#")]
+    return is_line_based(start) and 2 * sum(bool(_TRIPLE.fullmatch(line)) for line in lines) > len(lines)
+
+
+def first_bytes(path: Path) -> bytes:
+    """The start of a file's text, enough to tell its syntax by."""
+    with path.open("rb") as raw, decompressed(raw, path) as stream:
+        return stream.read(_START)
+
+
 def syntax_error_cause(error: SyntaxError) -> str:
     """The printable message of an Oxigraph syntax error, without the position."""
     return one_line(re.sub(r"^Parser error (at|between) line .*?: ", "", error.msg))[:300].rstrip(".")
@@ -74,6 +94,4 @@ def estimate_size(path: Path) -> SizeEstimate:
     with path.open("rb") as raw, decompressed(raw, path) as stream:
         sample = stream.read(_SAMPLE)
         size = len(sample) if len(sample) < _SAMPLE else path.stat().st_size * len(sample) // raw.tell()
-    return SizeEstimate(
-        size, size > DUMP_BYTES and is_line_based(sample) and not sample.startswith(SLICE_MARK)
-    )
+    return SizeEstimate(size, size > DUMP_BYTES and not sample.startswith(SLICE_MARK) and is_sliceable(path))

@@ -5,15 +5,14 @@ from .films import extend_taxonomy as extend_taxonomy, film_taxonomy as film_tax
 from .graph import Taxonomy as Taxonomy
 from .listings import LISTINGS as LISTINGS, listing as listing
 from .lookup import AmbiguousName as AmbiguousName, UnknownName as UnknownName, unknown_name as unknown_name
-from .recipe import (
-    Gates as Gates,
-    LinkSettings as LinkSettings,
-    Recipe as Recipe,
+from .recipe import Recipe as Recipe
+from .recipe_files import (
     bundled_recipes as bundled_recipes,
     default_recipe as default_recipe,
     in_link_order as in_link_order,
     load_recipe as load_recipe,
 )
+from .recipe_tables import Gates as Gates, LinkSettings as LinkSettings
 from .relations import Hops as Hops
 from .root_paths import explain as explain, paths as paths
 from .similarity import ConceptSimilarity as ConceptSimilarity, Similarity as Similarity

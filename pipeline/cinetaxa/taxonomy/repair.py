@@ -7,7 +7,7 @@ from dataclasses import replace
 from cinetaxa.rdf import split_iri
 from cinetaxa.taxonomy.cycles import edges_to_cut
 from cinetaxa.taxonomy.graph import Taxonomy
-from cinetaxa.taxonomy.recipe import Rule
+from cinetaxa.taxonomy.recipe_tables import Rule
 from cinetaxa.taxonomy.traversal import Adjacency, inverted
 
 _MAX_REWRITES = 4
