@@ -104,7 +104,13 @@ def test_folding_predicts_for_an_unrated_film_what_the_fit_did():
     folded = type(model)(model.dataset, model.settings, {**model.arrays, **blanked, "fingerprints": stale})
     for name, array in folded.fold_in(CORPUS).arrays.items():
         dense = [each.toarray() if issparse(each) else each for each in (array, model.arrays[name])]
-        assert_allclose(*dense, atol=1e-4, err_msg=name)
+        if name != "sources":
+            assert_allclose(*dense, atol=1e-4, err_msg=name)
+
+
+def test_a_corpus_with_other_sources_is_fitted_afresh():
+    other = Corpus(CORPUS.dataset)
+    assert fitted().fold_in(other).recommend().equals(fit("hybrid", other, core_size=40).recommend())
 
 
 def test_a_film_that_is_linked_later_is_placed_by_its_facts():

@@ -40,8 +40,9 @@ class Hybrid(Recommender[HybridSettings]):
         from cinetaxa.recommenders.hybrid.folding import fold_in  # scoring needs no features
 
         change = CatalogueChange.between(self.dataset, corpus.dataset)
-        # The first release did not store its regressions.
-        foldable = "concepts" in self.arrays and len(corpus.dataset.ratings)
+        # The regressions fit one set of sources. The first release stored neither.
+        same_sources = "sources" in self.arrays and self.arrays["sources"].tolist() == sorted(corpus.graphs)
+        foldable = same_sources and len(corpus.dataset.ratings)
         if not foldable or not change.survivors(self.parameters.head_items)[0].any():
             return super().fold_in(corpus)
         return type(self)(corpus.dataset, self.settings, fold_in(self.arrays, self.settings, corpus, change))
