@@ -44,10 +44,11 @@ class Taxonomy:
         stopped: Which budget stopped the walk, in words; empty when it ran to its end.
         excluded: What the recipe's patterns kept out: the branches that `extract` did not enter, or
             the films' own categories that were dropped as maintenance or left without ancestors.
-        language: The labels' language tag, if the recipe states one.
+        language: The labels' language tag, if it is known.
         licence: The source's licence, if the recipe states one.
         topic: The recipe's pattern for labels that are on its topic, by which `check` finds drift.
         equivalents: For a concept, the IRIs in other schemes that the source states to mean the same.
+        label_languages: The tag of each label that is not in `language`; empty for a label without one.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Taxonomy:
     licence: str = ""
     topic: str = ""
     equivalents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    label_languages: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Taxonomy {self.name}: {len(self.parents):,} concepts, {self.edge_count:,} edges>"
@@ -149,6 +151,7 @@ class Taxonomy:
             cut=tuple(edge for edge in self.cut if edge[0] in kept and edge[1] in kept),
             inferred=frozenset(edge for edge in self.inferred if edge[0] in kept),
             equivalents={concept: same for concept, same in self.equivalents.items() if concept in kept},
+            label_languages={iri: tag for iri, tag in self.label_languages.items() if iri in kept},
         )
 
     def to_networkx(self) -> "networkx.DiGraph":
@@ -200,6 +203,8 @@ class Taxonomy:
         }
         if self.equivalents:  # left out otherwise, so that a snapshot without any keeps its id
             record["equivalents"] = dict(sorted(self.equivalents.items()))
+        if self.label_languages:
+            record["label_languages"] = dict(sorted(self.label_languages.items()))
         _RECORD.write(Path(folder, _RECORD_FILE), record)
         skos.write_skos(self, Path(folder, skos.SKOS_FILE))
 
@@ -224,6 +229,7 @@ class Taxonomy:
                 licence=record["licence"],
                 topic=record.get("topic", ""),
                 equivalents={iri: tuple(same) for iri, same in record.get("equivalents", {}).items()},
+                label_languages=record.get("label_languages", {}),
             )
 
 

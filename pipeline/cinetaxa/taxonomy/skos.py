@@ -32,6 +32,8 @@ class ConceptScheme(Protocol):
     @property
     def language(self) -> str: ...
     @property
+    def label_languages(self) -> Mapping[str, str]: ...
+    @property
     def licence(self) -> str: ...
     def label(self, iri: str) -> str: ...
 
@@ -59,7 +61,8 @@ def ntriples(taxonomy: ConceptScheme) -> Iterator[str]:
     is_concept, in_scheme = f"{RDF.type.n3()} {SKOS.Concept.n3()}", f"{SKOS.inScheme.n3()} {scheme}"
     pref_label, broader = SKOS.prefLabel.n3(), SKOS.broader.n3()
     for concept, subject in sorted(term.items()):
-        label = literal_term(taxonomy.label(concept), language=taxonomy.language)
+        language = taxonomy.label_languages.get(concept, taxonomy.language)
+        label = literal_term(taxonomy.label(concept), language=language)
         yield f"{subject} {is_concept} .\n{subject} {in_scheme} .\n{subject} {pref_label} {label} .\n"
         for parent in taxonomy.parents[concept]:
             yield f"{subject} {broader} {term[parent]} .\n"
