@@ -82,7 +82,8 @@ def test_one_stray_rating_does_not_move_the_scale(tmp_path, stray):
 def test_an_unusual_scale_is_stated(tmp_path):
     with pytest.raises(InputError, match="state the scale"):
         rated(tmp_path, [8, 14, 19])
-    assert rated(tmp_path, [8, 14, 19], dataset_toml="scale = [0, 20]").scale.liked_above == 10
+    scale = rated(tmp_path, [8, 14, 19], dataset_toml="scale = [0, 20]").scale
+    assert scale.middle == scale.liked_above == 10
 
 
 @pytest.mark.parametrize("statement", ["scale = [5, 1]", "scal = 1", "scale = [", 'edition = "ml-2m"'])

@@ -70,7 +70,9 @@ def test_times(read, written, meant):
     assert read(guide(programme("A", written)))[0].start.isoformat() == meant
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+@pytest.mark.parametrize(
+    "pack", [gzip.compress, lzma.compress, lambda xml: gzip.compress(gzip.compress(xml))]
+)
 def test_a_packed_guide_is_known_by_its_content(read, pack):
     assert read(pack(("\n" + guide(programme("A"))).encode()), "feed.bin")[0].title == "A"
 
@@ -81,6 +83,7 @@ def test_a_packed_guide_is_known_by_its_content(read, pack):
         ("Law & Order &amp; AT&T", "Law & Order & AT&T"),
         ("Caf&eacute;&nbsp;&x;", "Café &x;"),
         ("I <3 you<br>too", "I <3 you too"),
+        ('<p>One<P class="x">two<img src=a.png>', "One two"),
         ("A\x0bB", "A B"),
         ("<![CDATA[R&B <3]]> & more", "R&B <3 & more"),
     ],

@@ -23,9 +23,14 @@ class Scale:
         return f"{self.low:g} to {self.high:g}"
 
     @property
+    def middle(self) -> float:
+        """The rating halfway between the lowest and the highest."""
+        return (self.low + self.high) / 2
+
+    @property
     def liked_above(self) -> float:
         """The cut-off for a like: the middle of the scale. Profiles are built from the ratings above it."""
-        return (self.low + self.high) / 2
+        return self.middle
 
     @property
     def favourite_from(self) -> float:

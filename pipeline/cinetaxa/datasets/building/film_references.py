@@ -35,8 +35,8 @@ def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     for column, evident in SELF_EVIDENT_IDS.items():
         films[column] = standard_ids(others.where(others.str.match(evident) | (column == site), ""), column)
     fits = match_to_catalogue(films, items.drop(columns="kind", errors="ignore")).reindex(names.index)
-    ids = fits.map(lambda found: found[0] if found else None, "ignore").fillna(names).astype("str")
-    ambiguous = pd.Series((fits.map(len, "ignore") > 1).to_numpy()[codes], cells.index)
+    ids = fits.map(lambda found: found[0] if found else None, na_action="ignore").fillna(names).astype("str")
+    ambiguous = pd.Series((fits.map(len, na_action="ignore") > 1).to_numpy()[codes], cells.index)
 
     def unambiguous(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         cause = "{} fits several films. Add the year, or give the film's id."

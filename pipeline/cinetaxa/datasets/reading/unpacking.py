@@ -74,7 +74,7 @@ _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAErr
 def unpacked(content: bytes, name: object) -> bytes:
     """The content of a gzip, bzip2, xz or Zstandard file, or of a zip or tar of one file. Others stay."""
     try:
-        for start, opener in _PACKINGS.items():
+        for start, opener in [*_PACKINGS.items()] * 2:  # a server may pack a packed file again
             if re.match(start, content) and (opener is not _zip_member or is_archive(io.BytesIO(content))):
                 content = read_whole(opener(io.BytesIO(content)), name)
     except (*_DAMAGE, tarfile.TarError) as error:

@@ -20,7 +20,7 @@ _CONTROL = "\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"
 _SUSPECT = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"  # in which anything may stand
     r"|&(?!(?:amp|lt|gt|quot|apos);)(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z]\w{0,31};)?"
-    r"|<(?![A-Za-z_/!?])|</?[bB][rR] ?/?>",
+    r"|<(?![A-Za-z_/!?])|</?(?i:br|hr|p|li|img)(?: [^<>\n]*)?/?>",
     re.DOTALL,
 )
 
@@ -37,7 +37,7 @@ def guide_text(content: bytes, path: Path) -> str:
 
 
 def mended(text: str, path: Path) -> str:
-    """A guide with raw `&` and `<`, HTML's entities and line breaks, and control characters made text.
+    """A guide with raw `&` and `<`, HTML's entities and breaks, and control characters made text.
 
     Every line keeps its number. Faults of structure stay, so that a guide that broke off is still refused.
     """
