@@ -32,7 +32,7 @@ def linked(items: pd.DataFrame, name: str, locations: list) -> tuple[Linking, in
 
 
 def rows(data: Path, files: dict[str, list[Path]], urls: dict[str, dict[str, str]]) -> Iterator[tuple]:
-    """Each measurement: the work, the server, requests, megabytes, recall, precision, and whether all is met."""
+    """Each measurement, in the columns that `main` prints."""
     items = load_dataset(data / "ml-1m", downloads=data, ratings=False).items
     reference = ml_1m_reference(data)
     made_up = pd.DataFrame({"item": NO_PAGE, "title": NO_PAGE})

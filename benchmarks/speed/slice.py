@@ -1,4 +1,4 @@
-"""`slice` of a gzip dump of 1 GB of text and some 490,000 lines to keep, against `zcat` piped to `grep -F`."""
+"""`slice` of a 1 GB gzip dump, of which 490,000 lines are kept, against `zcat` piped to `grep -F`."""
 
 import gzip
 import random

@@ -81,12 +81,12 @@ def test_files_and_servers_find_the_same_films(request, tmp_path, to, engine):
 
 
 @pytest.mark.parametrize("engine", ["virtuoso", "oxigraph"])
-@pytest.mark.parametrize("letters", ["aeiou", "bd fg "])
-def test_the_largest_searches_still_match(request, tmp_path, engine, letters):
+@pytest.mark.parametrize(("letters", "count"), [("aeiou", 120), ("bd fg ", 300), ("aeiou", 700)])
+def test_the_largest_searches_still_match(request, tmp_path, engine, letters, count):
     """Oxigraph matches nothing, and says nothing, if an expression is too large."""
     draw = random.Random(0)
     titles = sorted(
-        {"".join(draw.choices(letters, k=7 if "a" in letters else 20)).strip() for _ in range(700)}
+        {"".join(draw.choices(letters, k=7 if "a" in letters else 20)).strip() for _ in range(count)}
     )
     (tmp_path / "graph.nt").write_text(
         "".join(film(f"F{at}", 1990, label=text) for at, text in enumerate(titles))

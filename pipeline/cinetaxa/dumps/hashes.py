@@ -13,7 +13,7 @@ LITERAL = 0
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 _HASHED_BYTES = 512
-_LEADING_BITS = 16
+_MAX_LEADING_BITS = 24
 
 
 def word_view(text: bytes) -> Hashes:
@@ -58,13 +58,14 @@ def distinct(values: Hashes) -> Hashes:
 def is_member(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
     """A mask of the values that are in the sorted array `members`."""
     # A table of the members' leading bits rules out most values for a fraction of a binary search's cost.
-    leading = np.zeros(1 << _LEADING_BITS, bool)
-    leading[_leading(members)] = True
-    found = leading.take(_leading(values))
+    bits = min(len(members).bit_length() + 5, _MAX_LEADING_BITS)
+    leading = np.zeros(1 << bits, bool)
+    leading[_leading(members, bits)] = True
+    found = leading.take(_leading(values, bits))
     likely = values[found]
     found[found.copy()] = members.take(members.searchsorted(likely), mode="clip") == likely
     return found
 
 
-def _leading(hashes: Hashes) -> Positions:
-    return (hashes >> np.uint64(64 - _LEADING_BITS)).view(np.intp)
+def _leading(hashes: Hashes, bits: int) -> Positions:
+    return (hashes >> np.uint64(64 - bits)).view(np.intp)

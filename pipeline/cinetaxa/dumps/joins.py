@@ -16,27 +16,28 @@ Bindings = dict[str, Hashes]
 def kept_lines(plan: SlicePlan, spool: LineSpool) -> dict[str, Hashes]:
     """For each predicate, the sorted numbers of the lines to keep."""
     pools = {name: distinct(hash_terms(iris)) for name, iris in plan.pools.items()}
-    kept = {predicate: np.empty(0, np.uint64) for predicate in plan.predicates}
-    # The size of its pool when each branch was last joined. Those with no pool go first, and only once.
-    pool_sizes = dict.fromkeys(
-        sorted(plan.branch_plans, key=lambda branch_plan: branch_plan.reads is not None), -1
-    )
+    kept: dict[str, list[Hashes]] = {predicate: [np.empty(0, np.uint64)] for predicate in plan.predicates}
+    # Each branch is joined with each member of its pool once. Those with no pool go first.
+    joined: dict[BranchPlan, Hashes] = {}
+    ordered = sorted(dict.fromkeys(plan.branch_plans), key=lambda branch_plan: branch_plan.reads is not None)
     growing = True
     while growing:
         growing = False
-        for branch_plan, earlier in pool_sizes.items():
-            values = {branch_plan.reads[0]: pools[branch_plan.reads[1]]} if branch_plan.reads else {}
-            pool_sizes[branch_plan] = sum(map(len, values.values()))
-            if pool_sizes[branch_plan] == earlier:
+        for branch_plan in ordered:
+            members = pools[branch_plan.reads[1]] if branch_plan.reads else np.empty(0, np.uint64)
+            earlier, joined[branch_plan] = joined.get(branch_plan), members
+            if earlier is not None and len(earlier) == len(members):
                 continue
             growing = True
+            new = members if earlier is None else members[~is_member(members, earlier)]
+            values = {branch_plan.reads[0]: new} if branch_plan.reads else {}
             for pattern, edges in _match(branch_plan, values, spool):
-                kept[pattern.predicate] = distinct(np.concatenate([kept[pattern.predicate], edges["line"]]))
+                kept[pattern.predicate].append(edges["line"].copy())
             for variable, pool in branch_plan.adds_to:
                 if variable in values:
                     iris = values[variable][values[variable] != LITERAL]
                     pools[pool] = distinct(np.concatenate([pools[pool], iris]))
-    return kept
+    return {predicate: distinct(np.concatenate(lines)) for predicate, lines in kept.items()}
 
 
 def _match(branch_plan: BranchPlan, values: Bindings, spool: LineSpool) -> list[tuple[TriplePattern, Edges]]:
@@ -45,6 +46,9 @@ def _match(branch_plan: BranchPlan, values: Bindings, spool: LineSpool) -> list[
         values |= {end: hash_terms([end]) for end in (pattern.subject, pattern.object) if end.startswith("<")}
         if pattern.objects is not None and pattern.object not in values:
             values[pattern.object] = distinct(hash_terms(pattern.objects))
+    if not all(map(len, values.values())) or not all(spool.has(p.predicate) for p in branch_plan.branch):
+        values.clear()
+        return []
     waiting, outward = list(branch_plan.branch), []
     while waiting:
         pattern = min(waiting, key=lambda pattern: _candidate_count(pattern, values))

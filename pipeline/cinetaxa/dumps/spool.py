@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from os import SEEK_END
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -55,6 +56,10 @@ class LineSpool:
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
         size += self._text.write(isal_zlib.compress(found.text, 0))
         self._blocks.append(_SpooledBlock(first_line, found.total, len(found.lines), size))
+
+    def has(self, predicate: str) -> bool:
+        """Whether any line has this predicate."""
+        return self._edges[predicate].seek(0, SEEK_END) > 0
 
     def edges(self, predicate: str) -> Iterator[NDArray[np.void]]:
         """One predicate's edges, a bounded number at a time."""

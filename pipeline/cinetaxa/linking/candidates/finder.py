@@ -47,6 +47,7 @@ class CandidateFinder:
         """Whether the index holds every title that the recipe can find."""
         self._disambiguations: set[str] = set()
         self._pages: dict[str, CandidateFilm] = {}
+        self._labels: dict[str, list[str]] = defaultdict(list)
         self._redirects: dict[str, str] = {}
         self._exists: dict[str, bool] = {}
         self._listed: set[str] = set()
@@ -88,7 +89,7 @@ class CandidateFinder:
 
     def _page(self, iri: str) -> CandidateFilm:
         if iri not in self._pages:
-            self._pages[iri] = CandidateFilm(iri)
+            self._pages[iri] = CandidateFilm(iri, list(dict.fromkeys(self._labels.pop(iri, ()))))
         return self._pages[iri]
 
     def _add_title(self, iri: str, label: str) -> None:
@@ -98,7 +99,10 @@ class CandidateFinder:
         if _MAY_BE_RESPELLED.search(iri):
             canonical = self.rules.canonical(iri)
             self._respelled[canonical] = max(iri, self._respelled.get(canonical, iri))
-        self._page(iri).add_label(label)
+        if iri in self._pages:
+            self._pages[iri].add_label(label)
+        else:  # most never become candidates
+            self._labels[iri].append(label)
         self.index.add(iri, label)
 
     def _add_alias(self, iri: str, alias: str) -> None:

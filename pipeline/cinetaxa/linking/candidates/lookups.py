@@ -160,14 +160,18 @@ def searches(films: Iterable[CatalogueFilm], shared_size: int) -> Iterator[tuple
             range(film.year - _YEARS_AROUND, film.year + _YEARS_AROUND + 1) if film.year else _ALL_YEARS
         ):
             wanted[year] |= ends
+    sizes = {year: _size(ends) for year, ends in wanted.items()}
+    if crowded := sorted(year for year in wanted if sizes[year] > 2 * MAX_SIZE):
+        yield crowded, "^"  # so much is sought in these years that all their titles are the cheaper answer
     groups: list[tuple[list[int], set[_End]]] = []
-    for year, ends in sorted(wanted.items()):
-        if not groups or _size(groups[-1][1] | ends) > max(shared_size, 1.5 * _size(ends)):
+    for year in sorted(wanted.keys() - crowded):
+        if not groups or _size(groups[-1][1] | wanted[year]) > max(shared_size, 1.5 * sizes[year]):
             groups.append(([], set()))
         groups[-1][0].append(year)
-        groups[-1][1].update(ends)
+        groups[-1][1].update(wanted[year])
+    most = min(MAX_SIZE, 2 * shared_size)
     for years, ends in groups:
         ordered = sorted(ends)
-        sizes = accumulate(_size([end]) for end in ordered)
-        for _, part in groupby(zip(ordered, sizes, strict=True), key=lambda pair: pair[1] // MAX_SIZE):
+        totals = accumulate(_size([end]) for end in ordered)
+        for _, part in groupby(zip(ordered, totals, strict=True), key=lambda pair: pair[1] // most):
             yield years, _pattern([end for end, _ in part])
