@@ -90,6 +90,17 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             shutil.rmtree(partial, ignore_errors=True)
 
 
+def check_writable(path: Path) -> None:
+    """Raise InputError if no file could be written at `path`, for callers that must know beforehand."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    if path.exists() and not path.is_file():  # a pipe or a device
+        return
+    folder = next(filter(Path.exists, path.resolve().parents))
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written, since {folder} is no folder that you may write to.")
+
+
 def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically, with LF line ends on every system."""
     with atomic_file(path) as partial:

@@ -1,6 +1,7 @@
 """What the gate keeps out of service, and the deliberate changes that it lets through."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,10 @@ def in_service():
 
 def keep_lines(file, count):
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:count]))
+
+
+def rewrite(file, pattern, replacement):
+    file.write_text(re.sub(pattern, replacement, file.read_text()))
 
 
 def answers():
@@ -59,9 +64,9 @@ DAMAGED_DATA = {
     "only a header": lambda data: keep_lines(data / "ratings.csv", 1),
     "no ratings file": lambda data: (data / "ratings.csv").unlink(),
     "catalogue cut": lambda data: keep_lines(data / "movies.csv", 20),
-    "genres gone": lambda data: (data / "movies.csv").write_text(
-        (data / "movies.csv").read_text().replace(",Drama", ",")
-    ),
+    "rating values blanked": lambda data: rewrite(data / "ratings.csv", r",[2-5](?=,\d+\n)", ",1"),
+    "half the times blanked": lambda data: rewrite(data / "ratings.csv", r",100000000[0-4]", ",0"),
+    "genres gone": lambda data: rewrite(data / "movies.csv", ",Drama", ","),
 }
 
 
@@ -80,6 +85,29 @@ def test_damaged_data_is_stopped_and_a_rollback_undoes_forcing_it(cli, world, co
     assert cli(*arguments).code == 1
 
 
+def test_titles_garbled_in_part_of_the_catalogue_are_lost_links(cli, world):
+    cli(*world.run())
+    rewrite(world.data / "movies.csv", "Winter", "???")
+    outcome = cli(*world.run())
+    assert outcome.code == 1 and "10 of 30 links are gone" in outcome.err
+
+
+def test_respelled_titles_pass_and_hide_no_loss(cli, world):
+    cli(*world.run())
+    world.titles = {item: title.upper() for item, title in TITLES.items()}
+    world.described.discard("people")
+    assert "30 of 30 director credits" in cli(*world.write().run()).err
+    world.described.add("people")
+    assert cli(*world.write().run()).code == 0
+
+
+def test_the_summary_counts_the_orphans_that_are_listed(cli, world):
+    world.edges.discard(("Drama_films", "Film"))
+    summary = json.loads(cli(*world.write().run("--json")).out)
+    listed = cli("taxonomy", "list", "orphans").out.splitlines()[1:]
+    assert summary["taxonomies"]["dbpedia"]["orphans"] == len(listed) == 5
+
+
 def test_diff_shows_the_datas_change(cli, world):
     cli("run", world.data, "--no-links", "--model", "popular")
     keep_lines(world.data / "ratings.csv", 19)
@@ -94,10 +122,13 @@ def test_other_data_needs_no_force(cli, world, tmp_path):
     assert cli(*world.run()).code == 0
 
 
-def test_a_damaged_copy_under_another_name_is_not_other_data(cli, world):
+@pytest.mark.parametrize("garbling", [("^$", ""), (",[^,]*$", ""), (r"^\d+,", "nobody,")])
+def test_a_damaged_copy_under_another_name_is_not_other_data(cli, world, garbling):
+    rewrite(world.data / "ratings.csv", r"(?m)^(\d+)(,.*,1)0000000", r"\1\g<2>\g<1>000000")
     cli(*world.run())
     copy = shutil.copytree(world.data, Path("tuesday"))
     keep_lines(copy / "ratings.csv", 30)
+    rewrite(copy / "ratings.csv", f"(?m){garbling[0]}", garbling[1])
     assert cli("run", copy, *world.run()[2:]).code == 1
 
 

@@ -79,6 +79,7 @@ def test_a_film_enters_unlinked_while_the_source_fails_and_is_linked_later(cli, 
     server.load("" if fault == "empty" else [world.source])
     summary = update(cli, *(["--offline"] if fault == "offline" else []))
     assert (summary["dataset"]["films"], summary["taxonomies"]["dbpedia"]["linked_films"]) == (30, 29)
+    assert summary["waiting"] == {"dbpedia": 1}
     server.rule = lambda _: None
     server.load([world.source])
     assert update(cli)["taxonomies"]["dbpedia"]["linked_films"] == 30
@@ -93,6 +94,38 @@ def test_small_daily_losses_cannot_add_up(cli, world):
         outcomes.append(cli("update"))
     assert [outcome.code for outcome in outcomes] == [0, 0, 1]
     assert "since the last run, 3 of 25 users are gone" in outcomes[-1].err
+
+
+def test_a_loss_that_was_forced_does_not_stop_later_updates(cli, world):
+    cli(*world.run())
+    file = world.data / "ratings.csv"
+    lines = file.read_text().splitlines(keepends=True)
+    outcomes = []
+    for users, options in (20, ["--force"]), (19, []), (18, []), (17, []):
+        file.write_text("".join(lines[: 1 + 9 * users]))
+        outcomes.append(cli("update", *options))
+    assert [outcome.code for outcome in outcomes] == [0, 0, 0, 1]
+    assert "since the last forced update, 3 of 20 users are gone" in outcomes[-1].err
+
+
+def test_a_run_that_changes_nothing_is_no_longer_due(cli, world, monkeypatch):
+    cli(*world.run())
+    later = time.time() + 40 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert update(cli, shutil.copytree(world.data, "copy"))["run_due"] == update(cli)["run_due"] != []
+    cli("update", world.data)
+    cli(*world.run())
+    assert update(cli)["run_due"] == []
+
+
+@pytest.mark.parametrize("fault", ["edits", "output"])
+def test_an_update_that_fails_has_changed_nothing(cli, world, fault):
+    cli(*world.without("29").run())
+    world.add("29")
+    if fault == "edits":
+        Workspace().store.edits.write_text("nonsense\n")
+    assert cli("update", "-o", world.source / "log.txt" if fault == "output" else "log.txt").code == 2
+    assert len(Workspace().dataset.items) == 29
 
 
 def test_a_changed_title_is_linked_again(cli, world):

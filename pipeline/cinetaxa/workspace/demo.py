@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 
 from cinetaxa import taxonomy
 from cinetaxa.bundled import bundled_recipes
+from cinetaxa.curation import CURATED
 from cinetaxa.datasets import write_sample
 from cinetaxa.storage import digest_file
 from cinetaxa.workspace.sample import is_sample
-from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.workspace import Workspace
 
 _SAMPLE = "sample"

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
-from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
+from cinetaxa.workspace.store.snapshots import Snapshot
 from cinetaxa.workspace.store.state import Command, Deployment, Event
 from cinetaxa.workspace.store.store import Store
 

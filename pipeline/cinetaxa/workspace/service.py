@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from cinetaxa.features import Corpus
     from cinetaxa.linking import Linking
     from cinetaxa.recommenders import Recommender
+
+log = logging.getLogger(__name__)
 
 Opened = TypeVar("Opened")
 
@@ -71,6 +74,22 @@ class Service:
         if not edited or not file.is_file():
             return stored
         return self._once(f"curated {digest_file(file)}", lambda: stored.edited(curation.read_edits(file)))
+
+    def require_curated(self) -> Curated:
+        """The curated taxonomy as edited. Raises InputError if the last run made none."""
+        if (curated := self.curated()) is None:
+            raise InputError(
+                f"{self._store.path} holds no curated taxonomy. A `cinetaxa run` with a source makes one."
+            )
+        return curated
+
+    def warn_of_lost_edits(self) -> list[str]:
+        """Log each of the user's edits that no longer applies, and return them with their reasons."""
+        curated = self.curated() if self._store.edits.is_file() else None
+        lost = [f"{edit}: {reason}" for edit, reason in curated.flagged] if curated else []
+        for line in lost:
+            log.warning(f"{self._store.edits}: an edit does not apply: {line}")
+        return lost
 
     def linking(self, name: str) -> Linking:
         """A source's links and unlinked films, without those that are not in the catalogue in service."""

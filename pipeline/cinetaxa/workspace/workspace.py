@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import taxonomy
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.parallel import cluster
@@ -21,19 +21,19 @@ from cinetaxa.workspace.api.recommending import ListRequest, Taste
 from cinetaxa.workspace.api.sweeps import Sweeps
 from cinetaxa.workspace.api.tags import Tags
 from cinetaxa.workspace.api.taxonomies import Taxonomies
-from cinetaxa.workspace.gate.gate import Gate
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.locations import SourceLocations, as_locations
 from cinetaxa.workspace.outputs import check_outputs
+from cinetaxa.workspace.pipeline.extract import extract
 from cinetaxa.workspace.pipeline.link import link
-from cinetaxa.workspace.pipeline.pipeline import Pipeline
 from cinetaxa.workspace.pipeline.rollback import Rollbacks
+from cinetaxa.workspace.pipeline.run import run
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
 from cinetaxa.workspace.pipeline.update import update
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.pruning import Pruning, prune
-from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
+from cinetaxa.workspace.store.snapshots import Snapshot
 from cinetaxa.workspace.store.state import RESTORABLE, Command, Deployment
 from cinetaxa.workspace.store.store import Store
 
@@ -52,8 +52,6 @@ if TYPE_CHECKING:
     from cinetaxa.workspace.pipeline.stages import Data
     from cinetaxa.workspace.pipeline.summary import Extraction, Summary
     from cinetaxa.workspace.project import Project
-
-log = logging.getLogger(__name__)
 
 
 class Workspace:
@@ -75,10 +73,9 @@ class Workspace:
     ) -> None:
         self.path = Path(path).expanduser()
         self.store = Store(self.path, project)
-        stages = Stages(self.store)
+        self._stages = stages = Stages(self.store)
         self.service = Service(self.store, stages)
         self._history = History(self.store)
-        self._pipeline = Pipeline(self.store, stages, self._history, Gate(self.store))
         self._rollbacks = Rollbacks(self.store, stages, self._history)
         self._publishing = Publishing(self.store, self.service)
         self.taxonomies = Taxonomies(self._history, self.service)
@@ -120,25 +117,20 @@ class Workspace:
         if data is None:
             raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
         with cluster(dask):
-            return self._noting_lost_edits(self._pipeline.run(data, project, force=force))
+            return self._noting_lost_edits(run(self._stages, data, project, force=force))
 
     def update(self, data: Data | None = None, *, offline: bool = False, force: bool = False) -> Summary:
         """Take in new ratings and films, with the last run's sources and options.
 
         The taxonomies keep their edges, and the model its fitted weights. `data` defaults to the last run's.
         """
-        return self._noting_lost_edits(update(self._pipeline, data, offline=offline, force=force))
+        return self._noting_lost_edits(update(self._stages, data, offline=offline, force=force))
 
     def _noting_lost_edits(self, summary: Summary) -> Summary:
-        flagged = self.curated.flagged if summary.curated and self.store.edits.is_file() else ()
-        lost = [f"{edit}: {reason}" for edit, reason in flagged]
-        for line in lost:
-            log.warning(f"{self.store.edits}: an edit does not apply: {line}")
-        return (
-            replace(summary, curated={**summary.curated, "flagged_edits": lost})
-            if summary.curated
-            else summary
-        )
+        if summary.curated is None:
+            return summary
+        lost = self.service.warn_of_lost_edits()
+        return replace(summary, curated={**summary.curated, "flagged_edits": lost})
 
     def extract(
         self,
@@ -167,7 +159,7 @@ class Workspace:
             loaded, as_locations(source), self.store.access(offline=offline, refresh=refresh, force=force)
         )
         self.check_outputs([output], [recipe, *asked.given])
-        return self._pipeline.extract(asked, options, output, force=force)
+        return extract(self._stages, asked, options, output, force=force)
 
     def link(
         self,
@@ -189,7 +181,7 @@ class Workspace:
             recipe, as_locations(source), self.store.access(offline=offline, refresh=refresh)
         )
         self.check_outputs([output], [data, to, overrides, *asked.given])
-        return link(self._pipeline.stages, data, asked, overrides, output)
+        return link(self._stages, data, asked, overrides, output)
 
     def restore(self, to: str | None = None) -> Deployment:
         """Put an earlier deployment back in service whole: its data, links, taxonomies and model.
@@ -245,11 +237,7 @@ class Workspace:
     @property
     def curated(self) -> Curated:
         """The curated taxonomy with its films, evidence and mappings, as edited."""
-        if (curated := self.service.curated()) is None:
-            raise InputError(
-                f"{self.path} holds no curated taxonomy. A `cinetaxa run` with a source makes one."
-            )
-        return curated
+        return self.service.require_curated()
 
     def linking(self, name: str | None = None) -> Linking:
         """The links and the unlinked films of a source in service."""

@@ -12,6 +12,7 @@ from cinetaxa.bundled import bundled_recipes
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
 from cinetaxa.errors import CinetaxaError, InputError
+from cinetaxa.files import check_writable
 from cinetaxa.tables import file_format
 
 if TYPE_CHECKING:
@@ -166,8 +167,10 @@ def update(
 
 
 def _show(work: "Callable[[], Summary]", output: Path | None, as_json: bool) -> None:
-    """Print the summary. The output's format is checked first, so that a mistake in it changes nothing."""
+    """Print the summary. The output is checked first, so that a mistake in it changes nothing."""
     as_json = file_format(output, ["json"] if as_json else ["txt", "json"]) == "json"
+    if output:
+        check_writable(output)
     try:
         summary = work()
     except CinetaxaError as error:

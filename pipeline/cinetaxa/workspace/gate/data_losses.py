@@ -39,8 +39,8 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
     results += limit.measure("users", (has == 0).sum(), len(had))
     # Counted for each user, so that others' new ratings do not make up for a loss.
     results += limit.measure("ratings", (had - has).clip(lower=0).sum(), len(ratings))
-    if len(new.ratings) and (timed := int((ratings["timestamp"] != 0).sum())):
-        results += limit.measure("timestamps", 0 if new.ratings["timestamp"].any() else timed, timed)
+    if len(ratings) and len(new.ratings):
+        results += _column_losses(ratings, new.ratings, limit)
     tagged = int((~old.taggings["item"].isin(withdrawn)).sum())
     results += limit.measure("taggings", max(tagged - len(new.taggings), 0), tagged, spare_few=True)
 
@@ -50,18 +50,34 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
     return results
 
 
+def _column_losses(old: pd.DataFrame, new: pd.DataFrame, limit: LossLimit) -> list[GateResult]:
+    """The losses of timestamps and of rating values, as when a column is dropped, blanked or swapped."""
+    timed, untimed_before = (old["timestamp"] != 0).sum(), (old["timestamp"] == 0).sum()
+    blanked = max((new["timestamp"] == 0).sum() - untimed_before, 0)
+    # New ratings that come without a time take nothing from the old ones.
+    lost_times = min(blanked, max(timed - (new["timestamp"] != 0).sum(), 0))
+    out_of_range = (~old["rating"].between(new["rating"].min(), new["rating"].max())).sum()
+    return [
+        *limit.measure("timestamps", lost_times, timed),
+        *limit.measure("rating values", out_of_range, len(old), spare_few=True),
+    ]
+
+
 def is_other_data(old: Dataset, new: Dataset, *, moved: bool) -> bool:
     """Whether `new` is another dataset, and not a later or damaged state of `old`.
 
     It is if most of its ratings are new, and either most of its films are too or it has `moved` to another
-    path. Without ratings to compare, the films decide.
+    path. Without ratings to compare, the films decide. A rating with one garbled column is not new.
     """
     before, after = _titled(old), _titled(new)
     other_films = 2 * len(before.merge(after, on=["item", "title"])) < min(len(before), len(after))
     if old.ratings.empty or new.ratings.empty or not (other_films or moved):
         return other_films
-    columns = ["user", "item", "timestamp"]
-    return 2 * rating_hashes(new, columns).isin(rating_hashes(old, columns)).sum() < len(new.ratings)
+    keys = [["user", "item", "timestamp"], ["user", "item", "rating"]]
+    if old.ratings["timestamp"].nunique() > len(old.ratings) / 10:  # fine enough to stand for the user
+        keys.append(["item", "rating", "timestamp"])
+    known = (rating_hashes(new, columns).isin(rating_hashes(old, columns)).sum() for columns in keys)
+    return all(2 * count < len(new.ratings) for count in known)
 
 
 def rating_hashes(dataset: Dataset, columns: list[str]) -> pd.Series:

@@ -40,11 +40,27 @@ class SnapshotPair:
     excused: Collection[str] = ()
 
     @cached_property
+    def _same_films(self) -> set[str]:
+        """The ids that name the same film in both, as its title or else its link shows."""
+        same_link = {film for film, iri in self.old.iris.items() if self.new.iris.get(film) == iri}
+        return same_link.union(self.old.films_among(self.new.table("catalogue")).tolist())
+
+    @property
+    def same_catalogue(self) -> bool:
+        """Whether the two describe states of one catalogue, however its titles are spelled."""
+        return 2 * len(self._same_films) >= min(self.old.counts["films"], self.new.counts["films"])
+
+    @cached_property
     def films(self) -> set[str]:
-        """The films in both catalogues, less the excused ones whose link has changed."""
+        """The films in both catalogues, less the excused ones whose link has changed.
+
+        A film whose new title links to nothing is among them, since that is what garbling does.
+        """
         old, new = self.old.iris, self.new.iris
+        catalogue = self.new.table("catalogue")
+        unlinked = set(catalogue["item"][catalogue["title"] != ""].tolist()) - new.keys()
         relinked = {film for film in self.excused if old.get(film) != new.get(film)}
-        return set(self.old.films_among(self.new.table("catalogue")).tolist()) - relinked
+        return (self._same_films | (unlinked & old.keys())) - relinked
 
     def link_losses(self) -> list[GateResult]:
         """The loss of links."""

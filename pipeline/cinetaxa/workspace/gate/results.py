@@ -1,9 +1,11 @@
 """The result of one of the gate's checks, and the error that a failed one raises."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from cinetaxa.errors import CheckError
+from cinetaxa.workspace.store.state import Deployment
 
 DATA = "data"
 """The subject of the checks on the dataset."""
@@ -51,6 +53,26 @@ class LossLimit:
         passed = lost <= self.share * total or (spare_few and lost < min(_FEW, total))
         message = f"{lost:,} of {total:,} {what} are gone ({lost / total:.1%}; {self.key} is {self.share:g})"
         return [GateResult(self.subject, what, passed, message, lost / total, self.share, lost, total)]
+
+
+def count_losses(
+    old: Mapping[str, Any], new: Mapping[str, Any], limits: Mapping[str, LossLimit]
+) -> list[GateResult]:
+    """The losses that show in two sets of counts, for each kind that has a limit and an old count."""
+    return [
+        result
+        for kind, limit in limits.items()
+        if kind in old
+        for result in limit.measure(kind.replace("_", " "), max(old[kind] - new[kind], 0), old[kind])
+    ]
+
+
+def since(baseline: Deployment, results: Sequence[GateResult]) -> list[GateResult]:
+    """The results of a comparison with an update's baseline, named so."""
+    when = "since the last forced update" if baseline.base else "since the last run"
+    return [
+        replace(each, check=f"{each.check} {when}", message=f"{when}, {each.message}") for each in results
+    ]
 
 
 class GateError(CheckError):

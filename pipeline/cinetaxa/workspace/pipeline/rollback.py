@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.text import now
 from cinetaxa.workspace.gate.graph_losses import same_catalogue
 from cinetaxa.workspace.gate.holds import has_changes
-from cinetaxa.workspace.history import History, find_event, step_back
+from cinetaxa.workspace.history import Entry, History, find_event, step_back
 from cinetaxa.workspace.pipeline.stages import Stages
-from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
+from cinetaxa.workspace.store.snapshots import Snapshot
 from cinetaxa.workspace.store.state import RESTORABLE, Command, Deployment, Event, Hold
 from cinetaxa.workspace.store.store import Store
+
+
+def _returning_to(entry: Entry, previous: str | None) -> Entry:
+    """The record of a rollback, now, from `previous` to an earlier event or deployment."""
+    return replace(entry, time=now(), outcome="rollback", previous=previous, reasons=[])
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Rollbacks:
 
     def restore(self, to: str | None) -> Deployment:
         """Put an earlier deployment back in service: its data, links, taxonomies and model."""
-        _ = self.store.current  # fails before an empty workspace is created
+        self.store.require_run()
         with self.store.locked():
             state, current = self.store.state, self.store.current
             target = self.history.find_deployment(to) if to else step_back(state.served)
@@ -34,16 +40,7 @@ class Rollbacks:
                 raise InputError("There is no earlier deployment to go back to; see `cinetaxa history`.")
             if target.id == current.id:
                 return current
-            if self.store.artefacts.find("datasets", target.dataset) is None:
-                raise InputError(
-                    f"The data of deployment {target.id} is no longer stored, or is damaged. Only the last "
-                    f"{RESTORABLE} keep theirs; `cinetaxa taxonomy rollback` goes back with today's data."
-                )
-            for snapshot in target.snapshot_ids:
-                self.store.snapshots[snapshot].checked()
-            if target.model:
-                self.stages.model(target)
-
+            self._make_ready(target)
             events = [e for name, key in target.snapshots.items() for e in self._events_back_to(name, key)]
             holds = [
                 Hold(now(), event.name, "run", event.snapshot, event.previous, whole=True)
@@ -52,7 +49,7 @@ class Rollbacks:
             ]
             # If no source said anything else, it was the data or the model that the user rejected.
             holds = holds or [Hold(now(), None, current.command, target.id, current.id, whole=True)]
-            restored = replace(target, time=now(), outcome="rollback", previous=current.id, reasons=[])
+            restored = _returning_to(target, current.id)
             self._commit(events, [restored], holds)
             return restored
 
@@ -77,10 +74,21 @@ class Rollbacks:
             deployments = [self._with_snapshot(target.name, snapshot)] if target.command == "run" else []
             previous = promotions[-1].snapshot if promotions else None
             if previous != snapshot.id:
-                event = replace(target, time=now(), outcome="rollback", previous=previous, reasons=[])
                 holds = [Hold(now(), target.name, target.command, snapshot.id, previous)] if previous else []
-                self._commit([event], deployments, holds)
+                self._commit([_returning_to(target, previous)], deployments, holds)
         return snapshot
+
+    def _make_ready(self, target: Deployment) -> None:
+        """Check that a deployment's data and snapshots are still whole, and fit its model if that is gone."""
+        if self.store.artefacts.find("datasets", target.dataset) is None:
+            raise InputError(
+                f"The data of deployment {target.id} is no longer stored, or is damaged. Only the last "
+                f"{RESTORABLE} keep theirs; `cinetaxa taxonomy rollback` goes back with today's data."
+            )
+        for snapshot in target.snapshot_ids:
+            self.store.snapshots[snapshot].checked()
+        if target.model:
+            self.stages.model(target)
 
     def _with_snapshot(self, name: str, snapshot: Snapshot) -> Deployment:
         """The deployment in service with one snapshot replaced. Its model is fitted when it is next used."""
@@ -91,34 +99,33 @@ class Rollbacks:
         if not same_catalogue(snapshot, items):
             raise InputError(f"Snapshot {snapshot.id} describes another catalogue than the one in service.")
         # The next update links again whichever films had other overrides when the snapshot was made.
-        made = [each for each in self.store.state.served if each.snapshots.get(name) == snapshot.id]
+        deployed = self.store.state.last_serving(name, snapshot.id)
         changed = replace(
             current,
-            time=now(),
             command="run",
             snapshots={**current.snapshots, name: snapshot.id},
-            overrides=made[-1].overrides if made else {},
+            overrides=deployed.overrides if deployed else {},
             base=None,
-            outcome="rollback",
-            previous=current.id,
-            reasons=[],
+            accepted=None,
         )
-        return replace(changed, curated=self.stages.curated(changed).metadata["snapshot"])
+        changed = replace(changed, curated=self.stages.curated(changed).metadata["snapshot"])
+        return _returning_to(changed, current.id)
 
     def _events_back_to(self, name: str, snapshot: str) -> list[Event]:
         """The events that return a taxonomy to a snapshot, by way of the run that an update extended."""
         promotions = self.store.state.promotions(name, "run", "update")
-        last = max(at for at, event in enumerate(promotions) if event.snapshot == snapshot)
-        run = next(event for event in reversed(promotions[: last + 1]) if event.command == "run")
-        last_run = self.store.state.promotions(name, "run")[-1]
+        position = max(at for at, event in enumerate(promotions) if event.snapshot == snapshot)
+        target, latest = promotions[position], promotions[-1]
+        if target is latest:
+            return []
+        its_run = [event for event in promotions[: position + 1] if event.command == "run"][-1]
+        latest_run = self.store.state.promotions(name, "run")[-1]
         steps = []
-        if run.snapshot != last_run.snapshot or (run is promotions[last] and last < len(promotions) - 1):
-            steps.append((run, last_run.snapshot))
-        if run is not promotions[last] and (steps or last < len(promotions) - 1):
-            steps.append((promotions[last], promotions[-1].snapshot))
-        return [
-            replace(e, time=now(), outcome="rollback", previous=previous, reasons=[]) for e, previous in steps
-        ]
+        if target is its_run or its_run.snapshot != latest_run.snapshot:
+            steps.append(_returning_to(its_run, latest_run.snapshot))
+        if target is not its_run:
+            steps.append(_returning_to(target, latest.snapshot))
+        return steps
 
     def _differ(self, restored: str, withdrawn: str) -> bool:
         pair = self.store.snapshots[restored], self.store.snapshots[withdrawn]

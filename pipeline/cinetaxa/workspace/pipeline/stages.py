@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import curation, datasets, features, linking, recommenders, tags, taxonomy
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.storage import digest, digest_file, digest_table
 from cinetaxa.workspace.pipeline.rare_attributes import without_rare_attributes
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.store.artefacts import Artefact, Metadata
-from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.store.state import Deployment
 from cinetaxa.workspace.store.store import Store
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from cinetaxa.datasets import Dataset
     from cinetaxa.features import Corpus
-    from cinetaxa.linking import FilmGraph
+    from cinetaxa.linking import FilmGraph, Linking
     from cinetaxa.sparql import Source
     from cinetaxa.taxonomy import Recipe, Taxonomy
     from cinetaxa.workspace.project import Project
@@ -67,6 +67,15 @@ def _save(dataset: Dataset, folder: Path) -> Metadata:
 def links_digest(folder: Path) -> str:
     """A hash of the links that are saved in a folder."""
     return digest([digest_file(file) for file in sorted(folder.glob("link*"))])
+
+
+def same_as(earlier: Iterable[Linking]) -> dict[str, dict[str, float]]:
+    """For each film, the IRIs that earlier sources call the same as its link, with their confidence."""
+    known: dict[str, dict[str, float]] = {}
+    for links in earlier:
+        for item, iris in links.same_as.items():
+            known.setdefault(item, {}).update(iris)
+    return known
 
 
 def read_film_graph(
@@ -162,16 +171,30 @@ class Stages:
         }
 
         def build(folder: Path) -> Metadata:
-            known: dict[str, dict[str, float]] = {}
-            for links in earlier:
-                for item, iris in linking.Linking.open(links).same_as.items():
-                    known.setdefault(item, {}).update(iris)
+            known = same_as(map(linking.Linking.open, earlier))
             items = datasets.Dataset.open(dataset.folder).items
             linking.link(items, recipe, opened, overrides=overrides, known=known).save(folder)
             return source.provenance(opened) | {"content": links_digest(folder)}
 
         stale = partial(source.is_stale, opened)
         return self.store.artefacts.get(f"links-{recipe.name}", inputs, build, stale=stale)
+
+    def overrides_record(
+        self, file: Path | None, sources: Sequence[RecipeSource], dataset: Artefact
+    ) -> dict[str, Any]:
+        """`Deployment.overrides`, by which the gate and `update` know the films whose overrides changed."""
+        if file is None:
+            return {}
+        key = digest([digest_file(file), [source.name for source in sources], dataset.metadata["catalogue"]])
+        if (current := self.store.state.current) and current.overrides.get("file") == key:
+            return dict(current.overrides)
+        items = datasets.Dataset.open(dataset.folder).items
+        found = [linking.overridden_items(file, source.recipe, items) for source in sources]
+        films = sorted(set().union(*found))
+        return {
+            "file": key,
+            "films": {film: digest([each[film] for each in found if film in each])[:8] for film in films},
+        }
 
     def walk(self, source: RecipeSource, opened: Source) -> Artefact:
         """Walk a whole taxonomy into a snapshot."""

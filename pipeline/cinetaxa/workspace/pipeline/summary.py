@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from cinetaxa.text import counted, one_line
@@ -11,6 +11,7 @@ from cinetaxa.workspace.gate.results import GateResult
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.pipeline.stages import SKIPPED
 from cinetaxa.workspace.store.artefacts import Artefact
+from cinetaxa.workspace.store.store import Store
 
 _SHOWN = 12
 
@@ -29,6 +30,7 @@ class Summary:
         computed: The stages that had to run. The others were answered from the workspace.
         gates: Each of the gate's checks, with its figures.
         run_due: After an update, the reasons why it is time for a `run`, if it is.
+        waiting: After an update, the number of films that each source has yet to answer for, if any.
     """
 
     outcome: str
@@ -40,6 +42,7 @@ class Summary:
     computed: Sequence[str]
     gates: Sequence[GateResult]
     run_due: Sequence[str] = ()
+    waiting: Mapping[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return {"exit_code": 0, **asdict(self)}
@@ -66,13 +69,15 @@ class Summary:
         lines.append(("model", self.model or "none: the data has no ratings"))
         lines += _forced_lines(self.gates)
         lines.append(("service", f"deployment {self.deployment} ({self.outcome})"))
+        for name, films in self.waiting.items():
+            lines.append(("waiting", f"{name} has yet to answer for {counted(films, 'film')}"))
         if self.run_due:
             lines.append(("due", f"It is time for `cinetaxa run`: {'; '.join(self.run_due)}."))
         lines.append(("computed", ", ".join(self.computed) or "nothing; every stage is up to date"))
         return _aligned(lines)
 
 
-def summarise(verdict: Verdict, history: History, dataset: Artefact, computed: Sequence[str]) -> Summary:
+def summarise(store: Store, verdict: Verdict, dataset: Artefact, computed: Sequence[str]) -> Summary:
     """The summary of a deployment that passed the gate."""
     deployment = verdict.deployment
     assert deployment is not None
@@ -81,9 +86,9 @@ def summarise(verdict: Verdict, history: History, dataset: Artefact, computed: S
     }
     if counts["skipped"]:
         counts["skipped_file"] = str(dataset.folder / SKIPPED)
-    taxonomies = {event.name: history.describe(event) for event in verdict.events}
+    taxonomies = {event.name: History(store).describe(event) for event in verdict.events}
     key = deployment.curated
-    curated = {"snapshot": key, **history.store.snapshots[key].counts} if key else None
+    curated = {"snapshot": key, **store.snapshots[key].counts} if key else None
     return Summary(
         deployment.outcome,
         deployment.id,

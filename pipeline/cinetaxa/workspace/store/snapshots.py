@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import curation, linking, rdf, taxonomy
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder, naming
 from cinetaxa.storage import RecordFormat, digest, digest_file
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
     from cinetaxa.curation import Curated
     from cinetaxa.linking import FilmGraph, Linking
     from cinetaxa.taxonomy import Taxonomy
-
-CURATED = "curated"
-"""The same name as `curation.CURATED`, here so that reading the history does not load that package."""
 
 _MANIFEST = "manifest.json"
 _FORMAT = RecordFormat(2, "Run again to remake the snapshot.")
@@ -204,7 +202,7 @@ def _film_counts(graph: FilmGraph, items: pd.DataFrame) -> dict[str, int]:
         "linked_films": len(graph.links),
         "direct_attributes": len(direct),
         "indirect_attributes": len(hierarchy.parents.keys() - direct),
-        "orphans": sum(not hierarchy.parents[concept] for concept in direct - set(hierarchy.roots)),
+        "orphans": len(hierarchy.orphans),
     }
 
 

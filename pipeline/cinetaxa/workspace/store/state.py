@@ -1,7 +1,9 @@
 """What is in service, and how it got there. One file holds both, so one rename changes both."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -47,6 +49,10 @@ class Event:
     def id(self) -> str:
         return self.snapshot
 
+    def has_options(self, options: Mapping[str, Any]) -> bool:
+        """Whether it was made with these options. One that an earlier release did not record matches."""
+        return all(self.options.get(key, value) == value for key, value in options.items())
+
 
 @dataclass(frozen=True)
 class Deployment:
@@ -63,6 +69,7 @@ class Deployment:
         overrides: A hash of the overrides `file`, and of each overridden film's lines under `films`.
         unfiltered: If a filter was applied, the `dataset` and `data` as they were read.
         base: For an update, the id of the deployment whose taxonomies and fitted model it extends.
+        accepted: For an update, the id of the last update since that run which the user forced.
         previous: The id of the deployment that it replaced, or would have replaced.
         reasons: The checks that it failed.
     """
@@ -79,6 +86,7 @@ class Deployment:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     unfiltered: Mapping[str, Any] = field(default_factory=dict)
     base: str | None = None
+    accepted: str | None = None
     outcome: Outcome = "promoted"
     previous: str | None = None
     reasons: list[str] = field(default_factory=list)
@@ -113,6 +121,11 @@ class Deployment:
         ]
         snapshots = [f"{name} snapshot {key}" for name, key in self.snapshots.items()]
         return f"deployment {self.id}, with {', '.join([*counts, *snapshots, self.model or 'no model'])}."
+
+
+def changed_overrides(old: Mapping[str, Any], new: Mapping[str, Any]) -> set[str]:
+    """The films whose overrides differ between two values of `Deployment.overrides`."""
+    return {film for film, _ in old.get("films", {}).items() ^ new.get("films", {}).items()}
 
 
 @dataclass(frozen=True)
@@ -191,6 +204,28 @@ class State:
         """The run that a deployment extends, which for a run is itself."""
         return self.deployment(deployment.base) if deployment.base else deployment
 
+    def baseline_of(self, deployment: Deployment) -> Deployment:
+        """What the losses of updates are counted from: the last run, or a later update that was forced."""
+        return self.deployment(deployment.accepted) if deployment.accepted else self.base_of(deployment)
+
+    def last_serving(self, name: str, snapshot: str) -> Deployment | None:
+        """The last deployment that served this snapshot of a source, if one is recorded."""
+        return next((each for each in reversed(self.served) if each.snapshots.get(name) == snapshot), None)
+
+    @property
+    def days_since_run(self) -> int:
+        """The whole days since a run last passed the gate; 0 if its time is not known."""
+        runs = [each for each in self.served if each.command == "run" and each.outcome != "rollback"]
+        if not runs or not runs[-1].time:
+            return 0
+        return int((time.time() - datetime.fromisoformat(runs[-1].time).timestamp()) // 86400)
+
+    def predecessors(self, event: Event) -> list[Event]:
+        """The promotions that an event follows: those of `extract`, or those of `run` and `update`."""
+        if event.command == "extract":
+            return self.promotions(event.name, "extract")
+        return self.promotions(event.name, "run", "update")
+
     def promotions(self, name: str, *commands: Command) -> list[Event]:
         """The events of these commands that put a snapshot of a taxonomy in service, oldest first."""
         return [
@@ -208,11 +243,11 @@ class State:
         return {name: self.event_of(name, snapshot) for name, snapshot in snapshots.items()}
 
     def latest(self, count: int) -> list[Deployment]:
-        """The last `count` distinct deployments, those that holds name, and the runs that they extend."""
+        """The last `count` distinct deployments, those that holds name, and their runs and baselines."""
         ids = list(dict.fromkeys(deployment.id for deployment in reversed(self.served)))[:count]
         ids += [end for hold in self.holds if hold.name is None for end in (hold.restored, hold.withdrawn)]
         found = list(map(self.deployment, ids))
-        return [*found, *map(self.base_of, found)]
+        return [*found, *map(self.base_of, found), *map(self.baseline_of, found)]
 
     def artefacts_in_use(self, deployments: int = RESTORABLE) -> set[str]:
         """The keys of the artefacts that must not be evicted."""

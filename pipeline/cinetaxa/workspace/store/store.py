@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cinetaxa import datasets, sparql
+from cinetaxa import curation, datasets, sparql
 from cinetaxa.errors import InputError
 from cinetaxa.storage import Lease
 from cinetaxa.workspace.store.artefacts import Artefact, Artefacts
@@ -25,12 +25,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 STATE = "state.json"
-_EDITS = "taxonomy-edits.txt"
+EDITS_FILE = "taxonomy-edits.txt"
 OWN_NAMES = (
     STATE,
     "lock",
     "overrides.tsv",
-    _EDITS,
+    EDITS_FILE,
     "artefacts",
     "cache",
     "downloads",
@@ -118,6 +118,10 @@ class Store:
             )
         return self.state.current
 
+    def require_run(self) -> None:
+        """Raise InputError if nothing is in service. Taking the lock first would create the folder."""
+        _ = self.current
+
     def artefact(self, kind: str, key: str) -> Artefact:
         """An artefact that the state names. Raises InputError if it is missing or damaged."""
         found = self.artefacts.find(kind, key)
@@ -131,6 +135,12 @@ class Store:
     def dataset(self, key: str) -> Dataset:
         """A dataset that the state names. Raises InputError if it is missing or damaged."""
         return datasets.Dataset.open(self.artefact("datasets", key).folder)
+
+    def dataset_if_stored(self, key: str) -> Dataset | None:
+        """A dataset that the state names, unless it is missing or damaged."""
+        with suppress(InputError):
+            return self.dataset(key)
+        return None
 
     def relocated(self, location: str, home: str | None) -> str:
         """A path that was recorded while the workspace lay at `home`, as it applies now.
@@ -160,13 +170,20 @@ class Store:
         """The file of edits to `curated`. It need not exist, unless a run named it."""
         inputs = self.state.current.inputs if self.state.current else {}
         if not inputs.get("edits"):
-            return self.path / _EDITS
+            return self.path / EDITS_FILE
         path = Path(self.relocated(inputs["edits"], inputs["workspace"]))
         if not path.is_file():
             raise InputError(
                 f"{path}, the edits file of the last run, is gone. Restore it, or run with --edits."
             )
         return path
+
+    def check_edits(self, named: str | None = None) -> None:
+        """Refuse a faulty edits file, the `named` one or else the workspace's, before anything is changed."""
+        if named and not Path(named).is_file():
+            raise InputError(f"{named}: no such edits file. An empty one will do to start with.")
+        if (file := Path(named) if named else self.edits).is_file():
+            curation.read_edits(file)
 
     def overrides_to_apply(self, named: str | Path | None = None) -> Path | None:
         """The overrides for a command that links: the `named` file, or else the workspace's, if any."""
