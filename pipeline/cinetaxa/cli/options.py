@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cinetaxa
-from cinetaxa.bundled import bundled_recipes
+from cinetaxa.bundled import linking_recipes
 from cinetaxa.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ PROJECT_FILE = Path("cinetaxa.toml")
 
 
 def recipe_choices() -> str:
-    """The bundled recipes' names, for help texts."""
-    return ", ".join(bundled_recipes())
+    """The names of the bundled recipes that link films, for help texts."""
+    return ", ".join(linking_recipes())
 
 
 def workspace_was_named(context: typer.Context) -> bool:

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, create_model
 
 from cinetaxa import recommenders, sparql
-from cinetaxa.bundled import bundled_recipes
+from cinetaxa.bundled import linking_recipes
 from cinetaxa.errors import InputError
 from cinetaxa.settings import Settings, read_toml
 from cinetaxa.taxonomy import Recipe, default_recipe, in_link_order, load_recipe
 from cinetaxa.workspace.locations import absolute, storable
 
-BUNDLED = bundled_recipes()
+BUNDLED = linking_recipes()
 
 _FILTERS = "min_rating", "k_core", "linked_only", "min_attribute_films"
 _SOURCE_KEYS = {*BUNDLED, "sources", "links"}

@@ -140,6 +140,7 @@ class Workspace:
         roots: Sequence[str] | None = None,
         max_depth: int | None = None,
         exclusions: bool = True,
+        language: str | None = None,
         offline: bool = False,
         refresh: bool = False,
         force: bool = False,
@@ -147,12 +148,13 @@ class Workspace:
     ) -> Extraction:
         """Walk one whole taxonomy into a snapshot. `taxonomy(name, "extract")` then opens it.
 
-        `output` gets it as SKOS once it has passed the gate.
+        `language` chooses a thesaurus's labels. `output` gets it as SKOS once it has passed the gate.
         """
         options: dict[str, Any] = {
             "roots": as_locations(roots) or None,
             "max_depth": max_depth,
             "exclusions": exclusions,
+            **({"language": language} if language else {}),
         }
         loaded = taxonomy.load_recipe(recipe).with_options(**options)
         asked = RecipeSource(

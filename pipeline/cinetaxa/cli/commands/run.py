@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cinetaxa.bundled import bundled_recipes
+from cinetaxa.bundled import linking_recipes
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
 from cinetaxa.errors import CinetaxaError, InputError
@@ -27,7 +27,7 @@ def _with_source_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="SRC", help="This recipe's source: an endpoint URL, an RDF file or a folder. Repeatable."
     )
     sources = [
-        data.replace(name=name, annotation=Annotated[list[str] | None, option]) for name in bundled_recipes()
+        data.replace(name=name, annotation=Annotated[list[str] | None, option]) for name in linking_recipes()
     ]
     command.__signature__ = signature.replace(parameters=[context, data, *sources, *others])  # type: ignore[attr-defined]
     return command
@@ -40,7 +40,7 @@ def _by_recipe(pairs: list[str] | None) -> dict[str, list[str]]:
         if not equals or "/" in name:
             raise InputError(
                 f"`run --source` takes RECIPE=SRC. A bundled recipe has an option of its own, "
-                f"such as --{bundled_recipes()[0]} SRC."
+                f"such as --{linking_recipes()[0]} SRC."
             )
         sources.setdefault(name, []).append(location)
     return sources

@@ -14,7 +14,7 @@ from cinetaxa import sparql, taxonomy
 from cinetaxa.bundled import bundled_recipes
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest, digest_file
-from cinetaxa.workspace.locations import WITHHELD
+from cinetaxa.workspace.locations import WITHHELD, storable
 from cinetaxa.workspace.store.artefacts import Metadata
 
 if TYPE_CHECKING:
@@ -106,6 +106,8 @@ class RecipeSource:
         if self.name in bundled_recipes():
             bundled = _rules(taxonomy.load_recipe(self.name).with_options(**walk_options))
             rules = {key: value for key, value in rules.items() if value != bundled.get(key)}
+        if self.recipe.thesaurus:  # another place holds another thesaurus, which the gate must not compare
+            rules["locations"] = sorted(map(storable, self.locations))
         return {**walk_options, "recipe": digest(rules)[:16] if rules else ""}
 
     def open(self) -> AbstractContextManager[Source]:
