@@ -22,3 +22,13 @@ def test_format_1_opens_whole(tmp_path):
     assert len(workspace.recommend("1", model="taxonomy-knn")) == 10
     workspace.rollback()
     assert len(workspace.corpus.graphs["dbpedia"].links) == 30
+
+
+def test_format_1_is_updated_with_its_own_model_and_restored(cli, world):
+    shutil.unpack_archive(Path(__file__).with_name("stored") / "format-1.zip")
+    first = Workspace("workspace").service.deployment
+    world.more_ratings = [("newcomer", "3", 5)]
+    assert Workspace("workspace").update(world.write().data).model == first.model == "popular"
+    assert cli("rollback", "-w", "workspace").code == 0
+    assert Workspace("workspace").service.deployment.id == first.id
+    assert "rollback): changed." in cli("taxonomy", "diff", "--no-users", "-w", "workspace").out

@@ -108,7 +108,7 @@ class Changes:
 
 
 def _data_lines(data: Record) -> list[str]:
-    known = {kind: data[kind] for kind in DATA_COUNTS if data[kind]["old"] is not None}
+    known = {kind: data[kind] for kind in DATA_COUNTS if None not in data[kind].values()}
     counts = ", ".join(f"{count['old']:,} → {count['new']:,} {kind}" for kind, count in known.items())
     lines = [f"Data ({data['command']} at {data['time']}, {data['outcome']}): {counts or 'changed'}."]
     return lines + [f"Failed a gate: {reason}." for reason in data["failed"]]

@@ -9,7 +9,7 @@ def state_from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     promotions = [event for event in state["history"] if event["outcome"] != "rejected"]
     latest = {event["name"]: event for event in promotions if event["command"] == "run"}
     graphs = {name: latest[name] for name in state["taxonomies"]}
-    inputs: dict[str, Any] = {"links": bool(graphs), "sources": {}}
+    inputs: dict[str, Any] = {"links": bool(graphs), "sources": {}, "model": state["model"]}
     for name, event in graphs.items():
         inputs |= event["options"]
         source = event["origin"]["source"]
