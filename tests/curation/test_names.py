@@ -4,7 +4,7 @@ from hypothesis import given, strategies as st
 from cinetaxa.curation.building.names import NameReader
 from cinetaxa.curation.building.rules import load_rules
 from cinetaxa.curation.building.vocabulary import Vocabulary
-from cinetaxa.curation.concepts import top_down
+from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.rdf import is_iri
 
 
@@ -92,7 +92,7 @@ def test_only_the_lead_of_an_abstract_counts(reader, vocabulary, abstract, label
 
 def test_the_outlines_are_acyclic_and_give_each_name_to_one_concept():
     vocabulary = Vocabulary(load_rules())
-    assert len(top_down(vocabulary.concepts)) == len(vocabulary.concepts)
+    assert len(Hierarchy(vocabulary.concepts).top_down) == len(vocabulary.concepts)
     for id_, concept in vocabulary.concepts.items():
         facet, _, rest = id_.partition("/")
         for name in concept.synonyms if rest else ():

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.curation.building.statements import COLUMNS
 from cinetaxa.curation.building.voting import vote
 from cinetaxa.curation.concepts import Concept
+from cinetaxa.curation.hierarchy import Hierarchy
 
 CONCEPTS = {
     "genre": Concept("Genre", (), heading=True),
@@ -40,10 +40,11 @@ def literal_members(statements):
 
     def wins(film, concept):
         say = {witness: 3 if witness == "catalogue" else 1 for witness in WITNESSES}
-        support = sum(say[w] * said(w, film, concept) for w in WITNESSES)
+        support = sum(said(w, film, concept) for w in WITNESSES)
         silent = (w for w in WITNESSES if not said(w, film, concept))
         against = sum(say[w] * knowledge(w, film) * habit(w, concept) for w in silent)
-        return support > max(against, 0.5) or said("catalogue", film, concept) > 0
+        unknown = not any(knowledge(w, film) for w in WITNESSES if w != "catalogue")
+        return support > max(against, 0.5) or said("catalogue", film, concept) > (0 if unknown else 0.5)
 
     return {(film, c) for film in films for c in ABOVE if all(wins(film, each) for each in ABOVE[c])}
 
@@ -52,8 +53,9 @@ def members(statements):
     rows = [
         (film, concept, source, "attribute", concept, weight) for film, concept, source, weight in statements
     ]
-    table = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:-1], "str") | {"weight": float})
-    judged, _ = vote(table, CONCEPTS, 3)
+    texts = dict.fromkeys(["item", "concept", "source", "kind", "statement"], "category")
+    kinds = texts | {"concept": pd.CategoricalDtype(list(CONCEPTS)), "weight": float}
+    judged, _ = vote(pd.DataFrame(rows, columns=list(kinds)).astype(kinds), Hierarchy(CONCEPTS), 3)
     return {
         (row.item, each) for row in judged[judged["accepted"]].itertuples() for each in ABOVE[row.concept]
     }

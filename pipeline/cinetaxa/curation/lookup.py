@@ -3,70 +3,94 @@
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
-from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, State, facets_of, name_key
-from cinetaxa.taxonomy import AmbiguousName, unknown_name
+from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, State, facet_of
+from cinetaxa.curation.name_keys import name_key, words
+from cinetaxa.taxonomy import AmbiguousName, UnknownName, unknown_name
+
+_MAX_LISTED = 8
+
+
+@lru_cache(maxsize=1 << 16)  # the edited concepts need an index of their own, with much the same names
+def search_key(name: str) -> str:
+    """The form in which a typed name must equal a concept's: "scifi" finds "Sci-Fi"."""
+    return name_key(name).replace(" ", "") or name.casefold()
 
 
 class NameIndex:
-    """Concepts by label and synonym, whatever the case, accents, plural or a word such as "films"."""
+    """Concepts by label and synonym, whatever the case, accents, plural or a word such as "films".
+
+    `concepts` may change, if each one that gains a name is passed to `add`.
+    """
 
     def __init__(self, concepts: Concepts) -> None:
         self._concepts = concepts
 
     @cached_property
-    def _facets(self) -> dict[str, str]:
-        return facets_of(self._concepts)
-
-    @cached_property
-    def _ids(self) -> dict[str, dict[str, None]]:
-        ids: dict[str, dict[str, None]] = defaultdict(dict)
+    def _ids(self) -> dict[str, list[str]]:
+        ids = defaultdict(list)
         for id_, concept in self._concepts.items():
-            if concept.state != State.MERGED:
-                for name in (concept.label, *concept.synonyms):
-                    ids[_key(name)][id_] = None
+            for name in concept.names:
+                ids[search_key(name)].append(id_)
         return ids
+
+    def add(self, id_: str) -> None:
+        """Take in the present names of a concept."""
+        for name in self._concepts[id_].names:
+            self._ids[search_key(name)].append(id_)
+
+    def called(self, name: str) -> list[str]:
+        """The concepts that have this name, other than merged ones."""
+        key, concepts = search_key(name), self._concepts
+        return [
+            id_
+            for id_ in dict.fromkeys(self._ids.get(key, ()))
+            if concepts[id_].state != State.MERGED and key in map(search_key, concepts[id_].names)
+        ]
 
     def get(self, text: str) -> str | None:
         """The id of the concept, shown or not, that has this id or name; None if there is none.
 
-        A label typed exactly comes first, then a genre's name, another concept's label, and its synonym.
-
         Raises:
-            InputError: Several concepts have an equal claim to the name.
+            AmbiguousName: Several concepts have an equal claim to the name.
         """
         if "/" in text and text in self._concepts:
             return text
-        found = list(self._ids.get(_key(text), ()))
-        if len(found) < 2:
-            return found[0] if found else text if text in self._concepts else None
-        ranks = [self._rank(id_, text) for id_ in found]
-        best = [id_ for id_, rank in zip(found, ranks, strict=True) if rank == min(ranks)]
+        ranks = {id_: self._rank(id_, text) for id_ in self.called(text)}
+        if not ranks:
+            return text if text in self._concepts else None
+        best = [id_ for id_, rank in ranks.items() if rank == max(ranks.values())]
         if len(best) > 1:
-            listed = "; ".join(f"{self._concepts[id_].label} ({id_})" for id_ in best[:8])
+            listed = "; ".join(f"{self._concepts[id_].label} ({id_})" for id_ in best[:_MAX_LISTED])
             raise AmbiguousName(
                 f"{text!r} names {len(best)} concepts of curated: {listed}. Give one of these.", best
             )
         return best[0]
 
-    def unknown(self, text: str) -> Exception:
-        """The error for a name that no concept has, with the nearest labels."""
+    def unknown(self, text: str) -> UnknownName:
+        """The error for a name that no concept has. It lists the labels that hold it, or else the nearest."""
         shown = [concept for concept in self._concepts.values() if concept.state == State.SHOWN]
-        names = {name: each.label for each in reversed(shown) for name in (*each.synonyms, each.label)}
+        wanted = set(words(text))
+        if holding := [each.label for each in shown if wanted and wanted.issubset(words(each.label))]:
+            listed = "; ".join(sorted(holding, key=len)[:_MAX_LISTED])
+            return UnknownName(f"No concept of curated is called {text!r}. Nearest: {listed}.")
+        names = {name: each.label for each in reversed(shown) for name in reversed(each.names)}
         return unknown_name(text, names, "curated")
 
     def _rank(self, id_: str, text: str) -> tuple[bool, ...]:
-        concept = self._concepts[id_]
-        is_shown = concept.state == State.SHOWN
+        """A concept's claims to a name, the weightiest first."""
+        concept, facet = self._concepts[id_], facet_of(self._concepts, id_)
+        is_shown, is_label = concept.state == State.SHOWN, search_key(concept.label) == search_key(text)
         return (
-            not (is_shown and concept.label == text),
-            self._facets[id_] == UNSORTED,
-            self._facets[id_] != GENRE,
-            _key(concept.label) != _key(text),
-            not is_shown,
-            concept.label.casefold() != text.casefold(),
+            is_shown and concept.label == text,
+            facet != UNSORTED,
+            facet == GENRE,
+            text.casefold() in map(str.casefold, concept.names),
+            is_label,
+            is_label and is_shown,
         )
 
 
-@lru_cache(maxsize=1 << 17)  # each edit by name needs the index anew
-def _key(name: str) -> str:
-    return name_key(name).replace(" ", "") or name.casefold()
+def without_base(text: str, base: str) -> str:
+    """A concept's id if the text is its IRI, in angle brackets or not; else the text."""
+    iri = text.strip().removeprefix("<").removesuffix(">")
+    return iri.removeprefix(base) if iri.startswith(base) else text.strip()

@@ -27,7 +27,13 @@ class _Box:
     @property
     def width(self) -> float:
         text = f"{self.label} {self.note}".strip()
-        return 2 * _PADDING + _CHARACTER * sum(1 + (east_asian_width(each) in "WF") for each in text)
+        return 2 * _PADDING + _CHARACTER * sum(map(_relative_width, text))
+
+
+def _relative_width(character: str) -> float:
+    if east_asian_width(character) in "WF":
+        return 2
+    return 1.5 if character in "mwMW" else 1.25 if character.isupper() else 1
 
 
 def _boxes(nodes: Sequence[TreeNode]) -> list[_Box]:

@@ -154,6 +154,14 @@ class Taxonomy:
             label_languages={iri: tag for iri, tag in self.label_languages.items() if iri in kept},
         )
 
+    def branch(self, top: str) -> Self:
+        """A copy with only a concept, as its root, and that concept's descendants."""
+        kept = distances(self.children, [top])
+        parents = {iri: tuple(filter(kept.__contains__, self.parents[iri])) for iri in sorted(kept)}
+        inferred = frozenset(edge for edge in self.inferred if edge[1] in kept)
+        cut = tuple(edge for edge in self.cut if edge[0] in kept and edge[1] in kept)
+        return replace(self, roots=(top,), parents=parents, inferred=inferred, cut=cut)
+
     def to_networkx(self) -> "networkx.DiGraph":
         """The taxonomy as a new networkx graph, whose edges run from child to parent.
 

@@ -1,5 +1,6 @@
 """A taxonomy shown as a tree, with counts of films. The output never grows faster than the graph."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from cinetaxa.text import counted
 
 _MAX_INDENT = 30
 """Deeper lines show their level as a number; indenting a long chain would make the output quadratic."""
+_DECADE = re.compile(r"\b\d{3}0s$")
 
 
 class TreeNode(NamedTuple):
@@ -61,7 +63,7 @@ def tree(
     """A taxonomy as tree nodes, in the order in which they are printed.
 
     The tree starts at `top` or at the roots, goes `depth` levels down, and shows each concept's `width`
-    largest children. `films` is the result of `film_counts`.
+    largest children, any decades among them in their order. `films` is the result of `film_counts`.
 
     A concept with several parents is listed under each, but opened only once, nearest the top.
     """
@@ -70,6 +72,9 @@ def tree(
         size = films[concept] if films else len(taxonomy.children.get(concept, ()))
         return -size, taxonomy.label(concept), concept
 
+    def decade(concept: str) -> str:
+        return found[0] if (found := _DECADE.search(taxonomy.label(concept))) else ""
+
     tops = [top] if top else list(taxonomy.roots)
     opened_under: dict[str, str | None] = dict.fromkeys(tops)
     shown: dict[str, list[str]] = {}
@@ -77,7 +82,8 @@ def tree(
     for concept, level in queue:
         if level == depth:
             break
-        shown[concept] = sorted(taxonomy.children.get(concept, ()), key=largest_first)[:width]
+        largest = sorted(taxonomy.children.get(concept, ()), key=largest_first)[:width]
+        shown[concept] = sorted(largest, key=decade)
         for child in shown[concept]:
             if child not in opened_under:
                 opened_under[child] = concept

@@ -26,11 +26,14 @@ class Listing(StrEnum):
     EDITS = "edits"
 
 
+Under = Annotated[
+    str | None, typer.Option(metavar="CONCEPT", help="Start here: a label, a local name or an IRI.")
+]
+
+
 def show(
     name: Name = None,
-    under: Annotated[
-        str | None, typer.Option(metavar="CONCEPT", help="Start here: a label, a local name or an IRI.")
-    ] = None,
+    under: Under = None,
     depth: Annotated[
         int | None, typer.Option(min=0, help="Levels to show; 0 for all.  [default: 3; 1 for all of curated]")
     ] = None,
@@ -139,13 +142,14 @@ def skos(
         Path, typer.Option("--output", "-o", metavar="FILE", help=".nt, .ttl, .rdf or .jsonld, perhaps .gz.")
     ],
     name: Name = None,
+    under: Under = None,
     whole: Whole = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Write the taxonomy in service as SKOS."""
     from cinetaxa.workspace import Workspace
 
-    Workspace(workspace).taxonomies.skos(output, name, whole=whole)
+    Workspace(workspace).taxonomies.skos(output, name, under=under, whole=whole)
 
 
 def queries(

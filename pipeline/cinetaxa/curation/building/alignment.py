@@ -5,34 +5,23 @@ it shares with a genre, by its films' titles, or by the source's edges.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import pandas as pd
-
+from cinetaxa.curation.building.identities import Identities
 from cinetaxa.curation.building.names import NameReader, Reading
 from cinetaxa.curation.building.overlap import Overlap
-from cinetaxa.curation.building.rules import Facet
+from cinetaxa.curation.building.schemes import Scheme
 from cinetaxa.curation.building.series import names_a_series
 from cinetaxa.curation.building.vocabulary import Vocabulary
-from cinetaxa.curation.concepts import (
-    CATALOGUE,
-    CLOSE,
-    EXACT,
-    GENRE,
-    NARROW,
-    RELATED,
-    UNSORTED,
-    home_facet,
-    slug,
-)
-from cinetaxa.rdf import split_iri
-from cinetaxa.taxonomy import Taxonomy, distances, topological_order
+from cinetaxa.curation.concepts import CATALOGUE, CLOSE, EXACT, GENRE, NARROW, RELATED, UNSORTED, home_facet
+from cinetaxa.curation.name_keys import slug
 
 _MAX_CLIMB = 2
 """How many edges a concept may lie below one that is understood, and still take its meaning."""
+_FOUND_BY = {EXACT: "name", CLOSE: "close name", NARROW: "part of name", RELATED: "either"}
+"""For each relation that a name may give, the key of its confidence in the rules."""
 
 
 class Match(NamedTuple):
@@ -46,114 +35,127 @@ class Match(NamedTuple):
     confidence: float
 
 
-@dataclass(frozen=True, eq=False)
-class Scheme:
-    """A source's concepts, or the catalogue's genres, with the `item`, `concept` pairs of their films."""
+@dataclass(frozen=True)
+class Context:
+    """What the alignment of every scheme works with.
 
-    name: str
-    taxonomy: Taxonomy
-    attributes: pd.DataFrame
+    Attributes:
+        titles: Each film's title.
+        known: The matches of an earlier alignment that is being extended, by source and IRI. They stay.
+        thesauri: The sources that it found to be thesauri; None if there is no earlier alignment.
+    """
 
-    @cached_property
-    def films(self) -> dict[str, set[str]]:
-        """The films that carry each concept."""
-        found = defaultdict(set)
-        for item, iri in zip(
-            self.attributes["item"].tolist(), self.attributes["concept"].tolist(), strict=True
-        ):
-            found[iri].add(item)
-        return dict(found)
-
-    @cached_property
-    def used(self) -> list[str]:
-        """The concepts that films carry and their ancestors, each after its parents."""
-        parents = self.taxonomy.parents
-        above = sorted(distances(parents, self.films))
-        return topological_order({iri: parents.get(iri, ()) for iri in above})[::-1]
+    reader: NameReader
+    vocabulary: Vocabulary
+    titles: Mapping[str, str]
+    known: Mapping[tuple[str, str], list[Match]] = field(default_factory=dict)
+    thesauri: Collection[str] | None = None
 
 
-def align(
-    schemes: Sequence[Scheme], reader: NameReader, vocabulary: Vocabulary, titles: Mapping[str, str]
-) -> Iterator[Match]:
+def thesaurus_facet(source: str) -> str:
+    """The facet of a source that the rules know little of, which keeps the hierarchy that it came with."""
+    return slug(source)
+
+
+def align(schemes: Sequence[Scheme], context: Context) -> Iterator[Match]:
     """The mappings of every concept in use. Concepts that they need are added to the vocabulary."""
-    aligners = [_SchemeAligner(scheme, reader, vocabulary, titles) for scheme in schemes]
-    for aligner in aligners:
-        yield from aligner.by_name()
+    identities = Identities(schemes, context.vocabulary.rules)
+    aligners = [_SchemeAligner(scheme, context, identities) for scheme in schemes]
     genre_films = [aligner.genre_films() for aligner in aligners]
     for aligner, own in zip(aligners, genre_films, strict=True):
         others: dict[str, set[str]] = defaultdict(set)
         for genre, films in (pair for each in genre_films if each is not own for pair in each.items()):
             others[genre] |= films
-        yield from aligner.by_place(others)
+        yield from aligner.matches(others)
 
 
 class _SchemeAligner:
-    """The alignment of one scheme. `titles` has each film's title."""
+    """The alignment of one scheme."""
 
-    def __init__(
-        self, scheme: Scheme, reader: NameReader, vocabulary: Vocabulary, titles: Mapping[str, str]
-    ) -> None:
-        self._scheme, self._reader, self._vocabulary, self._titles = scheme, reader, vocabulary, titles
-        self._rules, self._label = vocabulary.rules, scheme.taxonomy.label
-        self._readings = {iri: reading for iri in scheme.used if (reading := self._read(iri))}
-        # A thesaurus that the rules know little of becomes a facet, with the hierarchy that it came with.
-        self._is_foreign = len(scheme.films.keys() - self._readings.keys()) > len(scheme.films) / 2
-
-    def by_name(self) -> Iterator[Match]:
-        """The mappings of the concepts whose identities or names are understood."""
-        confidence = self._rules.confidence
-        weights = {
-            EXACT: confidence["name"],
-            CLOSE: confidence["close name"],
-            NARROW: confidence["part of name"],
-            RELATED: confidence["either"],
-        }
-        for iri, reading in self._readings.items():
-            for concept in reading.concepts:
-                yield self._match(concept, iri, reading.relation, weights[reading.relation])
-            if reading.whole and self._vocabulary.is_unplaced(reading.concepts[0]):
-                self._follow_edge(reading.concepts[0], iri)
+    def __init__(self, scheme: Scheme, context: Context, identities: Identities) -> None:
+        self._scheme, self._context, self._identities = scheme, context, identities
+        self._reader, self._vocabulary = context.reader, context.vocabulary
+        self._rules = context.vocabulary.rules
+        self._readings = {iri: reading for iri in scheme.labels if (reading := self._read(iri))}
+        if context.thesauri is None:
+            self._is_thesaurus = len(scheme.films.keys() - self._readings.keys()) > len(scheme.films) / 2
+        else:
+            self._is_thesaurus = scheme.name in context.thesauri
+        self._own_facet = thesaurus_facet(scheme.name) if self._is_thesaurus else UNSORTED
+        self._distance: dict[str, int] = {}  # of each concept so far, below one that is understood
 
     def genre_films(self) -> dict[str, set[str]]:
         """The films that the understood names put at or below each genre."""
-        found: dict[str, set[str]] = defaultdict(set)
+        direct: dict[str, set[str]] = defaultdict(set)
         for iri, reading in self._readings.items():
             for concept in reading.concepts if reading.relation != RELATED else ():
-                for genre in self._vocabulary.lineage(concept) if home_facet(concept) == GENRE else ():
-                    found[genre] |= self._scheme.films.get(iri, set())
+                if home_facet(concept) == GENRE:
+                    direct[concept].update(self._scheme.films.get(iri, ()))
+        found: dict[str, set[str]] = defaultdict(set)
+        for concept, films in direct.items():
+            for genre in self._vocabulary.lineage(concept):
+                found[genre] |= films
         return found
 
-    def by_place(self, genre_films: Mapping[str, set[str]]) -> Iterator[Match]:
-        """The mappings of the other concepts, given the genres' films in the other schemes."""
+    def matches(self, genre_films: Mapping[str, set[str]]) -> Iterator[Match]:
+        """The mappings of the scheme's concepts, given the genres' films in the other schemes."""
         scheme, concepts = self._scheme, self._vocabulary.concepts
-        comparable = genre_films.get(GENRE, set()) & set().union(*scheme.films.values())
+        comparable = genre_films.get(GENRE, set()) & set(scheme.attributes["item"].unique().tolist())
         genres = {
             id_: genre_films[id_] & comparable for id_ in sorted(genre_films) if not concepts[id_].heading
         }
-        placed, climb = dict(self._readings), dict.fromkeys(self._readings, 0)
-        for iri in scheme.used:
-            if iri in placed:
-                continue
+        kept_above: dict[str, set[str]] = {}
+        for iri in scheme.labels:
             parents = scheme.taxonomy.parents.get(iri, ())
-            near = [parent for parent in parents if climb[parent] < _MAX_CLIMB]
-            holds = next(filter(None, (placed[parent].holds for parent in parents)), "")
-            overlap = Overlap(scheme.films.get(iri, set()) & comparable, genres, self._rules.overlap)
-            matches = self._place(iri, [placed[parent] for parent in near], holds, overlap)
+            overlap = Overlap(scheme.films.get(iri, set()), comparable, genres, self._rules.overlap)
+            if matches := self._context.known.get((scheme.name, iri), []):
+                self._note_placed(iri, matches, parents)
+            elif (reading := self._readings.get(iri)) and not self._is_homonym(reading, overlap):
+                matches = self._by_name(iri, reading)
+            else:
+                matches = self._by_place(iri, parents, overlap)
+                self._note_placed(iri, matches, parents)
+            # A concept that keeps its source's name has all the films below it there, understood or not.
+            own = {match.concept for match in matches if home_facet(match.concept) == self._own_facet}
+            above = set().union(*(kept_above[parent] for parent in parents))
+            kept_above[iri] = set(self._vocabulary.lowest(own | above))
             yield from matches
-            relation = matches[0].relation if matches else NARROW
-            placed[iri] = Reading(tuple(match.concept for match in matches), relation, holds)
-            is_thesaurus = self._is_foreign or holds == GENRE  # whose edges do not drift as categories do
-            climb[iri] = 0 if is_thesaurus else 1 + min(map(climb.__getitem__, parents), default=_MAX_CLIMB)
+            if iri in scheme.films and (scheme.name, iri) not in self._context.known:
+                for id_ in sorted(kept_above[iri] - own):
+                    yield self._match(id_, iri, NARROW, self._rules.confidence["edge"])
 
     def _read(self, iri: str) -> Reading | None:
-        namespace, local_name = split_iri(iri)
-        identity = self._rules.identities.get(namespace, {}).get(local_name)
-        reading = self._reader.read(identity or self._label(iri))
+        identities = self._identities
+        reading = self._reader.read(identities.listed_name(iri) or self._scheme.labels[iri])
+        if reading and reading.whole:
+            return reading
+        stated = (self._reader.read(identities.name(other)) for other in identities.equivalents(iri))
         # Each of the catalogue's genres needs a concept of its own, so that its name finds its films.
-        return None if self._scheme.name == CATALOGUE and reading and not reading.whole else reading
+        own = None if self._scheme.name == CATALOGUE else reading
+        return next((each for each in stated if each and (each.whole or not own)), own)
+
+    def _is_homonym(self, reading: Reading, overlap: Overlap) -> bool:
+        """Whether a thesaurus uses a genre's name for something else, as "Western" among regions."""
+        is_foreign = self._is_thesaurus and self._scheme.name != CATALOGUE
+        if not (is_foreign and reading.whole and home_facet(reading.concepts[0]) == GENRE):
+            return False
+        return overlap.refutes(reading.concepts[0])
 
     def _match(self, concept: str, iri: str, relation: str, confidence: float) -> Match:
-        return Match(concept, self._scheme.name, iri, self._label(iri), relation, confidence)
+        return Match(concept, self._scheme.name, iri, self._scheme.labels[iri], relation, confidence)
+
+    def _read_matches(self, iri: str, concepts: Iterable[str], relation: str) -> list[Match]:
+        confidence = self._rules.confidence[_FOUND_BY[relation]]  # type: ignore[index]
+        return [self._match(concept, iri, relation, confidence) for concept in concepts]
+
+    def _by_name(self, iri: str, reading: Reading) -> list[Match]:
+        """The mappings of a concept whose identity or name is understood."""
+        self._distance[iri] = 0
+        if reading.whole:
+            self._vocabulary.note_origin(iri, reading.concepts[0])
+            if self._vocabulary.is_unplaced(reading.concepts[0]):
+                self._follow_edge(reading.concepts[0], iri)
+        return self._read_matches(iri, reading.concepts, reading.relation)
 
     def _follow_edge(self, id_: str, iri: str) -> None:
         """Put a concept that the rules do not list, such as a town, under its parent in the source."""
@@ -163,56 +165,83 @@ class _SchemeAligner:
                     self._vocabulary.concepts[id_] = self._vocabulary.concepts[id_]._replace(parents=(above,))
                 return
 
-    def _place(self, iri: str, parents: Sequence[Reading], holds: str, overlap: Overlap) -> list[Match]:
+    def _holds(self, parents: Sequence[str]) -> str:
+        """The facet that the containers above a concept suggest for it."""
+        return next(filter(None, (self._readings[parent].holds for parent in parents)), "")
+
+    def _note_placed(self, iri: str, matches: Sequence[Match], parents: Sequence[str]) -> None:
+        """Keep what a concept was taken to mean, for its children."""
+        is_understood = iri in self._readings and (self._scheme.name, iri) in self._context.known
+        holds = self._readings[iri].holds if is_understood else self._holds(parents)
+        relation = matches[0].relation if matches else NARROW
+        self._readings[iri] = Reading(tuple(match.concept for match in matches), relation, holds)
+        # The edges of a thesaurus, and those among genres, do not drift as categories do.
+        is_sure = is_understood or self._is_thesaurus or holds == GENRE
+        self._distance[iri] = (
+            0 if is_sure else 1 + min(map(self._distance.__getitem__, parents), default=_MAX_CLIMB)
+        )
+
+    def _by_place(self, iri: str, parents: Sequence[str], overlap: Overlap) -> list[Match]:
         """The mappings of a concept whose name says nothing. An equivalent, if there is one, is first."""
+        vocabulary, name = self._vocabulary, self._scheme.labels[iri]
+        if stated := next(filter(None, map(vocabulary.origins.get, self._identities.equivalents(iri))), None):
+            return self._read_matches(iri, [stated], EXACT)
+        if self._scheme.name == CATALOGUE:
+            return self._catalogue_genre(iri, overlap)
         if same := overlap.same():
             return [self._match(same[0], iri, CLOSE, same[1])]
-        vocabulary = self._vocabulary
-        above = (id_ for each in parents if each.relation != RELATED for id_ in each.concepts)
+        near = [self._readings[parent] for parent in parents if self._distance[parent] < _MAX_CLIMB]
         broader = {
             id_: self._rules.confidence["edge"]
-            for id_ in above
+            for each in near
+            for id_ in (each.concepts if each.relation != RELATED else ())
             if vocabulary.facets[home_facet(id_)].inherited
             and not any(map(overlap.contradicts, vocabulary.lineage(id_)))
         }
-        own = None
-        if not self._rules.opaque.fullmatch(self._label(iri)):
-            kinds = [each.concepts[0] for each in parents if each.whole and each.concepts[0] in broader]
-            own = self._add(iri, list(dict.fromkeys(kinds)), holds)
+        own = []
+        if not self._rules.opaque.fullmatch(name):
+            kinds = dict.fromkeys(each.concepts[0] for each in near if each.whole)
+            if added := self._add(iri, [id_ for id_ in kinds if id_ in broader], self._holds(parents)):
+                vocabulary.note_origin(iri, added)
+                own = self._read_matches(iri, [added], EXACT)
+                broader = {id_: broader[id_] for id_ in broader if id_ not in vocabulary.lineage(added)}
         elif within := overlap.within():
             broader[within[0]] = within[1]
-        implied = vocabulary.lineage(own) if own else ()
-        matches = [
-            self._match(id_, iri, NARROW, weight) for id_, weight in broader.items() if id_ not in implied
-        ]
-        return [self._match(own, iri, EXACT, self._rules.confidence["name"]), *matches] if own else matches
+        return own + [self._match(id_, iri, NARROW, confidence) for id_, confidence in broader.items()]
+
+    def _catalogue_genre(self, iri: str, overlap: Overlap) -> list[Match]:
+        """The mappings of a genre of the catalogue's that the rules do not list."""
+        vocabulary, name = self._vocabulary, self._scheme.labels[iri]
+        reading = self._reader.read(name)
+        if not (reading and reading.concepts) and (same := overlap.same()):
+            return [self._match(same[0], iri, CLOSE, same[1])]
+        parts = reading.concepts if reading else self._reader.head(name)
+        parents, either = [id_ for id_ in parts if home_facet(id_) == GENRE], []
+        if reading and reading.relation == RELATED:  # a film of "War & Westerns" need not be both
+            shared = set.intersection(*(set(vocabulary.lineage(id_)) for id_ in parents))
+            parents, either = vocabulary.lowest(shared), parents
+        own = vocabulary.add(GENRE, name, tuple(parents) or (GENRE,))
+        vocabulary.note_origin(iri, own)
+        return self._read_matches(iri, [own], EXACT) + self._read_matches(iri, either, RELATED)
 
     def _add(self, iri: str, kinds: Sequence[str], holds: str) -> str | None:
         """Add a concept for an unknown name, in the facet that its parents, which are `kinds`, suggest."""
-        scheme, vocabulary, name = self._scheme, self._vocabulary, self._label(iri)
-        if scheme.name == CATALOGUE:
-            parts = reading.concepts if (reading := self._reader.read(name)) else self._reader.head(name)
-            return vocabulary.add(
-                GENRE, name, tuple(id_ for id_ in parts if home_facet(id_) == GENRE) or (GENRE,)
-            )
+        scheme, vocabulary, name = self._scheme, self._vocabulary, self._scheme.labels[iri]
         bare = name.removesuffix(" films").removesuffix(" film")
-        if holds != GENRE and not self._is_foreign:
-            if names_a_series(bare, [self._titles[film] for film in scheme.films.get(iri, ())]):
+        may_be_genre = True
+        if holds != GENRE and not self._is_thesaurus:
+            if names_a_series(bare, [self._context.titles[film] for film in scheme.films.get(iri, ())]):
                 return vocabulary.add("series", bare)
             # In sentence case, "Underwater action films" may be a genre, and "Star Wars films" not.
-            if not holds and not (bare != name and bare[1:] == bare[1:].lower()):
-                return vocabulary.add(UNSORTED, bare) if iri in scheme.films else None
+            may_be_genre = bool(holds) or (bare != name and bare[1:] == bare[1:].lower())
         kinds = self._reader.head(bare) or kinds
-        for facet in GENRE, "subject", holds:
+        for facet in (GENRE, "subject", holds) if may_be_genre else ():
             parents = tuple(id_ for id_ in kinds if home_facet(id_) == facet)
-            if parents or facet == holds != "":
+            if parents or (holds and facet == holds):
                 return vocabulary.add(facet, bare, parents)
-        if not self._is_foreign:
+        if not self._is_thesaurus:
             return vocabulary.add(UNSORTED, bare) if iri in scheme.films else None
         if scheme.taxonomy.roots == (iri,) and iri not in scheme.films:
             return None  # the facet's root stands for it
-        facet = slug(scheme.name)
-        vocabulary.add_facet(
-            facet, Facet(label=scheme.name.capitalize(), inherited=True, telling=True, min_films=1)
-        )
-        return vocabulary.add(facet, name, tuple(id_ for id_ in kinds if home_facet(id_) == facet))
+        parents = tuple(id_ for id_ in kinds if home_facet(id_) == self._own_facet)
+        return vocabulary.add_term(self._own_facet, scheme, iri, parents)

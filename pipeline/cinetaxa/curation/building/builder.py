@@ -1,20 +1,19 @@
 """Building `curated` from a dataset and its film graphs, and extending it to new films."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from cinetaxa.curation.building.alignment import Match, Scheme, align
+from cinetaxa.curation.building.alignment import Context, Match, align, thesaurus_facet
 from cinetaxa.curation.building.folding import fold, without_strays
 from cinetaxa.curation.building.names import NameReader
 from cinetaxa.curation.building.rules import load_rules
-from cinetaxa.curation.building.statements import (
-    stated_by_abstracts,
-    stated_by_attributes,
-    stated_by_facts,
-    stated_by_years,
-)
+from cinetaxa.curation.building.schemes import Scheme, catalogue_scheme
+from cinetaxa.curation.building.stable_ids import former_ids, kept_origins, with_former_ids, with_ids_replaced
+from cinetaxa.curation.building.statements import Statements
 from cinetaxa.curation.building.vocabulary import Vocabulary
 from cinetaxa.curation.building.voting import Habits, vote
 from cinetaxa.curation.concepts import (
@@ -22,19 +21,16 @@ from cinetaxa.curation.concepts import (
     CLOSE,
     DEFAULT_BASE,
     EXACT,
-    Concept,
     Concepts,
     State,
     check_base,
-    facets_of,
-    lineages,
 )
 from cinetaxa.curation.curated import Curated
-from cinetaxa.curation.evidence import as_evidence, relation_matrix, stated_matrix, with_rows
+from cinetaxa.curation.evidence import as_evidence, count_films, over_concepts, with_rows
+from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.datasets import Dataset
 from cinetaxa.linking import FilmGraph
 from cinetaxa.rdf import urn
-from cinetaxa.taxonomy import Taxonomy
 
 _TAGS = "tags"
 
@@ -54,28 +50,27 @@ def curate(
         base: What every concept's IRI starts with.
         previous: The last curation. A concept that its source has relabelled since keeps its IRI.
     """
-    base = check_base(base)
+    base, items = check_base(base), dataset.items
     vocabulary = Vocabulary(load_rules())
-    reader = NameReader(vocabulary)
-    matches, statements = _read_films(dataset.items, dataset.edition, graphs, reader, vocabulary)
-    matches = pd.concat([matches, _match_table(_tag_matches(dataset, reader))], ignore_index=True)
-    concepts = _with_source_labels(vocabulary.concepts, matches)
-    evidence, habits = _judge(statements, vocabulary)
+    context = Context(NameReader(vocabulary), vocabulary, _titles(items))
+    matches, statements = _read_films(items, dataset, graphs, context)
+    matches += _tag_matches(dataset, context)
+    _add_source_labels(vocabulary, matches)
+    judged, habits = _judge(statements, vocabulary)
 
-    films = _film_counts(as_evidence(evidence, dataset.items["item"], concepts), concepts)
-    pinned = set(matches["concept"][matches["source"] == CATALOGUE])
-    concepts = fold(concepts, films, vocabulary.facets, pinned, len(dataset.items))
-    concepts = without_strays(concepts, films, vocabulary.listed)
-    if previous:
-        former = _former_ids(previous, concepts, matches, vocabulary)
-        concepts = _renamed(concepts, former, previous.hierarchy)
-        evidence, matches = (table.replace({"concept": former}) for table in (evidence, matches))
+    pinned = {match.concept for match in matches if match.source == CATALOGUE}
+    concepts = without_strays(judged, vocabulary, pinned)
+    films = count_films(over_concepts(judged, concepts), concepts.lineages)
+    kept = fold(concepts, films, vocabulary, pinned, len(items))
+    former = former_ids(previous, kept, vocabulary) if previous else {}
+    hierarchy = Hierarchy(with_former_ids(kept, former, previous.hierarchy) if previous else kept)
     return Curated(
         base=base,
-        hierarchy=concepts,
+        hierarchy=hierarchy,
         catalogue=_catalogue(dataset, graphs),
-        evidence=as_evidence(evidence, dataset.items["item"], concepts),
-        matches=matches[matches["concept"].isin(concepts)].reset_index(drop=True),
+        evidence=as_evidence(with_ids_replaced(judged, former), items["item"], hierarchy),
+        matches=_about(with_ids_replaced(_match_table(matches), former), hierarchy),
+        origins=kept_origins(vocabulary.origins, hierarchy, former),
         habits=habits,
         telling_facets=tuple(name for name, facet in vocabulary.facets.items() if facet.telling),
         licences=tuple(sorted({graph.taxonomy.licence for graph in graphs.values()} - {""})),
@@ -87,98 +82,101 @@ def extend(curated: Curated, dataset: Dataset, graphs: Mapping[str, FilmGraph]) 
 
     A concept that only these films have is added folded, so its name finds them until the next `curate`.
     """
-    catalogue = _catalogue(dataset, graphs)
-    changed = dataset.items[~catalogue["fingerprint"].isin(curated.catalogue["fingerprint"]).to_numpy()]
-    evidence, concepts, matches = curated.evidence, dict(curated.hierarchy), curated.matches
-    judged = evidence[:0]
-    if len(changed):
-        vocabulary = Vocabulary(load_rules())
-        vocabulary.adopt(concepts)
-        theirs = {name: _of_films(graph, changed["item"]) for name, graph in graphs.items()}
-        matches, statements = _read_films(
-            changed, dataset.edition, theirs, NameReader(vocabulary), vocabulary, known=matches
-        )
-        judged, _ = _judge(statements, vocabulary, curated.habits)
-        above = lineages(vocabulary.concepts)
-        for id_ in sorted(frozenset().union(*map(above.__getitem__, judged["concept"].unique()))):
-            concepts.setdefault(id_, vocabulary.concepts[id_]._replace(state=State.FOLDED))
-        evidence = evidence[~evidence["item"].isin(changed["item"])]
+    catalogue, items = _catalogue(dataset, graphs), dataset.items
+    changed = items[~catalogue["fingerprint"].isin(curated.catalogue["fingerprint"]).to_numpy()]
+    if changed.empty:
+        evidence = with_rows(curated.evidence, curated.evidence[:0], items["item"], curated.hierarchy)
+        return replace(curated, catalogue=catalogue, evidence=evidence)
+
+    vocabulary = Vocabulary(load_rules())
+    vocabulary.adopt(curated.hierarchy, curated.origins)
+    known = defaultdict(list)
+    for match in map(
+        Match._make, zip(*(curated.matches[name].tolist() for name in Match._fields), strict=True)
+    ):
+        known[match.source, match.iri].append(match)
+    thesauri = [name for name in graphs if thesaurus_facet(name) in curated.hierarchy]
+    context = Context(NameReader(vocabulary), vocabulary, _titles(changed), known, thesauri)
+    matches, statements = _read_films(changed, dataset, graphs, context)
+    judged, _ = _judge(statements, vocabulary, curated.habits)
+
+    needed = {each for id_ in judged["concept"].unique() for each in vocabulary.lineage(id_)}
+    added = sorted(needed - curated.hierarchy.keys())
+    hierarchy = Hierarchy(
+        curated.hierarchy | {id_: vocabulary.concepts[id_]._replace(state=State.FOLDED) for id_ in added}
+    )
+    new_matches = _match_table(match for match in matches if (match.source, match.iri) not in known)
+    unchanged = curated.evidence[~curated.evidence["item"].isin(changed["item"])]
     return replace(
         curated,
-        hierarchy=concepts,
+        hierarchy=hierarchy,
         catalogue=catalogue,
-        evidence=with_rows(evidence, judged, dataset.items["item"], concepts),
-        matches=matches[matches["concept"].isin(concepts)].reset_index(drop=True),
+        evidence=with_rows(unchanged, judged, items["item"], hierarchy),
+        matches=pd.concat([curated.matches, _about(new_matches, hierarchy)], ignore_index=True),
+        origins=kept_origins(vocabulary.origins, hierarchy, {}),
     )
 
 
 def _read_films(
-    items: pd.DataFrame,
-    edition: str,
-    graphs: Mapping[str, FilmGraph],
-    reader: NameReader,
-    vocabulary: Vocabulary,
-    known: pd.DataFrame | None = None,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The mappings, and the statements about these films. Mappings that are `known` stay as they are."""
+    items: pd.DataFrame, dataset: Dataset, graphs: Mapping[str, FilmGraph], context: Context
+) -> tuple[list[Match], pd.DataFrame]:
+    """The mappings that some of a dataset's films need, and the statements about them."""
     graphs = dict(sorted(graphs.items()))
-    schemes = [_catalogue_scheme(items, edition)]
-    schemes += [Scheme(name, graph.taxonomy, graph.attributes) for name, graph in graphs.items()]
-    titles = dict(zip(items["item"].tolist(), items["title"].tolist(), strict=True))
-    matches = _match_table(align(schemes, reader, vocabulary, titles))
-    if known is not None:
-        is_new = ~(matches["source"] + matches["iri"]).isin(known["source"] + known["iri"])
-        matches = pd.concat([known, matches[is_new]], ignore_index=True)
-    statements = [stated_by_attributes(scheme.name, scheme.attributes, matches) for scheme in schemes]
-    statements.append(stated_by_years(items, reader))
+    statements = Statements(items, context.reader, context.vocabulary)
+    schemes = [catalogue_scheme(items, dataset.edition)]
     for name, graph in graphs.items():
-        statements += [
-            stated_by_abstracts(name, graph.abstracts, reader),
-            *stated_by_facts(name, graph, items, vocabulary),
-        ]
-    return matches, pd.concat(statements, ignore_index=True)
+        schemes.append(Scheme(name, graph.taxonomy, statements.of_these_films(graph.attributes)))
+    matches = list(align(schemes, context))
+    for scheme in schemes:
+        statements.add_attributes(scheme, matches)
+    statements.add_years()
+    for name, graph in graphs.items():
+        statements.add_abstracts(name, graph.abstracts)
+        statements.add_facts(name, graph, dataset.items)
+    return matches, statements.table()
 
 
 def _judge(
     statements: pd.DataFrame, vocabulary: Vocabulary, habits: Habits | None = None
 ) -> tuple[pd.DataFrame, Habits]:
     """The statements with `confidence` and `accepted`, and the witnesses' habits in the voted facets."""
-    facet_of = facets_of(vocabulary.concepts)
-    facets = statements["concept"].map(facet_of)
-    voted = [name for name, facet in vocabulary.facets.items() if facet.voted]
-    unvoted = statements[~facets.isin(voted)]
-    judged = [unvoted.assign(confidence=unvoted["weight"], accepted=True)]
-    measured: dict[str, dict[str, float]] = {}
-    for facet in voted:
-        concepts = {id_: each for id_, each in vocabulary.concepts.items() if facet_of[id_] == facet}
-        table, own = vote(statements[facets == facet], concepts, vocabulary.rules.catalogue_weight, habits)
+    concepts, judged = Hierarchy(vocabulary.concepts), []
+    measured: dict[str, dict[str, float]] = defaultdict(dict)
+    for facet in (name for name, facet in vocabulary.facets.items() if facet.voted):
+        own = Hierarchy((id_, concepts[id_]) for id_ in concepts.at_or_below(facet))
+        is_own = statements["concept"].isin(own)
+        table, found = vote(statements[is_own], own, vocabulary.rules.catalogue_weight, habits)
         judged.append(table)
-        for witness, shares in own.items():
-            measured.setdefault(witness, {}).update(shares)
-    return pd.concat(judged, ignore_index=True), measured
+        statements = statements[~is_own]
+        for witness, shares in found.items():
+            measured[witness] |= shares
+    judged.append(statements.assign(confidence=statements["weight"], accepted=True))
+    return pd.concat(judged, ignore_index=True), dict(measured)
 
 
-def _catalogue_scheme(items: pd.DataFrame, edition: str) -> Scheme:
-    """The catalogue's genres as a flat source, under the IRIs that exports give them."""
-    pairs = items[["item"]].assign(genre=items["genres"].str.split("|")).explode("genre")
-    genres = (
-        genre for genre in pairs["genre"].dropna().unique() if not load_rules().no_genre.fullmatch(genre)
-    )
-    iris = {genre: urn(edition, "genre", genre) for genre in sorted(genres)}
-    pairs = pairs[pairs["genre"].isin(iris)]
-    labels = {iri: genre for genre, iri in iris.items()}
-    attributes = pd.DataFrame({"item": pairs["item"], "concept": pairs["genre"].map(iris)}, dtype="str")
-    return Scheme(
-        CATALOGUE, Taxonomy(CATALOGUE, tuple(labels), dict.fromkeys(labels, ()), labels), attributes
-    )
+def _tag_matches(dataset: Dataset, context: Context) -> Iterator[Match]:
+    """The tags that name listed concepts. They are close matches, since people tag loosely.
+
+    Mappings are published, so a spelling that the rules do not list needs two users.
+    """
+    taggings, vocabulary = dataset.taggings, context.vocabulary
+    tags = taggings["tag"].unique().tolist()
+    named = {tag: id_ for tag in tags if (id_ := context.reader.listed(tag))}
+    used = taggings[taggings["tag"].isin(named)]
+    users = used["user"].groupby(used["tag"].astype("str").map(str.lower)).nunique()
+    for tag, id_ in sorted({tag.lower(): id_ for tag, id_ in named.items()}.items()):
+        is_listed = tag in map(str.lower, vocabulary.concepts[id_].names)
+        # Names are compared without the word "film", but "film history" is not history.
+        if is_listed or (users[tag] > 1 and not tag.startswith(("film", "movie", "cinema"))):
+            iri = urn(dataset.edition, "tag", tag)
+            yield Match(id_, _TAGS, iri, tag, CLOSE, vocabulary.rules.confidence["close name"])
 
 
-def _tag_matches(dataset: Dataset, reader: NameReader) -> Iterable[Match]:
-    """The tags that are names of listed concepts. They are close matches, since people tag loosely."""
-    confidence = load_rules().confidence["close name"]
-    for tag in sorted({tag.lower() for tag in dataset.taggings["tag"].unique().tolist()}):
-        if concept := reader.listed(tag):
-            yield Match(concept, _TAGS, urn(dataset.edition, "tag", tag), tag, CLOSE, confidence)
+def _add_source_labels(vocabulary: Vocabulary, matches: Iterable[Match]) -> None:
+    """Give the concepts the labels of their equivalents in the sources as synonyms."""
+    for match in matches:
+        if match.relation in (EXACT, CLOSE) and not vocabulary.rules.opaque.fullmatch(match.name):
+            vocabulary.concepts[match.concept] = vocabulary.concepts[match.concept].also_called([match.name])
 
 
 def _match_table(matches: Iterable[Match]) -> pd.DataFrame:
@@ -186,20 +184,14 @@ def _match_table(matches: Iterable[Match]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(Match._fields, "str") | {"confidence": "float64"})
 
 
-def _with_source_labels(concepts: Concepts, matches: pd.DataFrame) -> dict[str, Concept]:
-    """The concepts, with the labels of their equivalents in the sources as synonyms."""
-    named = dict(concepts)
-    same = matches[matches["relation"].isin([EXACT, CLOSE])]
-    for id_, name in zip(same["concept"].tolist(), same["name"].tolist(), strict=True):
-        if not load_rules().opaque.fullmatch(name):
-            named[id_] = named[id_].also_called([name])
-    return named
+def _about(table: pd.DataFrame, concepts: Concepts) -> pd.DataFrame:
+    """The rows whose `concept` is one of these."""
+    is_kept = np.array([id_ in concepts for id_ in table["concept"].tolist()], bool)
+    return table[is_kept].reset_index(drop=True)
 
 
-def _film_counts(evidence: pd.DataFrame, concepts: Concepts) -> dict[str, int]:
-    ids = list(concepts)
-    members = stated_matrix(evidence) @ relation_matrix(lineages(concepts), ids, ids)
-    return dict(zip(ids, members.sum(axis=0).tolist(), strict=True))
+def _titles(items: pd.DataFrame) -> dict[str, str]:
+    return dict(zip(items["item"].tolist(), items["title"].tolist(), strict=True))
 
 
 def _catalogue(dataset: Dataset, graphs: Mapping[str, FilmGraph]) -> pd.DataFrame:
@@ -207,39 +199,10 @@ def _catalogue(dataset: Dataset, graphs: Mapping[str, FilmGraph]) -> pd.DataFram
     items = dataset.items.reset_index(drop=True)
     inputs = items[["item", "title", "year", "genres"]].copy()
     for name, graph in sorted(graphs.items()):
-        inputs[f"{name} link"] = items["item"].map(graph.links.set_index("item")["iri"]).fillna("")
+        inputs[f"{name} link"] = (
+            graph.links.set_index("item")["iri"].reindex(items["item"], fill_value="").array
+        )
         counts = graph.attributes["item"].value_counts()
         inputs[f"{name} attributes"] = counts.reindex(items["item"], fill_value=0).to_numpy()
-    return items[["item", "title", "year"]].assign(
-        fingerprint=pd.util.hash_pandas_object(inputs, index=False)
-    )
-
-
-def _of_films(graph: FilmGraph, items: pd.Series) -> FilmGraph:
-    tables = {name: getattr(graph, name) for name in ("attributes", "people", "abstracts", "facts")}
-    return replace(graph, **{name: table[table["item"].isin(items)] for name, table in tables.items()})
-
-
-def _former_ids(
-    previous: Curated, concepts: Concepts, matches: pd.DataFrame, vocabulary: Vocabulary
-) -> dict[str, str]:
-    """The earlier id of each concept whose id changed only because its source relabelled it."""
-    old, new = (table[table["relation"] == EXACT] for table in (previous.matches, matches))
-    both = new.merge(old, on=["source", "iri"], suffixes=("", "_was"))
-    both = both[
-        both["concept"].isin(concepts.keys() - vocabulary.listed - previous.hierarchy.keys())
-        & ~both["concept_was"].isin(concepts)
-    ]
-    both = both.drop_duplicates("concept").drop_duplicates("concept_was")
-    return dict(zip(both["concept"], both["concept_was"], strict=True))
-
-
-def _renamed(concepts: Concepts, former: Mapping[str, str], previous: Concepts) -> dict[str, Concept]:
-    """The concepts under their former ids, with their former names as synonyms."""
-    renamed = {}
-    for id_, concept in concepts.items():
-        if id_ in former:
-            concept = concept.also_called([previous[former[id_]].label, *previous[former[id_]].synonyms])
-        parents = tuple(former.get(parent, parent) for parent in concept.parents)
-        renamed[former.get(id_, id_)] = concept._replace(parents=parents)
-    return renamed
+    fingerprints = pd.util.hash_pandas_object(inputs, index=False, categorize=False)
+    return items[["item", "title", "year"]].assign(fingerprint=fingerprints)

@@ -1,60 +1,87 @@
 """Choosing the concepts to show, so that each facet has a size that people can read."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
-from cinetaxa.curation.building.rules import Facet
-from cinetaxa.curation.concepts import GENRE, Concept, Concepts, State, facets_of, lineages, top_down
+import pandas as pd
+
+from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.concepts import GENRE, Concept, Concepts, State, home_facet
+from cinetaxa.curation.evidence import stated_matrix
+from cinetaxa.curation.hierarchy import Hierarchy
+from cinetaxa.curation.labels import distinct_labels, qualified
+from cinetaxa.curation.lookup import search_key
+from cinetaxa.taxonomy import distances
 
 _FILMS_PER_REQUIRED = 150
 """A small catalogue needs fewer films for a concept: one for each so many, and at least two."""
+_MAX_TOP_GENRES = 25
+
+
+def without_strays(evidence: pd.DataFrame, vocabulary: Vocabulary, pinned: Collection[str]) -> Hierarchy:
+    """The concepts that the evidence names, with their ancestors, less those that say nothing.
+
+    Most people are such strays: they have one film, and only headings above.
+    """
+    concepts, facets = vocabulary.concepts, vocabulary.facets
+    films = stated_matrix(evidence).sum(axis=0).tolist()
+    wanted = [
+        id_
+        for id_, count in zip(evidence["concept"].cat.categories.tolist(), films, strict=True)
+        if count > 1
+        or id_ in pinned
+        or (count and (id_ in vocabulary.listed or facets[home_facet(id_)].min_films == 1))
+        or (count and not all(concepts[parent].heading for parent in concepts[id_].parents))
+    ]
+    kept = distances(Hierarchy(concepts).parents, wanted)
+    return Hierarchy((id_, concept) for id_, concept in concepts.items() if id_ in kept)
 
 
 def fold(
-    concepts: Concepts,
-    films: Mapping[str, int],
-    facets: Mapping[str, Facet],
-    pinned: Collection[str],
-    size: int,
+    concepts: Hierarchy, films: Mapping[str, int], vocabulary: Vocabulary, pinned: Collection[str], size: int
 ) -> dict[str, Concept]:
     """The concepts that have films, each shown or folded, with no shown label twice.
 
     Args:
-        concepts: All that the vocabulary holds.
+        concepts: Those that statements were made about, and their ancestors.
         films: The number of films at or below each.
-        facets: The facets' limits.
-        pinned: Concepts that are shown however rare, as are the top genres.
+        vocabulary: For the facets' limits.
+        pinned: The catalogue's genres, which are shown however rare, as are the top genres.
         size: The number of films in the catalogue.
     """
-    facet_of, above = facets_of(concepts), lineages(concepts)
+    shown = _choose(concepts, films, vocabulary, pinned, size)
+    kept = {
+        id_: concept._replace(state=State.SHOWN if id_ in shown else State.FOLDED)
+        for id_, concept in concepts.items()
+        if films[id_]
+    }
+    kept |= _with_short_top(kept, films, vocabulary)
+    kept |= _without_genres_names(kept, pinned)
+    return kept | distinct_labels(kept, (id_ for id_ in kept if kept[id_].state == State.SHOWN))
+
+
+def _choose(
+    concepts: Hierarchy, films: Mapping[str, int], vocabulary: Vocabulary, pinned: Collection[str], size: int
+) -> set[str]:
     candidates = defaultdict(list)
     shown: set[str] = set()
+    enough = max(2, size // _FILMS_PER_REQUIRED)
     for id_, concept in concepts.items():
-        if films.get(id_) and not concept.heading:
-            least = min(facets[facet_of[id_]].min_films, max(2, size // _FILMS_PER_REQUIRED))
+        if films[id_] and not concept.heading:
+            least = min(vocabulary.facets[home_facet(id_)].min_films, enough)
             if id_ in pinned or concept.parents == (GENRE,):
-                shown |= above[id_]
+                shown |= concepts.lineages[id_]
             elif films[id_] >= least and concept.state == State.SHOWN:
-                candidates[facet_of[id_]].append(id_)
+                candidates[home_facet(id_)].append(id_)
+    taken = Counter(map(home_facet, shown))
     for facet, own in candidates.items():
-        room = facets[facet].max_concepts - sum(facet_of[id_] == facet for id_ in shown)
+        room = vocabulary.facets[facet].max_concepts - taken[facet]
         for id_ in sorted(own, key=lambda id_: (-_prominence(id_, concepts, films), id_)):
-            if len(needed := above[id_] - shown) <= room:
+            if len(needed := concepts.lineages[id_] - shown) <= room:
                 room -= len(needed)
                 shown |= needed
-
-    kept, labels = {}, set()
-    for id_, concept in concepts.items():
-        if id_ in shown:
-            if concept.label.casefold() in labels:
-                label = f"{concept.label} ({concepts[facet_of[id_]].label.lower()})"
-                concept = concept._replace(label=label).also_called([concept.label])
-            labels.add(concept.label.casefold())
-            kept[id_] = concept._replace(state=State.SHOWN)
-        elif films.get(id_):
-            kept[id_] = concept._replace(state=State.FOLDED)
-    return kept
+    return shown
 
 
 def _prominence(id_: str, concepts: Concepts, films: Mapping[str, int]) -> float:
@@ -62,16 +89,32 @@ def _prominence(id_: str, concepts: Concepts, films: Mapping[str, int]) -> float
     return films[id_] / math.cbrt(max(films[parent] for parent in concepts[id_].parents))
 
 
-def without_strays(
-    concepts: Concepts, films: Mapping[str, int], pinned: Collection[str]
+def _with_short_top(
+    concepts: Concepts, films: Mapping[str, int], vocabulary: Vocabulary
 ) -> dict[str, Concept]:
-    """The concepts less the folded ones that say nothing: those of one film, with only headings above."""
-    kept: dict[str, Concept] = {}
-    needed = set(pinned)
-    for id_ in reversed(top_down(concepts)):
-        concept = concepts[id_]
-        has_meaning = films.get(id_, 0) > 1 or not all(concepts[each].heading for each in concept.parents)
-        if concept.state == State.SHOWN or has_meaning or id_ in needed:
-            kept[id_] = concept
-            needed.update(concept.parents)
-    return {id_: concept for id_, concept in concepts.items() if id_ in kept}
+    """The changes that put the rarest of the catalogue's own top genres under "Other genres", if need be."""
+    tops = {id_ for id_, each in concepts.items() if each.parents == (GENRE,) and each.state == State.SHOWN}
+    if len(tops) <= _MAX_TOP_GENRES:
+        return {}
+    others = vocabulary.others(GENRE)
+    own = sorted(tops - vocabulary.listed, key=lambda id_: (-films[id_], id_))
+    room = max(0, _MAX_TOP_GENRES - len(tops & vocabulary.listed | {others}))
+    moved = {id_: concepts[id_]._replace(parents=(others,)) for id_ in own[room:]}
+    return moved and {others: vocabulary.concepts[others], **moved}
+
+
+def _without_genres_names(concepts: Concepts, pinned: Collection[str]) -> dict[str, Concept]:
+    """New labels for the other facets' concepts that have a genre's name, since that means the genre.
+
+    A facet's root keeps its label, unless the catalogue has such a genre.
+    """
+    genres = [id_ for id_ in concepts if home_facet(id_) == GENRE and not concepts[id_].heading]
+    taken = {search_key(name) for id_ in genres for name in concepts[id_].names}
+    own = {search_key(name) for id_ in genres if id_ in pinned for name in concepts[id_].names}
+    return {
+        id_: concept.relabelled(qualified(concepts, id_, GENRE))
+        for id_, concept in concepts.items()
+        if concept.state == State.SHOWN
+        and (home_facet(id_) != GENRE or id_ == GENRE)
+        and search_key(concept.label) in (taken if concept.parents else own)
+    }

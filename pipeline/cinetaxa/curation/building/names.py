@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from cinetaxa.curation.building.rules import Pattern
 from cinetaxa.curation.building.vocabulary import Vocabulary
-from cinetaxa.curation.concepts import CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet, name_key, words
+from cinetaxa.curation.concepts import CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet
+from cinetaxa.curation.name_keys import name_key, words
 
 _MAX_NAME = 200
 """Longer names are not read: no category has one, and some patterns are slow on long text."""

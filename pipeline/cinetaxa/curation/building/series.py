@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import words
+from cinetaxa.curation.name_keys import words
 from cinetaxa.datasets import parse_title
 from cinetaxa.taxonomy import distances, inverted
 
 _CANDIDATES = 3
 """How many of a chain's earliest titles may give its name."""
 _LOOSE_END = re.compile(
-    r"(?:[\s:,&-]|\b(?:a|an|and|for|i|in|of|the|to|with|part|episode|vol\.)(?!\w))+$", re.IGNORECASE
+    r"(?:[\s:,&-]|\b(?:a|an|and|for|i|in|of|the|to|with|who|that|is|part|episode|vol\.)(?!\w))+$",
+    re.IGNORECASE,
 )
 
 
@@ -55,4 +56,9 @@ def _shared_start(title: str, titles: Sequence[str]) -> str:
     name = next((start for start in starts if words(start) and names_a_series(start, titles)), "")
     # One word is a name only if it is a film's whole title: "Rocky", but not "Meet".
     is_whole = len(words(name)) > 1 or name == title.partition(": ")[0]
-    return name.removesuffix("'s") if is_whole else ""
+    if not is_whole:
+        return ""
+    main, _, subtitle = name.partition(": ")
+    if subtitle and name != title and names_a_series(main, titles):  # not "Futurama: Bender's"
+        return main
+    return name if name == title else name.removesuffix("'s")

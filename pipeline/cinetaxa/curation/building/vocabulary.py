@@ -1,15 +1,22 @@
 """The concepts known so far: those of the outline files, and those added as names are read."""
 
 import re
+from collections.abc import Collection, Mapping
 
 from cinetaxa.curation.building.rules import Facet, Naming, Rules
-from cinetaxa.curation.concepts import Concept, Concepts, State, home_facet, name_key, slug, words
+from cinetaxa.curation.building.schemes import Scheme
+from cinetaxa.curation.concepts import Concept, Concepts, State, home_facet, lineage, other_names
+from cinetaxa.curation.name_keys import name_key, slug, words
 from cinetaxa.curation.stage_key import RULES_FOLDER
 from cinetaxa.errors import InputError
+from cinetaxa.rdf import name_of
+from cinetaxa.storage import digest
 from cinetaxa.text import one_line
 
 _CONTINUATION = re.compile(r"\n\s+(?=[=>] )")
 _MARK = re.compile(r" ([=>+<]) ")
+_ROLE = re.compile(r"[^{]+ \{name\}")
+"""A template such as "Directed by {name}", whose concept the bare name finds too."""
 
 
 class Vocabulary:
@@ -19,6 +26,8 @@ class Vocabulary:
         concepts: By id, the facets' roots first.
         listed: The ids that the rules list.
         hybrids: Each hybrid genre's parts: Comedy and Romance for Romantic comedy.
+        origins: The id of each unlisted concept, by the IRI or the fact in a source that it is named after.
+        terms: The ids of the concepts that stand for one term of a thesaurus each.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -26,6 +35,8 @@ class Vocabulary:
         self.facets: dict[str, Facet] = {}
         self.concepts: dict[str, Concept] = {}
         self.hybrids: dict[str, frozenset[str]] = {}
+        self.origins: dict[str, str] = {}
+        self.terms: dict[str, None] = {}
         self._ids: dict[tuple[str, str], str] = {}
         for name, facet in rules.facets.items():
             self.add_facet(name, facet)
@@ -33,7 +44,7 @@ class Vocabulary:
             for outline in facet.vocabulary:
                 self._read_outline(name, outline)
             if facet.others:
-                self.concepts[self._others(name)] = Concept(facet.others, (name,), heading=True)
+                self.concepts[self.others(name)] = Concept(facet.others, (name,), heading=True)
         self.listed = frozenset(self.concepts)
 
     def add_facet(self, name: str, facet: Facet) -> None:
@@ -41,9 +52,17 @@ class Vocabulary:
         self.facets.setdefault(name, facet)
         self.concepts.setdefault(name, Concept(facet.label, (), heading=True))
 
-    def adopt(self, concepts: Concepts) -> None:
-        """Take over the concepts of an earlier curation, so that names find them again."""
+    def adopt(self, concepts: Concepts, origins: Mapping[str, str]) -> None:
+        """Take over the concepts of an earlier curation, so that names and origins find them again."""
         self.concepts.update(concepts)
+        self.origins.update(origins)
+        for facet in sorted({*map(home_facet, concepts)} - self.facets.keys()):
+            self.facets[facet] = Facet(label=facet, inherited=True)
+
+    def note_origin(self, origin: str, id_: str) -> None:
+        """Note what in a source a concept is named after, unless the rules name it."""
+        if id_ not in self.listed:
+            self.origins.setdefault(origin, id_)
 
     def find(self, facet: str, name: str) -> str | None:
         """The concept that the rules list in a facet under this name."""
@@ -63,7 +82,7 @@ class Vocabulary:
         facet, name = naming.facet, naming.name.format(**groups)
         bare = self.rules.qualifier.sub("", name)
         for asked in (facet, *naming.or_facets):
-            if found := self.find(asked, name) or self._find_qualified(asked, bare):
+            if found := (name != bare and self.find(asked, name)) or self._find_qualified(asked, bare):
                 return found
         if not words(bare):
             return None
@@ -71,10 +90,8 @@ class Vocabulary:
         if not under and (pattern := self.facets[facet].parent) and (match := pattern.fullmatch(bare)):
             under = match[1]
         parents = (self.find(facet, under) or self.add(facet, under),) if under else ()
-        # "Steven Spielberg" finds "Directed by Steven Spielberg".
-        synonyms = (
-            (self.rules.qualifier.sub("", groups["name"]),) if naming.name.endswith(" by {name}") else ()
-        )
+        is_role = self.facets[facet].proper and _ROLE.fullmatch(naming.name)
+        synonyms = (self.rules.qualifier.sub("", groups["name"]),) if is_role else ()
         return self.add(facet, bare, parents, naming.labels, synonyms)
 
     def _find_qualified(self, facet: str, name: str) -> str | None:
@@ -84,12 +101,13 @@ class Vocabulary:
             return id_ if self.find(facet, above) in self.lineage(id_) else None
         return self.find(facet, name)
 
-    def lineage(self, id_: str) -> set[str]:
+    def lineage(self, id_: str) -> list[str]:
         """A concept and its ancestors."""
-        found = [id_]
-        for each in found:
-            found += (parent for parent in self.concepts[each].parents if parent not in found)
-        return set(found)
+        return lineage(self.concepts, id_)
+
+    def lowest(self, ids: Collection[str]) -> list[str]:
+        """Those of some concepts that have none of the others below them, sorted."""
+        return sorted(set(ids).difference(*(self.lineage(id_)[1:] for id_ in ids)))
 
     def add(
         self,
@@ -102,16 +120,32 @@ class Vocabulary:
         """The id of a concept that the rules do not list. Without parents, it goes to the facet's others."""
         id_ = f"{facet}/{self._key(facet, name).replace(' ', '-') or slug(name)}"
         if id_ not in self.concepts:
-            concept = Concept(self._label(facet, name, labels), parents or (self._others(facet),))
-            self.concepts[id_] = concept.also_called([one_line(name), *synonyms])
+            label = self._label(facet, name, labels)
+            names = other_names(label, [one_line(name), *synonyms])
+            self.concepts[id_] = Concept(label, parents or (self.others(facet),), names)
+        return id_
+
+    def add_term(self, facet: str, thesaurus: Scheme, iri: str, parents: tuple[str, ...]) -> str:
+        """Add a thesaurus's term, and return its id. That follows from the IRI, so it outlasts the label."""
+        label, source = thesaurus.labels[iri], thesaurus.taxonomy
+        self.add_facet(
+            facet, Facet(label=thesaurus.name.capitalize(), inherited=True, telling=True, min_films=1)
+        )
+        id_ = f"{facet}/{slug(name_of(iri))}"
+        if id_ in self.concepts:
+            id_ += f"-{digest(iri)[:6]}"
+        language = source.label_languages.get(iri, source.language) or "en"
+        self.concepts[id_] = Concept(self._label(facet, label), parents or (facet,), language=language)
+        self.terms[id_] = None
         return id_
 
     def is_unplaced(self, id_: str) -> bool:
         """Whether a concept was added without a parent of its own."""
-        return id_ not in self.listed and self.concepts[id_].parents == (self._others(home_facet(id_)),)
+        return id_ not in self.listed and self.concepts[id_].parents == (self.others(home_facet(id_)),)
 
-    def _others(self, facet: str) -> str:
-        return f"{facet}/others" if facet in self.facets and self.facets[facet].others else facet
+    def others(self, facet: str) -> str:
+        """The parent of a facet's concepts that have no other: a heading for them, or else the root."""
+        return f"{facet}/others" if self.facets[facet].others else facet
 
     def _key(self, facet: str, name: str) -> str:
         return " ".join(words(name)) if self.facets[facet].proper else name_key(name)

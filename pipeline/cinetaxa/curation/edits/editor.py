@@ -1,48 +1,47 @@
-"""Applying edits to the concepts and the evidence of `curated`."""
+"""Applying edits to the concepts of `curated`."""
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable
+from itertools import chain, count
+from typing import Any
 
 import pandas as pd
-from rapidfuzz import fuzz
 
-from cinetaxa.curation.concepts import (
-    Concept,
-    Concepts,
-    State,
-    at_or_below,
-    facets_of,
-    parents_of,
-    slug,
-    top_down,
-    unmerged,
-)
-from cinetaxa.curation.edits.file import Edit
-from cinetaxa.curation.evidence import with_rows
-from cinetaxa.curation.lookup import NameIndex
-from cinetaxa.datasets import find_item
+from cinetaxa.curation.concepts import GENRE, Concept, State, facet_of, home_facet, lineage, unmerged
+from cinetaxa.curation.edits.file import FILM_ACTIONS, Edit
+from cinetaxa.curation.edits.films import FilmEdits
+from cinetaxa.curation.hierarchy import Hierarchy
+from cinetaxa.curation.labels import distinct_labels
+from cinetaxa.curation.lookup import NameIndex, search_key, without_base
+from cinetaxa.curation.name_keys import slug
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import distances
+from cinetaxa.taxonomy import distances, inverted
 
-EDITS = "edits"
-"""The source name of what the user's edits say."""
-
-_ID = re.compile(r"[a-z-]+/\S+")
-_SAME_TITLE = 75
-"""The least similarity, of 100, between a film's title and the one that an edit recorded with its id."""
+_ID = re.compile(r"[^\sA-Z/]+/[^\sA-Z]+")
 
 
 class Editor:
-    """A copy of the concepts that edits change one by one. An edit that is refused changes nothing."""
+    """A copy of the concepts that edits change one by one. An edit that is refused changes nothing.
 
-    def __init__(self, concepts: Concepts, catalogue: pd.DataFrame, base: str) -> None:
-        self.concepts = dict(concepts)
-        self._catalogue, self._base = catalogue, base
-        self._film_edits: list[
-            tuple[Edit, Mapping[str, Sequence[str]]]
-        ] = []  # each with the hierarchy of its time
-        self._index, self._parents = NameIndex(self.concepts), parents_of(self.concepts)
+    Branches are hidden and labels made distinct only in `result`, so a later edit can still move a concept
+    out of a hidden branch.
+    """
+
+    def __init__(self, hierarchy: Hierarchy, catalogue: pd.DataFrame, base: str) -> None:
+        self._concepts, self._parents, self._base = dict(hierarchy), hierarchy.parents, base
+        self._index, self._films = NameIndex(self._concepts), FilmEdits(catalogue)
+        self._hidden: set[str] = set()
+        self._labelled: list[str] = []  # the concepts whose labels the user gave
+
+    def replay(self, edits: Iterable[Edit]) -> list[tuple[Edit, str]]:
+        """Make the edits that apply, and return the others, each with the reason."""
+        flagged = []
+        for edit in edits:
+            try:
+                self.apply(edit)
+            except InputError as error:
+                flagged.append((edit, str(error)))
+        return flagged
 
     def apply(self, edit: Edit) -> Edit:
         """Make an edit, and return it with ids for names, which outlast a change of label.
@@ -51,190 +50,164 @@ class Editor:
             InputError: Its concept or film has gone, or it would make a cycle or repeat a label.
         """
         edit = edit.checked()
-        if edit.action in ("include", "exclude"):
+        if edit.action in FILM_ACTIONS:
             return self._edit_film(edit)
-        made = self._edit_concept(edit)
-        self._index, self._parents = NameIndex(self.concepts), parents_of(self.concepts)
-        return made
-
-    def _edit_film(self, edit: Edit) -> Edit:
-        item, title = self._film(edit)
-        concept = self._find(edit.object)
-        if edit.action == "include" and self.concepts[concept].heading:
-            raise InputError(f"{self._label(concept)!r} is a heading; name a concept below it.")
-        self._show(concept)
-        made = edit._replace(subject=title or f"id:{item}", object=concept, item=item)
-        self._film_edits.append((made, self._parents))
-        return made
-
-    def _edit_concept(self, edit: Edit) -> Edit:
         if edit.action == "add":
-            parent = self._find(edit.object)
+            parent = self._find_visible(edit.object)
             self._add(edit.subject, parent, replayed=bool(edit.line))
             return edit._replace(object=parent)
         concept = self._find(edit.subject)
-        if edit.action == "rename":
-            self._rename(concept, edit.object)
-        elif edit.action == "hide":
-            self._hide(concept)
+        if edit.action == "hide":
+            self._hidden.add(concept)
+        elif edit.action == "rename":
+            # Commands write ids, and only after they have found the label free.
+            self._rename(concept, edit.object, was_free=bool(edit.line) and edit.subject == concept)
         else:
-            edit = edit._replace(object=self._find(edit.object))
+            edit = edit._replace(object=self._find_visible(edit.object))
             (self._move if edit.action == "move" else self._merge)(concept, edit.object)
         return edit._replace(subject=concept)
 
-    def evidence(self, evidence: pd.DataFrame) -> pd.DataFrame:
-        """The evidence after the edits of films."""
-        if not self._film_edits:
-            return evidence.assign(concept=evidence["concept"].cat.set_categories(list(self.concepts)))
-        rows: dict[str, list[dict]] = {edit.item: [] for edit, _ in self._film_edits}
-        is_edited = evidence["item"].isin(rows)
-        for row in evidence[is_edited].to_dict("records"):
-            rows[row["item"]].append(row)
-        final = self._parents
-        standing: dict[str, list[str]] = {item: [] for item in rows}
-        for edit, parents in self._film_edits:
-            item, concept, is_in = edit.item, edit.object, edit.action == "include"
-            if is_in:
-                standing[item] = [each for each in standing[item] if each not in distances(final, [concept])]
-            else:
-                self._take_out(rows[item], concept, parents)
-                standing[item].append(concept)
-            said = {"source": EDITS, "kind": edit.action, "statement": edit.to_line(), "weight": 1}
-            rows[item].append(
-                said | {"item": item, "concept": concept, "confidence": is_in, "accepted": is_in}
-            )
-        for item, concepts in standing.items():  # a later move or merge must not bring a film back
-            for concept in concepts:
-                if self.concepts[concept].state != State.MERGED:
-                    self._take_out(rows[item], concept, final)
-        changed = pd.DataFrame([row for own in rows.values() for row in own])
-        return with_rows(evidence[~is_edited], changed, self._catalogue["item"], self.concepts)
+    def result(self, evidence: pd.DataFrame) -> tuple[Hierarchy, pd.DataFrame]:
+        """The concepts and the evidence after the edits."""
+        concepts = dict(self._concepts)
+        for id_ in distances(inverted(self._parents), self._hidden) if self._hidden else ():
+            if concepts[id_].state != State.MERGED and self._is_hidden(id_):
+                concepts[id_] = concepts[id_]._replace(state=State.HIDDEN)
+        ids = dict.fromkeys([*self._labelled, *concepts])
+        shown = (id_ for id_ in ids if concepts[id_].state == State.SHOWN)
+        hierarchy = Hierarchy(concepts | distinct_labels(concepts, shown))
+        return hierarchy, self._films.applied(evidence, hierarchy)
 
-    def _take_out(self, rows: list[dict], concept: str, parents: Mapping[str, Sequence[str]]) -> None:
-        """Reject a film's statements at or below a concept. Out of Romance, a romantic comedy is a comedy."""
-        for row in [row for row in rows if row["accepted"]]:
-            if concept in (above := distances(parents, [row["concept"]])):
-                left = {id_ for id_ in above if concept not in distances(parents, [id_])}
-                lowest = left.difference(*(parents[id_] for id_ in left))
-                rows += [row | {"concept": id_} for id_ in sorted(lowest) if not self.concepts[id_].heading]
-                row["accepted"] = False
+    def _edit_film(self, edit: Edit) -> Edit:
+        edit = self._films.identified(edit)
+        if edit.action == "include":
+            concept = self._find_visible(edit.object)
+            if self._concepts[concept].heading:
+                raise InputError(f"{self._label(concept)!r} is a heading; name a concept below it.")
+            self._show(concept)
+        else:
+            concept = self._find(edit.object)
+        edit = edit._replace(object=concept)
+        self._films.add(edit, self._parents)
+        return edit
 
-    def _label(self, id_: str) -> str:
-        return self.concepts[id_].label
+    def _rename(self, id_: str, label: str, *, was_free: bool) -> None:
+        """Give a label. A concept of another facet gives way, as does one that a refresh has brought."""
+        for other in self._index.called(label):
+            if other != id_ and self._is_shown(other) and self._label(other).casefold() == label.casefold():
+                is_rival = self._facet(other) in (GENRE, self._facet(id_))
+                if other in self._labelled or (is_rival and not was_free):
+                    raise InputError(
+                        f"{label!r} is already the label of {other}. To join the two, use merge."
+                    )
+        self._show(id_)
+        self._give_label(id_, label)
+
+    def _add(self, label: str, parent: str, *, replayed: bool) -> None:
+        """Add a concept, whose id follows from the edit alone. It takes in its namesakes in the facet.
+
+        Those are folded or hidden, unless a refresh has brought the concept that the user had to add.
+        """
+        stem, key = f"{home_facet(parent)}/{slug(label)}", search_key(label)
+        namesakes = [each for each in self._index.called(label) if search_key(self._label(each)) == key]
+        twins = [each for each in namesakes if self._facet(each) == self._facet(parent)]
+        if stem in self._concepts and stem not in (*twins, *self._labelled):
+            twins += [stem] if self._concepts[stem].state != State.MERGED else []
+        for other in filter(self._is_shown, [*namesakes, *twins]):
+            if other in self._labelled or (not replayed and (other in twins or self._facet(other) == GENRE)):
+                raise InputError(f"{label!r} is already the label of {other}. To put it elsewhere, use move.")
+        ids = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        id_ = next(each for each in ids if each not in self._concepts or each in twins)
+        for twin in twins:
+            self._refuse_cycle(twin, parent, "moved under")
+        self._concepts.setdefault(id_, Concept(label, ()))
+        self._hidden.discard(id_)
+        self._move(id_, parent)
+        for twin in twins:
+            if twin != id_:
+                self._merge(twin, id_)
+        self._give_label(id_, label)
+
+    def _move(self, id_: str, parent: str) -> None:
+        self._refuse_cycle(id_, parent, "moved under")
+        if id_ in self._hidden:
+            raise InputError(f"{self._label(id_)!r} is hidden by an earlier edit.")
+        self._set_parents({id_: (parent,)})
+        self._show(id_)
+        self._show(parent)
+
+    def _merge(self, id_: str, into: str) -> None:
+        self._refuse_cycle(id_, into, "merged into")
+        self._show(into)
+        children = {child: own for child, own in self._parents.items() if id_ in own}
+        adopted = {
+            child: tuple(dict.fromkeys(into if parent == id_ else parent for parent in own))
+            for child, own in children.items()
+        }
+        self._set_parents(adopted | {id_: (into,)})
+        self._change(id_, state=State.MERGED)
+        self._hidden.discard(id_)
+        self._concepts[into] = self._concepts[into].also_called(self._concepts[id_].names)
+        self._index.add(into)
+
+    def _refuse_cycle(self, id_: str, target: str, verb: str) -> None:
+        if id_ in lineage(self._concepts, target):
+            where = "itself" if id_ == target else f"{self._label(target)!r}, which lies below it"
+            raise InputError(f"{self._label(id_)!r} cannot be {verb} {where}: that would make a cycle.")
+
+    def _give_label(self, id_: str, label: str) -> None:
+        """Make a name the label of one concept, and no longer a synonym of others."""
+        for other in self._index.called(label):
+            kept = (name for name in self._concepts[other].synonyms if name.casefold() != label.casefold())
+            self._change(other, synonyms=tuple(kept))
+        self._concepts[id_] = self._concepts[id_].relabelled(label)
+        self._labelled.append(id_)
+        self._index.add(id_)
+
+    def _show(self, id_: str) -> None:
+        """Unfold a concept and the headings above it, so that an edit holds however rare it becomes."""
+        for each in lineage(self._concepts, id_):
+            if self._concepts[each].state == State.FOLDED and (each == id_ or self._concepts[each].heading):
+                self._change(each, state=State.SHOWN)
+
+    def _set_parents(self, parents: dict[str, tuple[str, ...]]) -> None:
+        self._parents = self._parents | parents  # a copy, since each edit of a film keeps that of its time
+        for id_, own in parents.items():
+            self._change(id_, parents=own)
+
+    def _change(self, id_: str, **fields: Any) -> None:
+        self._concepts[id_] = self._concepts[id_]._replace(**fields)
 
     def _find(self, text: str) -> str:
         """The concept that an edit names. One that was merged stands for the concept that took it in."""
-        index = self._index
-        if not (id_ := index.get(text.removeprefix(self._base))):
-            raise (
-                InputError(f"curated has no concept {text}.") if _ID.fullmatch(text) else index.unknown(text)
-            )
-        id_ = unmerged(self.concepts, id_)
-        if self.concepts[id_].state == State.HIDDEN:
+        name = without_base(text, self._base)
+        if id_ := self._index.get(name):
+            return unmerged(self._concepts, id_)
+        raise (
+            InputError(f"curated has no concept {name}.")
+            if _ID.fullmatch(name)
+            else self._index.unknown(name)
+        )
+
+    def _find_visible(self, text: str) -> str:
+        if self._is_hidden(id_ := self._find(text)):
             raise InputError(f"{self._label(id_)!r} is hidden by an earlier edit.")
         return id_
 
-    def _film(self, edit: Edit) -> tuple[str, str]:
-        """The id and title of an edit's film. Another edition may give the recorded id to another film."""
-        films = self._catalogue
-        titles = films["title"][films["item"] == edit.item].tolist()
-        if titles and fuzz.token_set_ratio(titles[0], edit.subject) >= _SAME_TITLE:
-            return edit.item, titles[0]
-        item = find_item(films, edit.subject)
-        return item, films["title"][films["item"] == item].iloc[0]
+    def _is_hidden(self, id_: str) -> bool:
+        """Whether every way from a concept to a root passes one that an edit has hidden."""
+        reached = [] if id_ in self._hidden else [id_]
+        for each in reached:
+            if not (parents := self._concepts[each].parents):
+                return False
+            reached += [up for up in parents if up not in self._hidden and up not in reached]
+        return True
 
-    def _change(self, id_: str, **fields: object) -> None:
-        self.concepts[id_] = self.concepts[id_]._replace(**fields)  # type: ignore[arg-type]
+    def _is_shown(self, id_: str) -> bool:
+        return self._concepts[id_].state == State.SHOWN and not self._is_hidden(id_)
 
-    def _show(self, id_: str) -> None:
-        """Unfold a concept that an edit names, so that the edit holds however rare the concept becomes."""
-        concept = self.concepts[id_]
-        if concept.state == State.FOLDED:
-            if self._labelled(concept.label):
-                self._change(id_, label=f"{concept.label} ({id_.partition('/')[0]})")
-            self._change(id_, state=State.SHOWN)
-            for parent in concept.parents:
-                if self.concepts[parent].heading:
-                    self._show(parent)
+    def _label(self, id_: str) -> str:
+        return self._concepts[id_].label
 
-    def _labelled(self, label: str) -> str | None:
-        """The shown concept that has this label."""
-        wanted = label.casefold()
-        shown = (id_ for id_, each in self.concepts.items() if each.state == State.SHOWN)
-        return next((id_ for id_ in shown if self._label(id_).casefold() == wanted), None)
-
-    def _claim(self, label: str, owner: str) -> None:
-        """Give a label to a concept. Its old one becomes a synonym, and other concepts lose the new one."""
-        for id_, each in self.concepts.items():
-            if each.synonyms and label.casefold() in map(str.casefold, each.synonyms):
-                self._change(
-                    id_, synonyms=tuple(s for s in each.synonyms if s.casefold() != label.casefold())
-                )
-        concept = self.concepts[owner]
-        self.concepts[owner] = concept._replace(label=label).also_called([concept.label])
-
-    def _rename(self, id_: str, label: str) -> None:
-        if (other := self._labelled(label)) not in (None, id_):
-            raise InputError(f"{label!r} is already the label of {other}. To join the two, use merge.")
-        self._show(id_)
-        self._claim(label, id_)
-
-    def _hide(self, id_: str) -> None:
-        """Hide a concept, and each below it that has no other place."""
-        hidden, branch = {id_}, at_or_below(self.concepts, id_)
-        for each in filter(branch.__contains__, top_down(self.concepts)):
-            parents = self.concepts[each].parents
-            if each == id_ or all(p in hidden or self.concepts[p].state == State.HIDDEN for p in parents):
-                hidden.add(each)
-                if self.concepts[each].state != State.MERGED:
-                    self._change(each, state=State.HIDDEN)
-
-    def _check_outside(self, id_: str, target: str, verb: str) -> None:
-        if id_ == target:
-            raise InputError(f"{self._label(id_)!r} cannot be {verb} itself: that would make a cycle.")
-        if id_ in distances(self._parents, [target]):
-            raise InputError(
-                f"{self._label(id_)!r} cannot be {verb} {self._label(target)!r}, which lies below it: "
-                "that would make a cycle."
-            )
-
-    def _move(self, id_: str, parent: str) -> None:
-        self._check_outside(id_, parent, "moved under")
-        self._show(id_)
-        self._show(parent)
-        self._change(id_, parents=(parent,))
-
-    def _merge(self, id_: str, into: str) -> None:
-        self._check_outside(id_, into, "merged into")
-        self._show(into)
-        gone = self.concepts[id_]
-        for child, each in self.concepts.items():
-            if id_ in each.parents:
-                self._change(
-                    child, parents=tuple(dict.fromkeys(into if p == id_ else p for p in each.parents))
-                )
-        self._change(id_, parents=(into,), state=State.MERGED)
-        self.concepts[into] = self.concepts[into].also_called([gone.label, *gone.synonyms])
-
-    def _add(self, label: str, parent: str, *, replayed: bool) -> None:
-        """Add a concept. If the facet has one of that name folded, that one is shown, with its films."""
-        facets = facets_of(self.concepts)
-        taken = self._labelled(label)
-        # A refresh may bring the concept that the user had to add, and then the two are one.
-        if taken and not (replayed and facets[taken] == facets[parent]):
-            raise InputError(f"{label!r} is already the label of {taken}. To put it elsewhere, use move.")
-        stem = f"{facets[parent]}/{slug(label) or 'concept'}"
-        folded = (
-            id_
-            for id_, each in self.concepts.items()
-            if each.state == State.FOLDED
-            and facets[id_] == facets[parent]
-            and slug(each.label) == slug(label)
-        )
-        if not (id_ := taken or next(folded, None)):
-            id_ = next(
-                each for n in count(1) if (each := stem if n == 1 else f"{stem}-{n}") not in self.concepts
-            )
-            self.concepts[id_] = Concept(label, (parent,))
-        self._move(id_, parent)
-        self._claim(label, id_)
+    def _facet(self, id_: str) -> str:
+        return facet_of(self._concepts, id_)

@@ -1,17 +1,19 @@
 """The file of edits to `curated`: one edit a line, written as its command is."""
 
-import csv
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from cinetaxa.datasets import text_lines
 from cinetaxa.errors import InputError
-from cinetaxa.text import one_line
+from cinetaxa.files import write_text
+from cinetaxa.text import decode, one_line
 
 EDITS_FILE = "taxonomy-edits.txt"
+FILM_ACTIONS = ("include", "exclude")
 
 _ARGUMENTS = {
     "rename": "CONCEPT LABEL",
@@ -22,7 +24,21 @@ _ARGUMENTS = {
     "include": "FILM CONCEPT",
     "exclude": "FILM CONCEPT",
 }
-_AS_TYPED = str.maketrans({"\t": " ", "\xa0": " "})
+_HEADER = "# Edits to the taxonomy `curated`, applied in order. Delete a line to undo it.\n"
+_LINE_END = re.compile(r"\r\n?|\n")
+_COMMAND = re.compile(r"(?:cinetaxa\s+)?(?:taxonomy\s+)?(?:edit\s+)?")
+_MAX_FIELDS = 5
+"""One more than any edit has."""
+
+
+def _field_pattern(bare: str) -> re.Pattern[str]:
+    """A field in double, curled or single quotes, or else a `bare` one."""
+    quoted = r""""(?P<double>(?:[^"]|"")*)"|[“„](?P<curled>.*?)[”“"]|['‘](?P<single>.*?)['’]"""
+    return re.compile(rf'\s*(?:{quoted}|(?!["“„])(?P<bare>{bare}))(?=\s|$)')
+
+
+_WORD, _CELL = _field_pattern(r"\S+"), _field_pattern(r"\S[^\t]*")
+_COMMENT = re.compile(r"\s*(?:#\s|#?$)")
 
 
 class Edit(NamedTuple):
@@ -52,7 +68,7 @@ class Edit(NamedTuple):
         action = self.action.lower()
         subject, object_ = (" ".join(one_line(text).split()) for text in (self.subject, self.object))
         if action not in _ARGUMENTS:
-            raise InputError(f"{self.action!r} is not an edit. Choose from: {', '.join(_ARGUMENTS)}.")
+            raise InputError(f"{self.action[:40]!r} is not an edit. Choose from: {', '.join(_ARGUMENTS)}.")
         if not subject or bool(object_) != (" " in _ARGUMENTS[action]):
             raise _usage(action)
         return self._replace(action=action, subject=subject, object=object_)
@@ -60,15 +76,23 @@ class Edit(NamedTuple):
 
 def read_edits(path: str | Path) -> list[Edit]:
     """The edits in a file, in their order. A file that does not exist holds none."""
-    path = Path(path)
     edits = []
-    for number, line in enumerate(text_lines(path) if path.exists() else (), 1):
+    for number, line in enumerate(map(str.strip, _LINE_END.split(_read_text(Path(path)))), 1):
         try:
-            if fields := _fields(line):
-                edits.append(_edit(*fields)._replace(line=number))
+            if line and not line.startswith("#"):
+                edits.append(_parse(line)._replace(line=number))
         except InputError as error:
             raise InputError.at(path, number, str(error)) from None
     return edits
+
+
+def append_edit(path: Path, edit: Edit) -> Edit:
+    """Add an edit at the end of a file, which keeps its line ends. Returns it with its line's number."""
+    text = _read_text(path) if path.exists() else _HEADER
+    end = found[0] if (found := _LINE_END.search(text)) else "\n"
+    text += end if text and not text.endswith(("\r", "\n")) else ""
+    write_text(path, text + edit.to_line() + end)
+    return edit._replace(line=len(_LINE_END.split(text)))
 
 
 def edit_table(edits: Iterable[Edit], problems: Mapping[Edit, str]) -> pd.DataFrame:
@@ -77,26 +101,35 @@ def edit_table(edits: Iterable[Edit], problems: Mapping[Edit, str]) -> pd.DataFr
     return pd.DataFrame(rows, columns=["line", "edit", "applies", "problem"])
 
 
-def _fields(line: str) -> list[str]:
-    """A line's words and quoted names, up to a comment."""
-    line = line.translate(_AS_TYPED).strip()
-    if line.startswith("#"):
-        return []
-    if '"' not in line:  # word processors curl the quotes
-        line = line.replace("“", '"').replace("”", '"')
-    comment = next(
-        (at for at in range(len(line)) if line.startswith(" # ", at) and line.count('"', 0, at) % 2 == 0),
-        None,
-    )
+def _read_text(path: Path) -> str:
+    content = path.read_bytes() if path.exists() else b""
+    return decode(content, path) if content else ""
+
+
+def _parse(line: str) -> Edit:
+    """The edit on a line. Rows from a spreadsheet have tabs between their fields, and need no quotes."""
+    line = _COMMAND.sub("", line, count=1)
     try:
-        return [*filter(None, next(csv.reader([line[:comment]], delimiter=" ", strict=True), []))]
-    except csv.Error:
-        raise InputError("a quote is not closed, or no space follows it.") from None
+        return _edit(*islice(_fields(line, _WORD), _MAX_FIELDS))
+    except InputError:
+        if "\t" not in line:
+            raise
+        return _edit(*islice(_fields(line, _CELL), _MAX_FIELDS))
 
 
-def _edit(action: str, subject: str = "", object_: str = "", *rest: str) -> Edit:
+def _fields(line: str, pattern: re.Pattern[str]) -> Iterator[str]:
+    """A line's fields, up to a comment."""
+    start = 0
+    while not _COMMENT.match(line, start):
+        if not (found := pattern.match(line, start)):
+            raise InputError("a quote is not closed, or no space follows it.")
+        text, start = found[found.lastgroup or 0], found.end()
+        yield text.replace('""', '"') if found.lastgroup == "double" else text
+
+
+def _edit(action: str = "", subject: str = "", object_: str = "", *rest: str) -> Edit:
     edit = Edit(action, subject, object_).checked()
-    if len(rest) == 1 and rest[0].startswith("id:") and edit.action in ("include", "exclude"):
+    if len(rest) == 1 and rest[0].startswith("id:") and edit.action in FILM_ACTIONS:
         return edit._replace(item=rest[0].removeprefix("id:"))
     if rest:
         raise _usage(edit.action)
@@ -110,4 +143,4 @@ def _usage(action: str) -> InputError:
 
 
 def _quoted(field: str) -> str:
-    return '"' + field.replace('"', '""') + '"' if any(mark in field for mark in ' "#“”') else field
+    return '"' + field.replace('"', '""') + '"' if re.search(r"""[\s"]|^[#'‘“„]""", field) else field

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from cinetaxa import curation, sparql, taxonomy
 from cinetaxa.errors import InputError
-from cinetaxa.text import counted
+from cinetaxa.workspace.api.taxonomy_results import CheckReport, ConceptPaths, EditReport, TreeView
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.service import Service
@@ -20,103 +19,12 @@ from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cinetaxa.curation import Curated, Edit
-    from cinetaxa.taxonomy import Finding, Taxonomy
+    from cinetaxa.curation import Curated
+    from cinetaxa.taxonomy import Taxonomy
 
 log = logging.getLogger(__name__)
 
 _CURATED_LISTS = ("mappings", "folded", "edits")
-
-
-@dataclass(frozen=True)
-class TreeView:
-    """Part of a taxonomy as a tree. `str` draws it, and `nodes` has a record for each line."""
-
-    taxonomy: Taxonomy
-    nodes: Sequence[Any]
-
-    def to_records(self) -> list[dict[str, Any]]:
-        return [node._asdict() for node in self.nodes]
-
-    def to_svg(self) -> str:
-        """The tree as a picture."""
-        return taxonomy.tree_svg(self.nodes)
-
-    def to_dot(self) -> str:
-        """The tree as a graph for Graphviz."""
-        return taxonomy.tree_dot(self.nodes)
-
-    def __str__(self) -> str:
-        return "\n".join([*taxonomy.tree_lines(self.nodes), "", taxonomy.summary(self.taxonomy)])
-
-
-@dataclass(frozen=True)
-class ConceptPaths:
-    """The shortest path from a root through each of a concept's parents, up to `limit`. `str` prints them."""
-
-    taxonomy: Taxonomy
-    concept: str
-    limit: int | None
-
-    def to_dict(self) -> dict[str, Any]:
-        graph, concept = self.taxonomy, self.concept
-        return {
-            "concept": concept,
-            "label": graph.label(concept),
-            "parents": graph.parents[concept],
-            "cut_parents": [parent for child, parent in graph.cut if child == concept],
-            "paths": [
-                [step._asdict() for step in path] for path in taxonomy.paths(graph, concept, self.limit)
-            ],
-        }
-
-    def __str__(self) -> str:
-        return "\n".join(taxonomy.explain(self.taxonomy, self.concept, self.limit))
-
-
-@dataclass(frozen=True)
-class CheckReport:
-    """The findings of a check, gravest first, and the names of those that make it fail."""
-
-    taxonomy: Taxonomy
-    findings: Sequence[Finding]
-    failed: Sequence[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "name": self.taxonomy.name,
-            "passed": not self.failed,
-            "findings": [*map(vars, self.findings)],
-        }
-
-    def to_text(self, limit: int | None = None) -> str:
-        """The findings, each with its first `limit` cases."""
-        lines = [
-            line for each in self.findings for line in taxonomy.finding_lines(self.taxonomy, each, limit)
-        ]
-        return "\n".join([taxonomy.summary(self.taxonomy), *(lines or ["Nothing found."])])
-
-
-@dataclass(frozen=True)
-class EditReport:
-    """An edit as it was written to `file`, with `curated` before and after it. `str` tells what changed."""
-
-    edit: Edit
-    file: Path
-    before: Taxonomy
-    after: Taxonomy
-
-    def __str__(self) -> str:
-        changes = taxonomy.diff(self.before, self.after)
-        lines = [f"{self.file}, line {self.edit.line}: {self.edit.to_line()}"]
-        for verb, graph, iris in (
-            ("Now", self.after, changes.added),
-            ("No longer", self.before, changes.removed),
-        ):
-            if iris:
-                labels = "; ".join([*map(graph.label, iris[:8]), *["…"][: len(iris) > 8]])
-                lines.append(f"{verb} shown: {counted(len(iris), 'concept')} ({labels}).")
-        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -142,6 +50,7 @@ class Taxonomies:
 
         The default depth is three, or one for all the facets of `curated`.
         """
+        name = self._taxonomy_with(under, name, whole)
         graph, top = self._find(under, name, whole)
         curated = self._curated(name, whole)
         films = curated.film_counts if curated else self._snapshot(name, whole).film_counts()
@@ -152,7 +61,7 @@ class Taxonomies:
         self, concept: str, name: str | None = None, *, limit: int | None = 5, whole: bool = False
     ) -> ConceptPaths:
         """Why a concept, named by label or IRI, lies under the root."""
-        graph, iri = self._find(concept, name, whole)
+        graph, iri = self._find(concept, self._taxonomy_with(concept, name, whole), whole)
         return ConceptPaths(graph, str(iri), limit)
 
     def films(self, concept: str, name: str | None = None) -> pd.DataFrame:
@@ -213,12 +122,23 @@ class Taxonomies:
             return getattr(curated, what)()
         return taxonomy.listing(curated.taxonomy, what, curated.film_counts)
 
-    def skos(self, output: str | PathLike[str], name: str | None = None, *, whole: bool = False) -> None:
-        """Write the taxonomy as SKOS, in the RDF syntax that the extension names."""
+    def skos(
+        self,
+        output: str | PathLike[str],
+        name: str | None = None,
+        *,
+        under: str | None = None,
+        whole: bool = False,
+    ) -> None:
+        """Write the taxonomy, or the branch `under` a concept, as SKOS. The extension names the syntax."""
         check_outputs(self._history.store, [output])
+        name = self._taxonomy_with(under, name, whole)
         if curated := self._curated(name, whole):
             self._warn_of_lost_edits()
-            curated.write_skos(Path(output))
+            curated.write_skos(Path(output), under)
+        elif under is not None:
+            graph = self._snapshot(name, whole).taxonomy
+            taxonomy.write_skos(graph.branch(graph.find(under)), Path(output))
         else:
             taxonomy.copy_skos(self._snapshot(name, whole).checked(), Path(output))
 
@@ -243,6 +163,17 @@ class Taxonomies:
             path = self._history.store.path
             raise InputError(f"{path} holds no curated taxonomy. A `cinetaxa run` with a source makes one.")
         return curated
+
+    def _taxonomy_with(self, concept: str | None, name: str | None, whole: bool) -> str | None:
+        """The `name`, or `curated` if none is given and the default taxonomy lacks a concept that it has."""
+        if concept is None or name or whole or not self._service.has_run:
+            return name
+        try:
+            self._snapshot(name, whole).taxonomy.find(concept)
+        except (taxonomy.UnknownName, taxonomy.AmbiguousName):
+            if (curated := self._service.curated()) and curated.knows(concept):
+                return CURATED
+        return name
 
     def _find(self, text: str | None, name: str | None, whole: bool) -> tuple[Taxonomy, str | None]:
         """A taxonomy, and the IRI of its concept that a text names, if there is a text."""
