@@ -49,7 +49,7 @@ class EmbeddedStore:
 
     def select(self, query: Query, iris: Sequence[str] | None, result: ResultRows) -> None:
         """Add all of a query's rows to `result`."""
-        # Files with an illegal IRI are refused, so such an IRI matches nothing.
+        # The files' illegal IRIs were mended as they were loaded, so such an IRI matches nothing.
         legal = list(filter(templates.is_writable, iris or ()))
         try:
             solutions = self._store.query(templates.unpaged_query(query, legal))

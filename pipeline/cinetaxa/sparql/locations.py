@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from cinetaxa.errors import InputError
-from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax
+from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax, is_sliceable
 
 
 def is_endpoint(location: str | Path) -> bool:
@@ -58,8 +58,10 @@ def rdf_files(location: str | Path) -> list[Path]:
             raise InputError(f"{path} holds no RDF file ({READABLE_EXTENSIONS}).")
         return files
     if not input_syntax(path) or not path.is_file():
-        raise InputError(
-            f"{path} is not an RDF file by its name ({READABLE_EXTENSIONS}). "
-            "If it is a dump, cut it down with `cinetaxa slice` first."
+        remedy = (
+            "It holds N-Triples: end its name in .nt or .nt.gz, or cut it down with `cinetaxa slice`."
+            if is_sliceable(path)
+            else "If it holds RDF, unpack or rename it."
         )
+        raise InputError(f"{path} is not an RDF file by its name ({READABLE_EXTENSIONS}). {remedy}")
     return [path]

@@ -35,9 +35,13 @@ def loadable_size(files: Sequence[Path]) -> int:
         size, is_dump = rdf.estimate_size(file)
         total += size
         if is_dump or total > MAX_BYTES:
-            raise InputError(
-                f"{file} brings this source to about {total >> 20:,} MiB of text, too much to load. "
+            remedy = (
                 f"Cut it down first: cinetaxa slice {file} --for RECIPE --output slice.nt.gz"
+                if rdf.is_sliceable(file)
+                else "Convert it to N-Triples, which can be sliced, or serve it from an endpoint."
+            )
+            raise InputError(
+                f"{file} brings this source to about {total >> 20:,} MiB of text, too much to load. {remedy}"
             )
     return total
 
