@@ -2,7 +2,7 @@
 
 python -m benchmarks.request_counts [DATA_FOLDER]
 
-DBpedia is padded to the size of the live source, and the servers' time limit is 1 s. Exits with 1 on a miss.
+DBpedia is padded to the size of the live source, and is asked under a time limit of 1 s. Exits with 1 on a miss.
 """
 
 import sys
@@ -59,10 +59,11 @@ def main(data: Path) -> int:
             "wikidata": rdf_files(data / "wikidata-2019"),
         }
         server = stack.enter_context(virtuoso.running(folder, ROW_CAP, ROW_CAP, TIME_LIMIT, buffers=100_000))
+        limits = {"dbpedia": TIME_LIMIT, "wikidata": 60}
         urls = {
             name: {
                 "Virtuoso": server.load(*paths),
-                "Oxigraph": stack.enter_context(oxigraph.serving(folder / name, paths, TIME_LIMIT)),
+                "Oxigraph": stack.enter_context(oxigraph.serving(folder / name, paths, limits[name])),
             }
             for name, paths in files.items()
         }

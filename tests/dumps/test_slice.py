@@ -263,4 +263,4 @@ def test_the_quick_check_of_lines_agrees_with_the_parser():
             valid = len(list(pyoxigraph.parse(bytes(line), pyoxigraph.RdfFormat.N_TRIPLES))) == 1
         except SyntaxError:
             valid = False
-        assert (syntax_fault([bytes(line) + b"\n"]) is None) == valid, line
+        assert (syntax_fault(bytes(line) + b"\n") is None) == valid, line

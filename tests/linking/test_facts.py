@@ -7,6 +7,7 @@ from cinetaxa.linking import link, read_film_facts
 from cinetaxa.sparql import Access, open_source
 from cinetaxa.taxonomy import load_recipe
 from tests.linking.graphs import DBO, DBR, LABEL, catalogue, fact, film, linked, names, source_of
+from tests.sparql.fault_server import FaultServer
 
 GRAPH = (
     film("Alien", 1979, abstract="Alien is a 1979 film.")
@@ -115,3 +116,15 @@ def test_the_sample_has_facts(tmp_path):
         found[recipe.name] = facts["relation"].value_counts().to_dict()
     assert found["freebase"] == {"studio": 20, "series": 12, "award": 8}
     assert (found["dbpedia"]["studio"], found["dbpedia"]["sequel"]) == (20, 7)
+
+
+def test_a_slice_of_abstracts_stands_beside_an_endpoint(tmp_path):
+    (tmp_path / "old.nt").write_text(film("Up", abstract="Up is a 2009 film."))
+    slice_dumps([tmp_path / "old.nt"], "dbpedia", tmp_path / "abstracts.nt")
+    recipe = load_recipe("dbpedia")
+    with (
+        FaultServer(GRAPH) as server,
+        open_source([server.url, tmp_path / "abstracts.nt"], Access(tmp_path)) as both,
+    ):
+        abstracts = read_film_facts(recipe, both, link(catalogue("Up (2009)"), recipe, both).links).abstracts
+    assert abstracts.to_numpy().tolist() == [["1", "Up is a 2009 film.", "abstract"]]

@@ -62,8 +62,9 @@ def is_member(values: Hashes, members: Hashes) -> NDArray[np.bool_]:
     leading = np.zeros(1 << bits, bool)
     leading[_leading(members, bits)] = True
     found = leading.take(_leading(values, bits))
-    likely = values[found]
-    found[found.copy()] = members.take(members.searchsorted(likely), mode="clip") == likely
+    rows = np.flatnonzero(found)
+    rows = rows[values[rows].argsort()]  # in order, the binary searches stay in the processor's cache
+    found[rows] = members.take(members.searchsorted(values[rows]), mode="clip") == values[rows]
     return found
 
 

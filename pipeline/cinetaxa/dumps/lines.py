@@ -1,7 +1,6 @@
 """Splitting, checking and mending single lines of a dump."""
 
 import re
-from collections.abc import Sequence
 
 from pyoxigraph import RdfFormat, parse, serialize
 
@@ -43,9 +42,9 @@ def with_scoped_blank_nodes(line: bytes, dump: int) -> bytes:
     return b" ".join([b"_:d%d_%s" % (dump, p[2:]) if p.startswith(b"_:") else p for p in parts] + [b".\n"])
 
 
-def syntax_fault(lines: Sequence[bytes]) -> str | None:
+def syntax_fault(text: bytes) -> str | None:
     """The syntax error in these lines; None if each is one N-Triples statement."""
-    lines = list(filter(None, _NEXT_UNUSUAL_LINE.findall(b"".join(lines))))
+    lines = list(filter(None, _NEXT_UNUSUAL_LINE.findall(text)))
     try:
         triples = len(list(parse(b"".join(lines), RdfFormat.N_TRIPLES)))
     except SyntaxError as error:

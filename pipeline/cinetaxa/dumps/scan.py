@@ -136,7 +136,7 @@ class LineScanner:
             columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
         lines, predicates, subjects, objects = columns
         return CandidateLines(
-            len(breaks) - 1, lines, _gather(text, breaks, lines), predicates, subjects, objects, broken
+            len(breaks) - 1, lines, gather(text, breaks, lines), predicates, subjects, objects, broken
         )
 
     def _language_fits(
@@ -213,8 +213,8 @@ def _hash_iris(text: bytes, words: Hashes, starts: Positions, ends: Positions) -
     return hashes
 
 
-def _gather(text: bytes, breaks: Positions, lines: Positions) -> bytes:
-    """The text of these lines. Consecutive lines are copied in one piece."""
+def gather(text: bytes, breaks: Positions, lines: Positions) -> bytes:
+    """The text of these lines, which follow these `breaks`. Consecutive lines are copied in one piece."""
     firsts = lines[np.diff(lines, prepend=-2) > 1]
     lasts = lines[np.diff(lines, append=len(breaks) + 2) > 1]
     runs = map(slice, (breaks[firsts] + 1).tolist(), (breaks[lasts + 1] + 1).tolist())

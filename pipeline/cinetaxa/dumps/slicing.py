@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ from cinetaxa.tables import file_format
 from cinetaxa.text import counted
 
 if TYPE_CHECKING:
+    from cinetaxa.dumps.hashes import Hashes
     from cinetaxa.taxonomy import Recipe
 
 log = logging.getLogger(__name__)
@@ -154,7 +156,7 @@ class _Slicer:
                     for line, text in found.broken:
                         self._report_problem(
                             self.report.read + line,
-                            syntax_fault([text + b"\n"]) or "not a triple",
+                            syntax_fault(text + b"\n") or "not a triple",
                             mended=False,
                         )
                     self.report.read += found.total
@@ -164,31 +166,39 @@ class _Slicer:
             wanted = np.sort(np.concatenate(list(kept.values())))
             if spool.text_bytes > DUMP_BYTES // 2:  # it could be taken for a dump that is still to be sliced
                 yield SLICE_MARK
-            with progress.task("Writing the slice", len(wanted)) as advance:
-                for numbers, lines in spool.lines(wanted):
-                    yield b"".join(self._valid_lines(numbers, lines))
-                    advance(len(lines))
+            with (
+                progress.task("Writing the slice", len(wanted)) as advance,
+                prefetched(spool.lines(wanted), 4) as batches,
+            ):
+                for numbers, text in batches:
+                    yield self._valid_text(numbers, text)
+                    advance(len(numbers))
 
     def _dump_of(self, number: int) -> int:
         return bisect_right(self._first_lines, number) - 1
 
-    def _valid_lines(self, numbers: list[int], lines: list[bytes]) -> list[bytes]:
-        if len(self._files) > 1:
-            dump = self._dump_of(numbers[0])
+    def _valid_text(self, numbers: "Hashes", text: bytes) -> bytes:
+        scoped = len(self._files) > 1 and b"_:" in text
+        if not scoped and not syntax_fault(text):
+            self.report.kept += len(numbers)
+            return text
+        lines = BytesIO(text).readlines()
+        if scoped:
+            dump = self._dump_of(int(numbers[0]))
             lines = [with_scoped_blank_nodes(line, dump) for line in lines]
         legal: list[bytes] = []
         for start in range(0, len(lines), _CHECKED_AT_ONCE):
             part = slice(start, start + _CHECKED_AT_ONCE)
             legal += (
-                filter(None, map(self._checked, numbers[part], lines[part]))
-                if syntax_fault(lines[part])
+                filter(None, map(self._checked, numbers[part].tolist(), lines[part]))
+                if syntax_fault(b"".join(lines[part]))
                 else lines[part]
             )
         self.report.kept += len(legal)
-        return legal
+        return b"".join(legal)
 
     def _checked(self, number: int, line: bytes) -> bytes | None:
-        if not (cause := syntax_fault([line])):
+        if not (cause := syntax_fault(line)):
             return line
         text, changed = mend_line(line) or (None, True)
         if changed:

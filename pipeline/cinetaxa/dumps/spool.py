@@ -12,7 +12,7 @@ from isal import isal_zlib
 from numpy.typing import NDArray
 
 from cinetaxa.dumps.hashes import Hashes
-from cinetaxa.dumps.scan import CandidateLines
+from cinetaxa.dumps.scan import CandidateLines, gather
 
 EDGE = np.dtype([("subject", np.uint64), ("object", np.uint64), ("line", np.uint64)])
 """`line` counts through all the dumps, from 0."""
@@ -68,8 +68,8 @@ class LineSpool:
         while part := file.read(_EDGES_AT_ONCE * EDGE.itemsize):
             yield np.frombuffer(part, EDGE)
 
-    def lines(self, numbers: Hashes) -> Iterator[tuple[list[int], list[bytes]]]:
-        """The lines with these sorted numbers, in batches that each come from one dump."""
+    def lines(self, numbers: Hashes) -> Iterator[tuple[Hashes, bytes]]:
+        """The numbers and text of the lines with these sorted numbers, in batches from one dump each."""
         place = 0
         for block in self._blocks:
             bounds = np.array([block.first_line, block.first_line + block.lines], np.uint64)
@@ -80,6 +80,7 @@ class LineSpool:
                 rows = np.frombuffer(stored, np.uint32, block.candidates).searchsorted(
                     numbers[start:stop] - bounds[0]
                 )
-                lines = isal_zlib.decompress(stored[4 * block.candidates :]).split(b"\n")
-                yield numbers[start:stop].tolist(), [lines[row] + b"\n" for row in rows.tolist()]
+                text = isal_zlib.decompress(stored[4 * block.candidates :])
+                breaks = np.append(-1, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+                yield numbers[start:stop], gather(text, breaks, rows)
             place += block.size
