@@ -64,7 +64,7 @@ GOOD = b"<a:a> <a:b> <a:c> .\n"
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.nt", GOOD * 2 + b"<a:a b> <a:b> <a:c> .\n" + GOOD, r"a\.nt, line 3: .*cinetaxa slice"),
+        ("a.nt", GOOD * 2 + b"<a:a> <a:b> c d .\n" + GOOD, r"a\.nt, line 3: .*cinetaxa slice"),
         ("a.nt", GOOD + b'<a:a> <a:b> "open .\n' + GOOD, r"a\.nt, line 2: "),
         ("a.nt", GOOD + b'<a:a> <a:b> "caf\xe9" .\n', r"a\.nt, line 2: .*UTF-8"),
         ("a.nt", GOOD + b"<a:a> <a:b> <a:c>\n" + GOOD, r"a\.nt, line 2: "),
@@ -75,7 +75,7 @@ GOOD = b"<a:a> <a:b> <a:c> .\n"
         ("a.nt.bz2", bz2.compress(TRIPLES.encode())[:-40], r"a\.nt\.bz2 is damaged or cut short"),
         ("a.rdf", b"<html><p>Not found</html>", r"a\.rdf"),
         ("a.rdf", b'<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Description>', r"a\.rdf"),
-        ("a.rdf", b'<?xml version="1.0" encoding="Shift_JIS"?><a/>', r"a\.rdf.*UTF-8"),
+        ("a.rdf", b'<?xml version="1.0" encoding="Unheard-of"?><a/>', r"a\.rdf.*UTF-8"),
         ("a.rdf", b"<a>" * 201 + b"</a>" * 201, "line 1: nested more than 200 deep"),
         ("a.jsonld", b'{"a:b":' * 201 + b"1" + b"}" * 201, "nested more than 200 deep"),
         ("a.jsonld", b'{"a:b":' * 20_000 + b"1" + b"}" * 20_000, "nested more than 200 deep"),
