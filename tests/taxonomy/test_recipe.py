@@ -96,7 +96,7 @@ def test_a_faulty_recipe_is_named_with_its_fault(tmp_path, text, message):
 
 
 def test_a_missing_or_unreadable_recipe(tmp_path):
-    with pytest.raises(InputError, match="dbpedia, freebase, wikidata"):
+    with pytest.raises(InputError, match="dbpedia, freebase, skos, wikidata"):
         load_recipe("dbpeida")
 
 

@@ -56,6 +56,11 @@ def extend_taxonomy(
         cut=tuple(sorted([*taxonomy.cut, *(edge for edge in part.cut if edge[0] in added)])),
         inferred=taxonomy.inferred.union(edge for edge in part.inferred if edge[0] in added),
         excluded=tuple(sorted({*taxonomy.excluded, *part.excluded})),
+        equivalents=dict(sorted({**part.equivalents, **taxonomy.equivalents}.items())),
+        label_languages={
+            **{iri: tag for iri, tag in part.label_languages.items() if iri in added},
+            **taxonomy.label_languages,
+        },
     )
     return extended.pruned([*taxonomy.parents, *new]), attributes
 
@@ -91,5 +96,9 @@ def _taxonomy_of(
                 orphan_parents[child].add(parent)
         taxonomy = attach_orphans(taxonomy, orphan_parents, recipe.repair.rules, recipe.max_depth)
         reader.fetch_labels({parent for _, parent in taxonomy.inferred} - direct)
-    labels = dict(sorted(reader.labels.items()))
-    return replace(taxonomy, labels=labels, excluded=tuple(sorted(maintenance | excluded))).pruned(direct)
+    return replace(
+        taxonomy,
+        labels=dict(sorted(reader.labels.items())),
+        excluded=tuple(sorted(maintenance | excluded)),
+        equivalents=reader.equivalents(direct.union(taxonomy.parents)),
+    ).pruned(direct)

@@ -1,6 +1,7 @@
 """Reading a hierarchy from a source with a recipe's queries, one level at a time."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from cinetaxa.taxonomy.traversal import Edge
 from cinetaxa.text import one_line
 
 if TYPE_CHECKING:
-    from cinetaxa.sparql import Source
+    from cinetaxa.sparql import Query, Source
 
 
 class HierarchyReader:
@@ -25,6 +26,7 @@ class HierarchyReader:
         self.recipe = recipe
         self.roots = sorted(set(recipe.roots))
         self.labels: dict[str, str] = {}
+        self._same: defaultdict[str, set[str]] = defaultdict(set)
         self._source = source
         self._queries = recipe.read_queries()
         exclusions = recipe.exclusions
@@ -74,6 +76,26 @@ class HierarchyReader:
         if "labels" in self._queries:
             list(self._select("labels", missing, "concept", "concept"))
 
+    def rows(self, role: str, iris: Collection[str] | None, *columns: str, **given: str) -> list[Any]:
+        """These columns of the answer to a role's query, with text `given` for its `$parameters`."""
+        if role not in self._queries:
+            return []
+        query = self._queries[role].given(**given)
+        return list(map(itemgetter(*map(query.columns.index, columns)), self._ask(query, iris, columns[0])))
+
+    def equivalents(self, concepts: Collection[str]) -> dict[str, tuple[str, ...]]:
+        """What the answers so far state to be the same as each of these concepts."""
+        return {iri: tuple(sorted(same)) for iri, same in sorted(self._same.items()) if iri in concepts}
+
+    @property
+    def graph_advice(self) -> str:
+        """What to add to an error about a hierarchy that is missing, if a server may be hiding it."""
+        from cinetaxa.sparql import is_endpoint
+
+        if not any(map(is_endpoint, self._source.locations)):
+            return ""
+        return " If the server keeps it in a named graph, add ?default-graph-uri=GRAPH to its URL."
+
     def require_children(self, edges: Collection[Edge]) -> None:
         """Raise if a root has no usable child among `edges`, the first level's edges."""
         with_children = {parent for child, parent in edges if child != parent}
@@ -83,6 +105,7 @@ class HierarchyReader:
                 raise InputError(
                     f"The root {root} has no children in this source. Give its full IRI exactly as the "
                     "source spells it (mind http and capitals), and check that it holds the hierarchy."
+                    + self.graph_advice
                 )
             if root not in usable:
                 raise InputError(
@@ -102,6 +125,15 @@ class HierarchyReader:
                 "exclude branches, or raise max_concepts in the recipe."
             )
 
+    def _ask(self, query: "Query", iris: Collection[str] | None, found: str) -> list[Any]:
+        """A query's rows. A `?same` column is noted as an equivalent of the column `found`."""
+        rows: list[Any] = self._source.select(query, iris)
+        if "same" in query.columns:
+            for concept, same in map(itemgetter(*map(query.columns.index, (found, "same"))), rows):
+                if concept and same and same != concept:
+                    self._same[concept].add(same)
+        return rows
+
     def _select(self, role: str, iris: Collection[str] | None, found: str, asked: str) -> Iterator[Edge]:
         """Run the query of a role, and yield each row's columns `found` and `asked`.
 
@@ -112,8 +144,7 @@ class HierarchyReader:
         query = self._queries[role]
         pair = itemgetter(query.columns.index(found), query.columns.index(asked))
         label_at = query.columns.index("label") if "label" in query.columns else None
-        row: Any
-        for row in self._source.select(query, iris):
+        for row in self._ask(query, iris, found):
             concept, other = pair(row)
             if concept is None or other is None:
                 continue  # an OPTIONAL that found nothing

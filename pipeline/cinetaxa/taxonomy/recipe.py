@@ -29,6 +29,9 @@ from cinetaxa.taxonomy.recipe_tables import (
 if TYPE_CHECKING:
     from cinetaxa.sparql import Query, Source
 
+LANGUAGE_TAG = r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*"
+
+_RESERVED_NAMES = ("curated", "catalogue", "tags", "edits")
 # For each role: the variable that its VALUES block fills, and the columns that it must select.
 _ROLES = {
     "seeds": (None, ("concept",)),
@@ -50,7 +53,7 @@ class Recipe(Settings):
     default_graph: str | None = None
     licence: str = ""
     releases: tuple[Release, ...] = ()
-    language: str = Field("", pattern=r"^([A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*)?$")
+    language: str = Field("", pattern=f"^({LANGUAGE_TAG})?$")
     thesaurus: bool = False
     roots: tuple[Iri, ...] = ()
     added_root: str | None = Field(None, min_length=1)
@@ -65,6 +68,12 @@ class Recipe(Settings):
     people: Relations = Field(default_factory=dict)
     facts: Relations = Field(default_factory=dict)
     gates: Gates = Gates()
+
+    @model_validator(mode="after")
+    def _name_is_free(self) -> Self:
+        if self.name.lower() in _RESERVED_NAMES:
+            raise ValueError(f"the curated taxonomy uses the name {self.name!r}; give another `name`")
+        return self
 
     @model_validator(mode="after")
     def _has_a_start(self) -> Self:
@@ -163,6 +172,8 @@ class Recipe(Settings):
                     f"The queries of recipe {self.name} fix its labels' language; omit --language."
                 )
             values["language"] = language.replace("_", "-")
+            if not re.fullmatch(LANGUAGE_TAG, values["language"]):
+                raise InputError(f"--language {language}: give one language tag, such as de or pt-BR.")
         values["exclusions"]["enabled"] &= exclusions is not False
         values["repair"]["enabled"] &= repair is not False
         return self.parse(values, f"recipe {self.name}")

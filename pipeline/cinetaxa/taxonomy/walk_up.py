@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from cinetaxa import progress
+from cinetaxa.taxonomy.assembly import build_taxonomy
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.reader import HierarchyReader
 from cinetaxa.taxonomy.traversal import distances, inverted
-from cinetaxa.taxonomy.walk_down import build_taxonomy
 
 _ROUNDS_PER_DOUBLING = 5
 

@@ -6,14 +6,17 @@ from typing import Annotated
 
 import typer
 
+from cinetaxa.bundled import bundled_recipes
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit, emit_json
 
+AnyRecipe = Annotated[
+    str, typer.Argument(metavar="RECIPE", help=f"{', '.join(bundled_recipes())}, or a .toml file.")
+]
+
 
 def extract(
-    recipe: Annotated[
-        str, typer.Argument(metavar="RECIPE", help=f"{options.recipe_choices()}, or a .toml file.")
-    ],
+    recipe: AnyRecipe,
     source: options.Sources = None,
     root: Annotated[
         list[str] | None,
@@ -21,6 +24,9 @@ def extract(
     ] = None,
     max_depth: options.MaxDepth = None,
     no_exclusions: options.NoExclusions = False,
+    language: Annotated[
+        str | None, typer.Option(metavar="TAG", help="The language of a thesaurus's labels.  [default: en]")
+    ] = None,
     offline: options.Offline = False,
     refresh: options.Refresh = False,
     force: options.Force = False,
@@ -38,6 +44,7 @@ def extract(
         roots=root,
         max_depth=max_depth,
         exclusions=not no_exclusions,
+        language=language,
         offline=offline,
         refresh=refresh,
         force=force,
@@ -47,9 +54,7 @@ def extract(
 
 
 def check_source(
-    recipe: Annotated[
-        str, typer.Argument(metavar="RECIPE", help=f"{options.recipe_choices()}, or a .toml file.")
-    ],
+    recipe: AnyRecipe,
     source: options.Sources = None,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
