@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from cinetaxa.curation import EDITS_FILE
 from cinetaxa.tags import lemmas
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.artefacts import Artefacts
+from cinetaxa.workspace.store.store import EDITS_FILE
 from tests.tags import paper
 from tests.tags.guides import guide, programme
 

@@ -3,7 +3,6 @@ from .building.builder import curate as curate, extend as extend
 from .concepts import CURATED as CURATED, DEFAULT_BASE as DEFAULT_BASE, check_base as check_base
 from .curated import Curated as Curated
 from .edits.file import (
-    EDITS_FILE as EDITS_FILE,
     Edit as Edit,
     edit_table as edit_table,
     read_edits as read_edits,

@@ -12,7 +12,6 @@ from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.text import decode, one_line
 
-EDITS_FILE = "taxonomy-edits.txt"
 FILM_ACTIONS = ("include", "exclude")
 
 _ARGUMENTS = {
@@ -27,6 +26,7 @@ _ARGUMENTS = {
 _HEADER = "# Edits to the taxonomy `curated`, applied in order. Delete a line to undo it.\n"
 _LINE_END = re.compile(r"\r\n?|\n")
 _COMMAND = re.compile(r"(?:cinetaxa\s+)?(?:taxonomy\s+)?(?:edit\s+)?")
+_UNDECODED = re.compile("[\ud800-\udfff]")
 _MAX_FIELDS = 5
 """One more than any edit has."""
 
@@ -71,6 +71,8 @@ class Edit(NamedTuple):
             raise InputError(f"{self.action[:40]!r} is not an edit. Choose from: {', '.join(_ARGUMENTS)}.")
         if not subject or bool(object_) != (" " in _ARGUMENTS[action]):
             raise _usage(action)
+        if _UNDECODED.search(subject + object_):
+            raise InputError(f"{subject + ' ' + object_!a} is not valid text. Set your terminal to UTF-8.")
         return self._replace(action=action, subject=subject, object=object_)
 
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from cinetaxa import curation, sparql, taxonomy
+from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.workspace.api.taxonomy_results import CheckReport, ConceptPaths, EditReport, TreeView
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.outputs import check_outputs
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.snapshots import CURATED, Snapshot
+from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from cinetaxa.curation import Curated
     from cinetaxa.taxonomy import Taxonomy
 
-log = logging.getLogger(__name__)
 
 _CURATED_LISTS = ("mappings", "folded", "edits")
 
@@ -74,21 +73,21 @@ class Taxonomies:
             return curation.branch_films(
                 concept, None, {name: self._history.snapshot(name, "run").graph(items)}, items
             )
-        curated = self._required() if name or service.deployment.curated else None
-        self._warn_of_lost_edits()
+        curated = self._service.require_curated() if name or service.deployment.curated else None
+        self._service.warn_of_lost_edits()
         graphs = {} if curated and curated.knows(concept) else service.corpus.graphs  # slow to open
         return curation.branch_films(concept, curated, graphs, items)
 
     def why(self, film: str | int, concept: str | None = None) -> pd.DataFrame:
         """What each source says of a film, at or below a concept of `curated`, and what was accepted."""
-        return self._required().why(str(film), concept)
+        return self._service.require_curated().why(str(film), concept)
 
     def edit(self, action: str, subject: str | int, object_: str = "") -> EditReport:
         """Edit `curated` as `cinetaxa taxonomy edit` does, such as `edit("rename", "Sports", "Sport")`."""
-        before, file = self._required(), self._history.store.edits
+        before, file = self._service.require_curated(), self._history.store.edits
         stored = self._service.curated(edited=False) or before
         made = curation.add_edit(file, curation.Edit(action, str(subject), object_), stored)
-        return EditReport(made, file, before.taxonomy, self._required().taxonomy)
+        return EditReport(made, file, before.taxonomy, self._service.require_curated().taxonomy)
 
     def check(
         self, name: str | None = None, *, strict: bool = False, topic: str | None = None, whole: bool = False
@@ -100,7 +99,8 @@ class Taxonomies:
         for edit, reason in curated.flagged if curated else ():
             findings.append(taxonomy.Finding("warning", "edits", f"{edit} does not apply: {reason}"))
         fatal = ("error", "warning") if strict else ("error",)
-        return CheckReport(graph, findings, [each.check for each in findings if each.severity in fatal])
+        failed = dict.fromkeys(each.check for each in findings if each.severity in fatal)
+        return CheckReport(graph, findings, list(failed))
 
     def table(self, what: str, name: str | None = None, *, whole: bool = False) -> pd.DataFrame:
         """A list of `cut` or `inferred` edges, `orphans`, `excluded` concepts, all `concepts` or `edges`.
@@ -115,7 +115,7 @@ class Taxonomies:
             return taxonomy.listing(snapshot.taxonomy, what, snapshot.film_counts())
         if what == "edits":
             return curation.edit_table(curation.read_edits(self._history.store.edits), dict(curated.flagged))
-        self._warn_of_lost_edits()
+        self._service.warn_of_lost_edits()
         if what == "excluded":
             return curated.unused(self._service.corpus.graphs)
         if what in ("concepts", *_CURATED_LISTS):
@@ -134,7 +134,7 @@ class Taxonomies:
         check_outputs(self._history.store, [output])
         name = self._taxonomy_with(under, name, whole)
         if curated := self._curated(name, whole):
-            self._warn_of_lost_edits()
+            self._service.warn_of_lost_edits()
             curated.write_skos(Path(output), under)
         elif under is not None:
             graph = self._snapshot(name, whole).taxonomy
@@ -156,13 +156,7 @@ class Taxonomies:
 
     def _curated(self, name: str | None, whole: bool) -> Curated | None:
         """`curated` as edited, if that is the taxonomy that is named."""
-        return self._required() if name == CURATED and not whole else None
-
-    def _required(self) -> Curated:
-        if (curated := self._service.curated()) is None:
-            path = self._history.store.path
-            raise InputError(f"{path} holds no curated taxonomy. A `cinetaxa run` with a source makes one.")
-        return curated
+        return self._service.require_curated() if name == CURATED and not whole else None
 
     def _taxonomy_with(self, concept: str | None, name: str | None, whole: bool) -> str | None:
         """The `name`, or `curated` if none is given and the default taxonomy lacks a concept that it has."""
@@ -178,11 +172,6 @@ class Taxonomies:
     def _find(self, text: str | None, name: str | None, whole: bool) -> tuple[Taxonomy, str | None]:
         """A taxonomy, and the IRI of its concept that a text names, if there is a text."""
         if curated := self._curated(name, whole):
-            self._warn_of_lost_edits()
+            self._service.warn_of_lost_edits()
         graph = (curated or self._snapshot(name, whole)).taxonomy
         return graph, None if text is None else (curated or graph).find(text)
-
-    def _warn_of_lost_edits(self) -> None:
-        curated = self._service.curated()
-        for edit, reason in curated.flagged if curated else ():
-            log.warning(f"{self._history.store.edits}: an edit does not apply: {edit}: {reason}")
