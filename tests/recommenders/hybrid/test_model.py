@@ -104,7 +104,7 @@ def test_folding_predicts_for_an_unrated_film_what_the_fit_did():
     folded = type(model)(model.dataset, model.settings, {**model.arrays, **blanked, "fingerprints": stale})
     for name, array in folded.fold_in(CORPUS).arrays.items():
         dense = [each.toarray() if issparse(each) else each for each in (array, model.arrays[name])]
-        if name != "sources":
+        if name != "graph_names":
             assert_allclose(*dense, atol=1e-4, err_msg=name)
 
 

@@ -116,7 +116,7 @@ class _FixedParts:
             "popularity_link": link,
             "predicted_popularity": popularity_weight * content.predicted_popularity + link[2],
             "fingerprints": fingerprints(corpus),
-            "sources": np.array(sorted(corpus.graphs), str),
+            "graph_names": np.array(sorted(corpus.graphs), str),
             "concept_keys": concept_keys,
             "concepts": concepts,
         }

@@ -41,7 +41,9 @@ class Hybrid(Recommender[HybridSettings]):
 
         change = CatalogueChange.between(self.dataset, corpus.dataset)
         # The regressions fit one set of sources. The first release stored neither.
-        same_sources = "sources" in self.arrays and self.arrays["sources"].tolist() == sorted(corpus.graphs)
+        same_sources = "graph_names" in self.arrays and self.arrays["graph_names"].tolist() == sorted(
+            corpus.graphs
+        )
         foldable = same_sources and len(corpus.dataset.ratings)
         if not foldable or not change.survivors(self.parameters.head_items)[0].any():
             return super().fold_in(corpus)
