@@ -174,6 +174,9 @@ FILES = {
     "t.jsonld": f'{{"@id": "{EX}graph", "@graph": [{{"@id": "{EX}b", '
     f'"http://www.w3.org/2004/02/skos/core#broader": {{"@id": "{EX}a"}}}}]}}',
     "self.ttl": HEAD + ":b skos:broader :a . <> a skos:ConceptScheme .",
+    "relative.ttl": f"<x> <y> <z> . {EDGE} .",
+    "no-language.rdf": PROTEGE.replace("</Class>", '<rdfs:label xml:lang="">B</rdfs:label></Class>'),
+    "quotes.rdf": PROTEGE.replace('"', "'"),
     "turtle.owl": HEAD + ":b skos:broader :a .",
     "protege.owl": PROTEGE,
     "no-base.owl": PROTEGE.replace(f'xml:base="{EX}"', "")
@@ -235,7 +238,9 @@ def test_the_gate_compares_a_thesaurus_only_with_itself(extracted, cli):
     extracted(HEAD + GROUPED)
     extracted(HEAD + ":q skos:broader :r .", name="other.ttl")
     Path("t.ttl").write_text(HEAD + ":b skos:broader :a .")
-    assert cli("extract", "skos", "--source", "t.ttl").code == 1
+    refused = cli("extract", "skos", "--source", "t.ttl")
+    assert refused.code == 1
+    assert cli(*refused.err.split("`")[1].split()[1:]).code == 0  # the command that it advises
 
 
 def test_skos_is_offered_only_where_it_works(cli):
@@ -272,3 +277,12 @@ def test_a_recipe_of_one_line_keeps_a_thesaurus_under_its_own_name(cli):
     assert cli("check-source", "skos", "--source", "t.ttl").code == 0
     Path("Curated.toml").write_text('extends = "skos"')
     assert "another `name`" in cli("extract", "Curated.toml", "--source", "t.ttl").err
+
+
+def test_the_curated_taxonomy_reads_back(cli):
+    assert cli("demo").code == 0
+    assert cli("taxonomy", "skos", "curated", "-o", "curated.ttl").code == 0
+    assert cli("extract", "skos", "--source", "curated.ttl").code == 0
+    written, back = Workspace().taxonomy("curated"), Workspace().taxonomy("skos")
+    assert shape(back) == shape(written) and len(back.parents) > 50
+    assert back.labels == {concept: written.label(concept) for concept in written.parents}

@@ -29,7 +29,7 @@ MAX_NESTING = 200
 _TOO_DEEP = f"nested more than {MAX_NESTING} deep."
 _LISTED = 10
 
-_XML = re.compile(rb"\s*<(\?xml|!|[\w:.-]+\s+[\w:]+\s*=|\w+>\s*<\w+>)")
+_XML = re.compile(rb"\s*<(\?xml|!|[\w:.-]+\s+[\w:]+\s*=|html>|\w+><\w+>)")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*?( encoding\s*=\s*["']([\w.-]+)["'])""")
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 # The syntaxes that Protégé offers besides RDF. It gives them the extension .owl too.
@@ -73,7 +73,7 @@ def _syntax(file: Path) -> RdfFormat:
     for name, pattern in _NOT_RDF.items() if named == "rdf" else ():
         if pattern.search(start):
             raise InputError(f"{file} is in {name}, which is not RDF. Save it as RDF/XML or Turtle.")
-    if _XML.match(start):
+    if _XML.match(start) or (named == "rdf" and not start.strip()):
         return RdfFormat.RDF_XML
     if _JSON.match(start):
         return RdfFormat.JSON_LD
@@ -107,9 +107,9 @@ def _load_mended(store: Store, file: Path, syntax: RdfFormat, base: str | None, 
                 raise _malformed(file, first)
             illegal[f"<{term.value}>"] = None
             return NamedNode(escape_iri(term.value))
-        if type(term) is Literal and "_" in (term.language or ""):
-            illegal[f"@{term.language}"] = None
-            return Literal(term.value, language=str(term.language).replace("_", "-"))
+        if type(term) is Literal and (tag := term.language) is not None and ("_" in tag or not tag):
+            illegal[f'the language "{tag}"'] = None
+            return Literal(term.value, language=tag.replace("_", "-") or None)
         return term
 
     with _opened(file) as text:
