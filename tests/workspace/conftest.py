@@ -1,7 +1,14 @@
 import pytest
 
+from cinetaxa import curation
 from tests.sparql.fault_server import FaultServer
+from tests.workspace.memo import curate_once
 from tests.workspace.world import World
+
+
+@pytest.fixture(autouse=True)
+def _curate_equal_inputs_once(monkeypatch):
+    monkeypatch.setattr(curation, "curate", curate_once)
 
 
 @pytest.fixture

@@ -12,7 +12,9 @@ import signal
 import sys
 from functools import partial
 
+from cinetaxa import curation
 from cinetaxa.cli.main import main
+from tests.workspace.memo import curate_once
 
 watchers = {}
 
@@ -77,5 +79,6 @@ def full(original, command):
 
 
 if __name__ == "__main__":
+    curation.curate = curate_once
     sys.addaudithook(hook)
     {"kill": kill, "full": full}[sys.argv[1]](sys.argv[2], sys.argv[3:])

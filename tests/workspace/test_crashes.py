@@ -30,12 +30,15 @@ def command(world, workspace):
     return [sys.executable, "-m", "cinetaxa", *map(str, world.run("-w", workspace))]
 
 
+def broken(fault, workspace, *command):
+    arguments = [sys.executable, "-m", "tests.workspace.crashes", fault, Path(workspace).resolve(), *command]
+    return subprocess.run(arguments, capture_output=True, text=True, cwd=Path(__file__).parents[2])
+
+
 @pytest.mark.parametrize(("fault", "code"), [("kill", -signal.SIGKILL), ("full", 0)])
 def test_a_run_broken_at_any_write_leaves_a_whole_state(cli, world, refresh, fault, code):
     old, new = refresh
-    driver = Path(__file__).with_name("crashes.py")
-    arguments = [sys.executable, driver, fault, Path("start").resolve(), *world.run()]
-    done = subprocess.run(arguments, capture_output=True, text=True)
+    done = broken(fault, "start", *world.run())
     assert done.returncode == code, done.stderr
     left = [f"start-{step}" for step in range(len(list(Path().glob("start-*"))))]
     states = list(map(in_service, left))
@@ -58,9 +61,7 @@ def test_an_update_or_a_rollback_killed_at_any_write_leaves_a_whole_state(cli, w
     cli("update", "-w", "goal")
     old, new = (first, in_service("goal"))[:: 1 if name == "update" else -1]
     start = Path("start" if name == "update" else "goal").resolve()
-    subprocess.run(
-        [sys.executable, Path(__file__).with_name("crashes.py"), "kill", start, name], capture_output=True
-    )
+    broken("kill", start, name)
     left = [f"{start}-{step}" for step in range(len(list(Path().glob(f"{start.name}-*"))))]
     states = list(map(in_service, left))
     assert states == [old] * states.count(old) + [new] * states.count(new)

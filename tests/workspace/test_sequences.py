@@ -35,7 +35,8 @@ def damage_the_source(world, lacking):
 def test_any_sequence_serves_what_passed_the_gate(cli, world, monkeypatch, seed):
     draw, waiting = random.Random(seed), ["24", "25", "26", "27", "28", "29"]
     cli(*world.without(*waiting).run())
-    passed = {in_service()}
+    after = in_service()
+    passed = {after}
     rename = Path.replace
 
     for step in range(16):
@@ -52,7 +53,7 @@ def test_any_sequence_serves_what_passed_the_gate(cli, world, monkeypatch, seed)
         command = draw.choice(
             [world.run(), world.run(), ["update"], ["update"], ["rollback"], ["prune", "--keep", 2]]
         )
-        before, renames, committed = in_service(), iter(range(draw.choice([3, 12, 999, 999]))), []
+        before, renames, committed = after, iter(range(draw.choice([3, 12, 999, 999]))), []
 
         def rename_until_killed(path, target, renames=renames, committed=committed):
             if next(renames, None) is None:

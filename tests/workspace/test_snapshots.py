@@ -148,7 +148,7 @@ def test_rollbacks_step_back_and_hold_against_the_next_run(cli, world):
     assert cli("taxonomy", "rollback").code == 2
     outcome = cli(*world.run())
     assert outcome.code == 1 and "rollback" in outcome.err and served() == ids[0]
-    assert cli("taxonomy", "rollback", "--to", ids[2][:6]).code == 0
+    assert json.loads(cli("taxonomy", "rollback", "--to", ids[2][:6], "--json").out)["snapshot"] == ids[2]
     assert cli(*world.run()).code == 0 and served() == ids[2]
 
 

@@ -146,6 +146,17 @@ def test_the_last_runs_filters_and_paths_hold_from_any_folder(cli, world, monkey
     assert ratings["item"][ratings["user"] == "newcomer"].tolist() == ["3"]
 
 
+def test_a_source_that_is_away_when_the_project_moves_is_found_later(cli, world, monkeypatch):
+    world.folder = Path("old/world")
+    cli(*world.without("29").run("-w", "old/cinetaxa-workspace"))
+    world.add("29").source.unlink()
+    monkeypatch.chdir(Path("old").rename("new"))
+    assert update(cli)["waiting"] == {"dbpedia": 1}
+    world.folder = Path("world")
+    world.write()
+    assert update(cli)["taxonomies"]["dbpedia"]["linked_films"] == 30
+
+
 def test_a_secret_in_the_address_comes_from_the_project_file_alone(cli, world, server):
     world.without("29")
     Path("cinetaxa.toml").write_text(

@@ -28,9 +28,10 @@ def rollback(
 ) -> None:
     """Restore earlier data, links, taxonomies and model."""
     restored = options.open_workspace(workspace).restore(to)
-    emit_json({"exit_code": 0, "id": restored.id, **asdict(restored)}) if as_json else emit(
-        f"In service: {restored}"
-    )
+    if as_json:
+        emit_json({"exit_code": 0, "id": restored.id, **asdict(restored)})
+    else:
+        emit(f"In service: {restored}")
 
 
 def prune(

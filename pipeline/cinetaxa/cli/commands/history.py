@@ -37,13 +37,17 @@ def rollback(
     name: Name = None,
     to: Annotated[str | None, typer.Option(metavar="ID", help="A snapshot's id, or its start.")] = None,
     whole: Whole = False,
+    as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Put the previous snapshot, or a named one, in service."""
     from cinetaxa.workspace import Workspace
 
     snapshot = Workspace(workspace).rollback(name, to=to, command="extract" if whole else None)
-    emit(f"{snapshot.manifest['name']}: snapshot {snapshot.id} is in service.")
+    if as_json:
+        emit_json({"exit_code": 0, "name": snapshot.manifest["name"], "snapshot": snapshot.id})
+    else:
+        emit(f"{snapshot.manifest['name']}: snapshot {snapshot.id} is in service.")
 
 
 def diff(

@@ -20,7 +20,7 @@ class Pruning:
     dry_run: bool
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"exit_code": 0, **asdict(self)}
 
     def __str__(self) -> str:
         what = f"{counted(len(self.snapshots), 'snapshot')} and {counted(len(self.datasets), 'dataset')}"

@@ -151,7 +151,9 @@ class Store:
         if home in (None, str(here)) or not Path(location).is_absolute():
             return location
         copy = Path(os.path.normpath(here / os.path.relpath(location, home)))
-        return str(copy) if copy.exists() else location
+        # A file that is missing for now must be looked for where its folder has gone.
+        moved_with_its_folder = copy.parent.exists() and not Path(location).parent.exists()
+        return str(copy) if copy.exists() or moved_with_its_folder else location
 
     @property
     def named_overrides(self) -> str | None:
