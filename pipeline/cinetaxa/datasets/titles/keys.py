@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 from cinetaxa.datasets.titles.parsing import LONGEST_TITLE
 from cinetaxa.text import fold_accents
@@ -45,6 +46,7 @@ def title_words(text: str) -> list[str]:
     return _WORD.findall(plain.translate(_SYMBOLS))
 
 
+@lru_cache(maxsize=1 << 17)
 def title_key(text: str) -> str:
     """A title's comparison key: no case, accents, punctuation or leading article, and numbers as digits.
 

@@ -3,6 +3,7 @@
 import html
 import re
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 LONGEST_TITLE = 1000
@@ -26,6 +27,8 @@ _COUNTRY = (
     "|united (states|kingdom)|australia|new zealand|canada|ireland|germany|france|spain|italy|netherlands"
     "|belgium|sweden|denmark|norway|finland|poland|russia|turkey|india|china|hong kong|taiwan|japan"
     "|(south )?korea|thailand|philippines|indonesia|brazil|mexico|argentina|colombia|south africa"
+    "|austria|switzerland|portugal|iceland|israel|chile|egypt|nigeria|singapore|malaysia|england|scotland"
+    "|american|british|australian|canadian|french|german|spanish|italian|japanese|korean|chinese"
 )
 _EDITION = (
     r"(the )?(director['’]?s|final|extended|theatrical|special|ultimate|unrated|collector['’]?s"
@@ -34,6 +37,7 @@ _EDITION = (
 )
 # What a bracket may say about a title without being another title.
 _REMARK = re.compile(f"{_MEDIUM}|{_COUNTRY}|{_EDITION}", re.IGNORECASE)
+_EDITION_SUBTITLE = re.compile(rf"(?i)(.+?)(?::| [-–—]) (?:{_EDITION})")
 # A number after one of these belongs to the title, as in "Class of 1984".
 _BEFORE_A_NUMBER = re.compile(
     r"(?i)\b(?:of|in|to|the|from|since|until|after|before|and|year|anno|no\.?|[0-9]+ ?[-–])$"
@@ -49,6 +53,7 @@ class Title(NamedTuple):
     year: int | None
 
 
+@lru_cache(maxsize=1 << 17)  # a search with a slip goes through a catalogue twice
 def parse_title(text: str) -> Title:
     """Split a title as MovieLens and people write it.
 
@@ -68,6 +73,8 @@ def parse_title(text: str) -> Title:
             names[:0] = _ALSO_KNOWN_AS.split(inside)
         text = text[:start].rstrip()
     restored = [_restore_article(name) for name in [*_ALSO_KNOWN_AS.split(text), *names] if name] or [text]
+    if edition := _EDITION_SUBTITLE.fullmatch(restored[0]):  # it may be a title: "Urban Legends: Final Cut"
+        restored.append(edition[1])
     return Title(restored[0], tuple(dict.fromkeys(restored[1:])), year)
 
 
