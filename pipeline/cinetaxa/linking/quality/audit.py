@@ -1,5 +1,6 @@
 """Check someone else's mapping against a source, and propose fixes."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ from cinetaxa.linking.stage_key import intermediate_recipe
 from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Source
 from cinetaxa.taxonomy import Recipe
+from cinetaxa.text import counted
+
+log = logging.getLogger(__name__)
 
 _FINDINGS = {"line": "Int64"} | dict.fromkeys(["item", "title", "iri", "problem", "detail", "fix"], "str")
 _REPAIRED = dict.fromkeys(["item", "title", "iri"], "str")
@@ -85,6 +89,10 @@ def audit(path: Path, recipe: Recipe, source: Source, items: pd.DataFrame | None
     finder.list_if_small()
     if not any(finder.owns(row.iri) for row in mapping):
         raise InputError(f"{path} links to {mapping[0].iri} and the like, not to {recipe.name}. Use --to.")
+    ours = [row for row in mapping if finder.owns(row.iri) or not finder.rules.is_known(row.iri)]
+    if others := len(mapping) - len(ours):
+        log.warning(f"{path}: passed over {counted(others, 'link')} to other sources. --to picks the source.")
+    mapping = ours
     candidates = finder.fetch({finder.source_spelling(row.iri) for row in mapping})
     if not intermediate_recipe(recipe):
         finder.require_films()

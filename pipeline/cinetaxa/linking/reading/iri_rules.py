@@ -51,6 +51,10 @@ class IriRules:
                 return iri if settings.escaped is None else _reencode(iri, settings)
         return text
 
+    def is_known(self, text: str) -> bool:
+        """Whether the text names something in the namespace of one of the recipes."""
+        return host_of(self.canonical(text)) in self.sources
+
     def source_of(self, iri: str) -> str:
         """The name of the recipe that an IRI belongs to; failing that, its host or its scheme."""
         host = host_of(iri)

@@ -1,9 +1,11 @@
 """Reading a mapping from films to IRIs: a table with or without a header, or SSSOM."""
 
+import logging
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import pandas as pd
 
@@ -19,10 +21,13 @@ from cinetaxa.datasets import (
     text_lines,
 )
 from cinetaxa.errors import InputError
+from cinetaxa.linking.reading import sssom
 from cinetaxa.linking.reading.iri_rules import IriRules, is_full_iri
+from cinetaxa.text import counted
 from cinetaxa.tsv import unmark
 
-_PREFIX = re.compile(r"""#\s+([\w.-]+):\s+["']?([^\s"]+?)["']?\s*$""")
+log = logging.getLogger(__name__)
+
 _SEPARATOR = re.compile(r"::|[\t,;|]")
 _NO_TARGET = ("", "-", "na", "n/a", "nan", "none", "null", "sssom:notermfound")
 
@@ -49,35 +54,52 @@ def _columns(rules: IriRules) -> dict[str, tuple[str, ...]]:
         "title": (*CATALOGUE_COLUMNS["title"], "subject label"),
         "year": CATALOGUE_COLUMNS["year"],
         "iri": (*iri_headings(rules), "object id", "resource", "entity", "link", "mid"),
+        "predicate": ("predicate id",),
         "predicate modifier": (),
+        "object label": (),
     }
 
 
 def read_mapping(path: Path, rules: IriRules) -> list[MappingRow]:
     """The rows that state a link. Without a header the columns are id, title and IRI, or id and IRI."""
     lines = list(text_lines(path))
-    layout = _layout(lines[:HEADER_SEARCH_LINES], str(path), rules)
+    layout = _layout(lines, str(path), rules)
     rows = read_rows(lines, layout, str(path)).reindex(columns=list(_columns(rules)), fill_value="")
-    sssom = "subject_id" in layout.header
-    prefixes = {found[1]: found[2] for line in lines[: layout.start] if (found := _PREFIX.match(line))}
-    mapping = []
-    for line, item, title, year, iri, modifier in normalise_rows(rows, path).itertuples():
-        if iri.lower() in _NO_TARGET or modifier == "Not":
+    is_sssom = "subject_id" in layout.header
+    prefixes = sssom.read_prefixes(path, lines[: sssom.metadata_length(lines)]) if is_sssom else {}
+    mapping, others = [], Counter[str]()
+    for line, item, title, year, iri, predicate, modifier, label in normalise_rows(rows, path).itertuples():
+        if iri.lower() in _NO_TARGET or (is_sssom and item.lower() == "sssom:notermfound"):
             continue
-        if sssom:
-            prefix, _, name = iri.partition(":")
-            item, iri = unquote(item.rpartition(":")[2]), prefixes.get(prefix, f"{prefix}:") + name
+        if not sssom.states_identity(predicate, modifier):
+            others[f"{modifier} {predicate}".strip()] += 1
+            continue
+        if is_sssom:
+            subject, target = (sssom.expand(side, prefixes) for side in (item, iri))
+            if rules.is_known(subject) and not rules.is_known(target):  # from the source to the catalogue
+                item, title, target = iri, label, subject
+            item, iri = sssom.local_id(item), target
         if not is_full_iri(target := rules.canonical(iri)):
-            raise InputError.at(path, line, f"{iri!r} is not an IRI.")
+            hint = " Declare its prefix in the curie_map, here or in a .sssom.yml file of this name."
+            raise InputError.at(path, line, f"{iri!r} is not an IRI.{hint * is_sssom}")
         if not item and not title:
             raise InputError.at(path, line, "the row has neither an id nor a title.")
         mapping.append(MappingRow(line, item, f"{title} ({year[:4]})" if title and year else title, target))
+    if others:
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in others.most_common(5))
+        log.warning(f"{path}: passed over {counted(others.total(), 'row')} that state no link: {kinds}.")
     if not mapping:
         raise InputError(f"{path} holds no links.")
     return mapping
 
 
-def _layout(head: list[str], name: str, rules: IriRules) -> TableLayout:
+def _layout(lines: list[str], name: str, rules: IriRules) -> TableLayout:
+    # SSSOM's metadata may be of any length, and may hold words that pass for headings.
+    skipped = sssom.metadata_length(lines)
+    if skipped < len(lines) and "subject_id" in lines[skipped]:
+        layout = find_header([lines[skipped]], _columns(rules), ["item", "iri"], name)
+        return replace(layout, start=skipped + 1)
+    head = lines[:HEADER_SEARCH_LINES]
     try:
         layout = find_header(head, _columns(rules), ["iri"], name)
     except InputError:
