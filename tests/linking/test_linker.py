@@ -162,7 +162,7 @@ def test_an_id_decides_between_namesakes_and_finds_a_retitled_film(tmp_path):
     )
     found = linked(tmp_path, graph, *films)
     assert names(found) == {"1": "Emma_(1996_TV_film)", "2": "Mr._Arkadin"}
-    assert [bool(warning) for warning in found.links["warning"]] == [False, True]
+    assert [bool(warning) for warning in found.links["warning"]] == [False, False]
 
 
 @pytest.mark.parametrize("wrong", [("Speed_2", 1994), ("Speed_(1936_film)", 1936), ("Casablanca", 1942)])

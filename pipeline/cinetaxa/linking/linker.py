@@ -11,7 +11,7 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.linking.candidates.finder import CandidateFinder
 from cinetaxa.linking.deciding.assignment import Holders
-from cinetaxa.linking.deciding.outcome import result_row
+from cinetaxa.linking.deciding.outcome import choice, result_row
 from cinetaxa.linking.deciding.search import search
 from cinetaxa.linking.output.result import LINKS, UNLINKED, Linking, typed_table
 from cinetaxa.linking.overrides.constraints import LinkConstraint, read_constraints
@@ -37,7 +37,8 @@ def link(
     """Link each film to its IRI in a source, or say why it has none.
 
     Args:
-        items: `item` and `title`; also `year`, `genres`, `imdb` and `tmdb`, where known.
+        items: `item` and `title`; also `year`, `genres`, `imdb`, `tmdb`, `kind` and
+            `original_title`, where known.
         overrides: The user's decisions. A file that does not exist holds none.
         known: Each item's IRIs according to other sources, such as an earlier linking's `same_as`.
         taken: When `items` is only a part of the catalogue: the rows that are linked already, with their
@@ -77,7 +78,9 @@ def link(
             f"{flagged[0]['title']!r}: {flagged[0]['warning']}. `cinetaxa links review` lists them."
         )
     own_namespaces = dict(finder.rules.namespaces.items() - IriRules().namespaces.items())
-    return Linking(links, unlinked, _same_as(links, finder), own_namespaces)
+    choices = {film.item: choice(film, ranking) for film, ranking in zip(films, rankings, strict=True)}
+    choices = {item: each for item, each in choices.items() if each.pages}
+    return Linking(links, unlinked, _same_as(links, finder), own_namespaces, choices)
 
 
 def _holders(taken: pd.DataFrame | None, films: Sequence[CatalogueFilm]) -> Holders:

@@ -14,6 +14,7 @@ To = Annotated[
 ]
 Film = Annotated[str, typer.Argument(metavar="FILM", help="The film's id or title.")]
 Note = Annotated[str, typer.Option(metavar="TEXT", help="Why; it is kept in the overrides file.")]
+Force = Annotated[bool, typer.Option("--force", help="Accept a page that the source lacks.")]
 
 
 def review(
@@ -22,12 +23,29 @@ def review(
         float, typer.Option(min=0, max=1, metavar="P", help="A link under this confidence is doubtful.")
     ] = 0.95,
     n: Annotated[int | None, typer.Option("-n", min=1, metavar="N", help="List only the first N.")] = None,
-    output: options.Output = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write .xlsx for a colleague, or any other table."
+        ),
+    ] = None,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List doubtful and missing links, most ratings at stake first."""
-    emit_table(options.open_workspace(workspace).links.review(to, below=below, n=n), output, as_json=as_json)
+    file = None if as_json else output
+    rows = options.open_workspace(workspace).links.review(to, below=below, n=n, output=file)
+    if file is None:
+        emit_table(rows, output, as_json=as_json)
+
+
+def merge(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A review with its decisions filled in.")],
+    force: Force = False,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
+    """Add a review's decisions to the overrides."""
+    options.open_workspace(workspace).links.merge(file, force=force)
 
 
 def audit(
@@ -71,10 +89,11 @@ def set_link(
     iri: Annotated[str, typer.Argument(metavar="IRI", help="Its page; a Wikipedia address will do.")],
     to: Only = None,
     note: Note = "",
+    force: Force = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Always link a film to this page."""
-    options.open_workspace(workspace).links.set(film, iri, to=to, note=note)
+    options.open_workspace(workspace).links.set(film, iri, to=to, note=note, force=force)
 
 
 def never(
@@ -96,6 +115,7 @@ def unset(film: Film, to: Only = None, workspace: options.WorkspaceDir = options
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Review, override and audit links.")
     group.command()(review)
+    group.command()(merge)
     group.command("set")(set_link)
     group.command()(never)
     group.command()(unset)

@@ -133,17 +133,20 @@ class TitleIndex:
 
     def __init__(self) -> None:
         self._titles: set[tuple[str, str]] = set()
+        self._namesakes: dict[str, int] = {}
+        self._dated: set[str] = set()
         self._iris_by_title: dict[str, set[str]] = {}
         self._iris_by_part: dict[str, set[str]] = {}
-        self._words = set(_STOP_WORDS | _COMMON_WORDS)
 
     def add(self, iri: str, label: str) -> None:
         """Index a label or an alias."""
-        title = split_qualifier(label)[0]
+        self._namesakes.clear()
+        title, qualifier = split_qualifier(label)
+        if qualifier[:4].isdigit():
+            self._dated.add(iri)
         if (iri, title) not in self._titles:
             self._titles.add((iri, title))
             name = NormalisedTitle.of(title)
-            self._words.update(name.key.split())
             self._iris_by_title.setdefault(name.compact, set()).add(iri)
             for _, part in title_parts(title):
                 self._iris_by_part.setdefault(NormalisedTitle.of(part).compact, set()).add(iri)
@@ -177,12 +180,13 @@ class TitleIndex:
 
     def distinctiveness(self, key: str) -> float:
         """Log odds that a title names one film only: about -3 for `Home`, and 1 for a very rare title."""
-        namesakes = len(self._iris_by_title.get(key.replace(" ", ""), ())) or 1
+        # Pages that are named after a year are found only for films of that time. If they counted, a link
+        # would depend on the rest of the catalogue.
+        compact = key.replace(" ", "")
+        if compact not in self._namesakes:
+            self._namesakes[compact] = len(self._iris_by_title.get(compact, set()) - self._dated)
+        namesakes = self._namesakes[compact] or 1
         return max(-1.0, min(1.0, (self.rarity(key) - 11) / 5)) - 0.7 * math.log(namesakes)
-
-    def has_word(self, word: str) -> bool:
-        """Whether the word is a common one, or is in a title seen so far."""
-        return word in self._words
 
     def _with_part(self, compact: str) -> Collection[str]:
         iris = self._iris_by_part.get(compact, ())

@@ -9,12 +9,15 @@ from typing import NamedTuple
 from cinetaxa.linking.reading.candidate_film import CandidateFilm
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
 from cinetaxa.linking.scoring.pairs import ScoredPair
+from cinetaxa.linking.scoring.title_similarity import SUBTITLE
 
 MIN_CONFIDENCE = 0.75
 """A film whose best candidate has a lower confidence stays unlinked."""
 OVERRIDE_SCORE = 30.0
 """The score of a pair that the user chose."""
 _NEGLIGIBLE_SCORE = -6.0
+_UNOPPOSED_ID_SCORE = 4.0
+_SUBTITLE_CONFIDENCE = 0.9
 _ROUNDS = 6
 _MAX_RIVALS = 8
 _NATIONALITY = re.compile(r"(?:an|ish|ese|ch|ic|i|Greek|Swiss|Soviet|Kong|Tamil|Telugu|language) film")
@@ -74,6 +77,21 @@ def _demote_wrong_ids(pairs: Sequence[ScoredPair]) -> Sequence[ScoredPair]:
     ]
 
 
+def _trust_unopposed_ids(pairs: Sequence[ScoredPair]) -> Sequence[ScoredPair]:
+    """Take a title for a translation if the id fits, the year allows it, and no other page has the title."""
+    return [
+        pair._replace(score=max(pair.score, _UNOPPOSED_ID_SCORE)) if is_translation(pair, pairs) else pair
+        for pair in pairs
+    ]
+
+
+def is_translation(pair: ScoredPair, pairs: Sequence[ScoredPair]) -> bool:
+    """Whether nothing among a film's `pairs` but its title speaks against the page that its id leads to."""
+    if " id" not in pair.by_id or not pair.titles_differ or (pair.year_gap or 0) > 1:
+        return False
+    return not any(other.same_title and other.score > 0 for other in pairs)
+
+
 def _contradicts_id(pair: ScoredPair) -> bool:
     return (
         bool(pair.conflict or (pair.candidate.titles and not pair.same_title)) and pair.score < OVERRIDE_SCORE
@@ -83,9 +101,11 @@ def _contradicts_id(pair: ScoredPair) -> bool:
 def _plausible_pairs(film: CatalogueFilm, pairs: Sequence[ScoredPair]) -> list[ScoredPair]:
     """A film's pairs, best first, without duplicate candidates or negligible scores."""
     kept: list[ScoredPair] = []
+    if film.ids:
+        pairs = _trust_unopposed_ids(pairs)
     pairs = _demote_wrong_ids(pairs)
     for pair in sorted(pairs, key=lambda pair: (-pair.score, pair.candidate.iri)):
-        wanted = pair.score > _NEGLIGIBLE_SCORE or pair.by_id or len(kept) < 1 + pair.same_title
+        wanted = pair.score > _NEGLIGIBLE_SCORE or pair.by_id or pair.same_title
         if wanted and not any(are_duplicates(pair.candidate, other.candidate) for other in kept[:5]):
             kept.append(pair)
     return _break_ties_by_genre(film, kept)
@@ -135,9 +155,18 @@ def rank(
         total, ranking = 1 + sum(beliefs[row]), []
         for column, pair in enumerate(scored):
             confidence = beliefs[row][column] / total * _confidence_factor(film, pair, scored)
+            if _lacks_subtitle(film, pair):  # as often a spin-off of that year as the film itself
+                confidence = min(confidence, _SUBTITLE_CONFIDENCE)
             ranking.append(RankedPair(pair, confidence, winners.get((row, column))))
         rankings.append(sorted(ranking, key=lambda ranked: (-ranked.confidence, ranked.pair.candidate.iri)))
     return rankings
+
+
+def _lacks_subtitle(film: CatalogueFilm, pair: ScoredPair) -> bool:
+    """Whether a page is known only by the words before the film's subtitle."""
+    if pair.by_id or pair.title.text != SUBTITLE:
+        return False
+    return len(film.titles[0].compact) > len(pair.candidate.titles[0].compact)
 
 
 def _rivals(
@@ -147,7 +176,8 @@ def _rivals(
     by_iri: dict[str, list[_Position]] = defaultdict(list)
     for row, scored in enumerate(pairs):
         for column, pair in enumerate(scored):
-            by_iri[pair.candidate.iri].append((row, column))
+            if pair.score > _NEGLIGIBLE_SCORE:
+                by_iri[pair.candidate.iri].append((row, column))
     rivals = {}
     for competing in by_iri.values():
         if len(competing) > 1:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -43,6 +43,18 @@ def typed_table(rows: list, columns: Mapping[str, str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(columns)).astype(dict(columns))
 
 
+class Choice(NamedTuple):
+    """What a reviewer needs to know about one film's link.
+
+    Attributes:
+        doubt: What speaks against the link, in words; empty if nothing does, or there is no link.
+        pages: The label of each page that could be the film, by IRI, likeliest first.
+    """
+
+    doubt: str = ""
+    pages: Mapping[str, str] = {}
+
+
 @dataclass(frozen=True, eq=False)
 class Linking:
     """A catalogue's links to one source. Each film is in one of the two tables, in the catalogue's order.
@@ -54,12 +66,14 @@ class Linking:
             and `warning`.
         same_as: Each linked film's IRIs in other sources, with the confidence of the link that gave them.
         namespaces: The source's namespace by its prefix, if no bundled recipe declares it.
+        choices: The `Choice` of each film that has a candidate.
     """
 
     links: pd.DataFrame
     unlinked: pd.DataFrame
     same_as: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     namespaces: Mapping[str, str] = field(default_factory=dict)
+    choices: Mapping[str, Choice] = field(default_factory=dict)
 
     @classmethod
     def unanswered(cls, items: pd.DataFrame, reason: str) -> Self:
@@ -78,11 +92,16 @@ class Linking:
             rows = pd.concat([old[old["item"].isin(kept)], new[new["item"].isin(place.keys())]])
             return rows.sort_values("item", key=lambda ids: ids.map(place), ignore_index=True)
 
-        same_as = {
-            item: iris for item in place if (iris := (self if item in kept else newer).same_as.get(item))
-        }
-        links, unlinked = merge(self.links, newer.links), merge(self.unlinked, newer.unlinked)
-        return type(self)(links, unlinked, same_as, {**self.namespaces, **newer.namespaces})
+        def by_item(old: Mapping, new: Mapping) -> dict:
+            return {item: value for item in place if (value := (old if item in kept else new).get(item))}
+
+        return type(self)(
+            merge(self.links, newer.links),
+            merge(self.unlinked, newer.unlinked),
+            by_item(self.same_as, newer.same_as),
+            {**self.namespaces, **newer.namespaces},
+            by_item(self.choices, newer.choices),
+        )
 
     def save(self, folder: Path) -> None:
         """Write into a folder. Equal linkings give equal bytes."""
@@ -91,11 +110,13 @@ class Linking:
             "unlinked": self.unlinked.to_numpy().tolist(),
             "same_as": self.same_as,
         }
-        _FORMAT.write(folder / _FILE, record | {"namespaces": self.namespaces} if self.namespaces else record)
+        optional = {"namespaces": self.namespaces, "choices": self.choices}
+        _FORMAT.write(folder / _FILE, record | {key: value for key, value in optional.items() if value})
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         """Read what `save` wrote."""
         with _FORMAT.read(folder / _FILE) as record:
             links, unlinked = typed_table(record["links"], LINKS), typed_table(record["unlinked"], UNLINKED)
-            return cls(links, unlinked, record["same_as"], record.get("namespaces", {}))
+            choices = {item: Choice(*choice) for item, choice in record.get("choices", {}).items()}
+            return cls(links, unlinked, record["same_as"], record.get("namespaces", {}), choices)

@@ -45,13 +45,20 @@ class LinkConstraint:
         return self.reason == NEVER_LINK
 
 
-def _overrides(path: Path | None, recipe: Recipe, films: Iterable[tuple[str, str]]) -> dict[int, Override]:
-    """The overrides by line. An `item` that is no film's id but one film's title stands for that film."""
-    if not (overrides := read_overrides(path, recipe) if path else {}):
+def overrides_by_item(
+    path: Path | None, films: Iterable[tuple[str, str]], *recipes: Recipe
+) -> dict[int, Override]:
+    """The overrides by line, with the ids of `films`, which are pairs of an id and a title.
+
+    An `item` that is no film's id may be one film's title, or its id without the leading zeros, which
+    spreadsheets drop.
+    """
+    if not (overrides := read_overrides(path, *recipes) if path else {}):
         return {}
     titles = dict(films)
-    uses = Counter(titles.values())
-    items = {title: item for item, title in titles.items() if uses[title] == 1 and title not in titles}
+    names = [(name, item) for item, title in titles.items() for name in {title, item.lstrip("0")}]
+    uses = Counter(name for name, _ in names)
+    items = {name: item for name, item in names if uses[name] == 1 and name not in titles}
     return {line: each._replace(item=items.get(each.item, each.item)) for line, each in overrides.items()}
 
 
@@ -63,7 +70,7 @@ def overridden_items(path: Path | None, recipe: Recipe, items: pd.DataFrame) -> 
     """
     foreign = IriRules().sources.keys() - declared_hosts(recipe) if recipe.link.namespace else set()
     decisions = defaultdict(list)
-    for override in _overrides(path, recipe, zip(items["item"], items["title"], strict=True)).values():
+    for override in overrides_by_item(path, zip(items["item"], items["title"], strict=True), recipe).values():
         ours = (
             override.source == recipe.name.lower()
             if override.source
@@ -84,9 +91,8 @@ def read_constraints(
     name, rules = finder.recipe.name, finder.rules
     by_item = {film.item: film for film in films}
     lines: dict[str, dict[int, Override]] = defaultdict(dict)
-    for line, override in _overrides(
-        path, finder.recipe, ((film.item, film.title) for film in films)
-    ).items():
+    titles = ((film.item, film.title) for film in films)
+    for line, override in overrides_by_item(path, titles, finder.recipe).items():
         if override.source:
             ours = override.source == name.lower()
         else:

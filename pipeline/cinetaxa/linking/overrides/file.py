@@ -1,5 +1,7 @@
 """Reading and editing the file of link overrides, which outlives every refresh."""
 
+from codecs import BOM_UTF8
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from filelock import FileLock
 from cinetaxa.datasets import CATALOGUE_COLUMNS, read_table
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
+from cinetaxa.linking.overrides import decisions
 from cinetaxa.linking.reading.catalogue import film_from_title, has_title
 from cinetaxa.linking.reading.iri_rules import IriRules, is_full_iri
 from cinetaxa.linking.reading.mapping_file import iri_headings, normalise_rows
@@ -34,7 +37,7 @@ class Override(NamedTuple):
 
 
 def read_overrides(path: Path, *recipes: Recipe) -> dict[int, Override]:
-    """The overrides by line number. A file that does not exist holds none.
+    """The overrides by line number, from a table of them or a filled-in review. A missing file holds none.
 
     IRIs are read by the rules of `recipes` and of the bundled recipes.
     """
@@ -43,20 +46,29 @@ def read_overrides(path: Path, *recipes: Recipe) -> dict[int, Override]:
     rules = IriRules(*recipes)
     columns = {
         "item": CATALOGUE_COLUMNS["item"],
-        "action": ("action", "decision"),
+        "action": (),
         "iri": iri_headings(rules),
         "source": ("source", "to", "recipe"),
         "title": ("title",),
         "note": ("note", "comment"),
+        **dict.fromkeys(decisions.COLUMNS, ()),
     }
     rows = read_table(path, columns, required=["item"])
-    if "iri" not in rows and "action" not in rows:
+    if is_review := "decision" in rows:
+        rows = decisions.decided_rows(rows)
+    elif {"status", "reason"} <= set(rows) and "action" not in rows:
+        raise InputError(f"{path} is a review without its column `decision`, so it decides nothing.")
+    elif "iri" not in rows and "action" not in rows:
         raise InputError(f"{path} needs a column `iri` or `action` beside `item`.")
-    rows = normalise_rows(rows.reindex(columns=Override._fields, fill_value=""), path)
+    rows = normalise_rows(rows.reindex(columns=list(columns), fill_value=""), path)
     overrides = {}
-    for line, *cells in rows.itertuples():
+    for line, row in zip(rows.index.tolist(), rows.to_dict("records"), strict=True):
         try:
-            overrides[line] = _normalise(Override(*(cell.strip() for cell in cells)), rules)
+            override = Override(*(row[column].strip() for column in Override._fields))
+            if is_review:
+                action, iri = decisions.read_decision(row["decision"], override.iri, row["rivals"], rules)
+                override = override._replace(action=action, iri=iri)
+            overrides[line] = _normalise(override, rules)
         except InputError as error:
             raise InputError.at(path, line, str(error)) from None
     return overrides
@@ -94,26 +106,34 @@ def set_override(path: Path, override: Override, *recipes: Recipe) -> None:
     The action `unset` only removes: the item's overrides in the given source, or in all. IRIs are read
     by the rules of `recipes` and of the bundled recipes.
     """
+    set_overrides(path, [override], *recipes)
+
+
+def set_overrides(path: Path, overrides: Iterable[Override], *recipes: Recipe) -> None:
+    """Apply `set_override` to each in turn. If one is faulty, the file stays as it was."""
     rules = IriRules(*recipes)
-    unset = override.action == "unset"
-    new = override._replace(source=override.source.lower()) if unset else _normalise(override, rules)
-    if new.iri and not is_full_iri(new.iri):
-        raise _not_an_iri(override.iri)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
-        old = list(read_overrides(path, *recipes).values())
-        if old and path.read_text("utf-8-sig").partition("\n")[0] != "\t".join(Override._fields):
+        kept = list(read_overrides(path, *recipes).values())
+        header = "\t".join(Override._fields).encode()
+        if path.exists() and path.read_bytes().removeprefix(BOM_UTF8).splitlines()[:1] not in ([], [header]):
             raise InputError(f"{path} has a layout of its own, which rewriting would lose. Edit it by hand.")
-        kept = [other for other in old if not _replaces(new, other, rules)]
-        if unset and len(kept) == len(old):
-            raise InputError(f"{path} has no such override for item {new.item!r}.")
-        rows = pd.DataFrame(kept if unset else [*kept, new], columns=Override._fields, dtype="str")
-        write_text(path, to_tsv(rows))
+        for given in overrides:
+            unset = given.action == "unset"
+            new = given._replace(source=given.source.lower()) if unset else _normalise(given, rules)
+            if new.iri and not is_full_iri(new.iri):
+                raise _not_an_iri(given.iri)
+            old, kept = kept, [other for other in kept if not _replaces(new, other, rules)]
+            if not unset:
+                kept.append(new)
+            elif len(kept) == len(old):
+                raise InputError(f"{path} has no such override for item {new.item!r}.")
+        write_text(path, to_tsv(pd.DataFrame(kept, columns=Override._fields, dtype="str")))
 
 
 def _replaces(new: Override, old: Override, rules: IriRules) -> bool:
     """Whether a new override contradicts or repeats an old one."""
-    if new.item != old.item or scope(new, rules) not in ("", scope(old, rules)):
+    if old.item not in (new.item, new.title) or scope(new, rules) not in ("", scope(old, rules)):
         return False
     if new.title and old.title and not has_title(film_from_title(new.item, new.title), old.title):
         return False  # the same id in another edition

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
@@ -13,7 +13,14 @@ from cinetaxa.errors import InputError
 from cinetaxa.linking.reading.genres import genres_in
 from cinetaxa.linking.reading.titles import NormalisedTitle, title_parts
 
+_COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "original_title", "kind"]
 _ID = re.compile(r"(?:.*/(?:title|movie)/)?(?:tt)?0*([1-9]\d*)(?:\.0|[-/].*)?")
+
+_SERIES = re.compile(
+    r"(?i)[(\[](?:TV[ -])?(?:mini[ -]?)?series\b|[(\[](?:19|20)\d\d ?[-–] ?(?:(?:19|20)\d\d)? ?[)\]]"
+    r"|(?:[:,(]| [-–]) ?(?:(?:season|series|staffel|saison|temporada) \d|(?:limited|the complete) series\b)"
+    r"|\bS\d\d? ?E\d\d"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +33,7 @@ class CatalogueFilm:
         titles: The main title, then the others.
         ids: By scheme (`imdb`, `tmdb`), without prefix or leading zeros.
         same_as: Its IRIs according to other sources, with the confidence of each.
+        kind: `film`, `series`, `episode` or `other`; empty if the row does not say.
     """
 
     item: str
@@ -35,6 +43,27 @@ class CatalogueFilm:
     genres: frozenset[str] = frozenset()
     ids: Mapping[str, str] = field(default_factory=dict)
     same_as: Mapping[str, float] = field(default_factory=dict)
+    kind: str = ""
+
+    @property
+    def may_be_film(self) -> bool:
+        """Whether the row leaves it possible that this is a film."""
+        return self.kind in ("", "film")
+
+    @cached_property
+    def readings(self) -> tuple["CatalogueFilm", ...]:
+        """The film as it is written and as `Heat (1995)`, if it is written `Heat 1995`; else nothing."""
+        dated = trailing_year(self.titles[0].text) if len(self.titles) > 1 else None
+        if not dated or self.year not in (None, dated.year):
+            return ()
+        short = NormalisedTitle.of(dated.main)
+        whole = tuple(title for title in self.titles if title.compact != short.compact)
+        return replace(self, titles=whole), replace(self, titles=(short,), year=dated.year)
+
+    @property
+    def likely_year(self) -> int | None:
+        """Its year, or else the number that ends its title."""
+        return self.readings[1].year if self.readings else self.year
 
     @cached_property
     def title_parts(self) -> list[tuple[str, NormalisedTitle]]:
@@ -74,33 +103,37 @@ def _read_title(
 ) -> tuple[tuple[NormalisedTitle, ...], int | None]:
     """The main and alternative titles in a catalogue's title, and the film's year."""
     parsed = parse_title(title)
-    texts = [parsed.main, *parsed.alternatives, original]
+    texts = [parsed.main, *parsed.alternatives, original and parse_title(original).main]
     texts += [
         text for other in parsed.alternatives if "/" in other for text in other.split("/") if len(text) > 4
     ]
     # Brackets may be part of the title, and a closing number may be its year.
     texts += [f"{parsed.main} ({other})" for other in parsed.alternatives[:1] if "a.k.a" not in title]
-    if parsed.year is None and (dated := trailing_year(title)) and year in (None, dated.year):
+    year = year or parsed.year
+    if (dated := trailing_year(parsed.main)) and year in (None, dated.year):
         texts.append(dated.main)
     titles: dict[str, NormalisedTitle] = {}
     for name in map(NormalisedTitle.of, filter(None, texts)):
         titles.setdefault(name.compact, name)
-    return tuple(titles.values()), year or parsed.year
+    return tuple(titles.values()), year
 
 
 def read_catalogue(items: pd.DataFrame, same_as: Mapping[str, Collection[str]]) -> list[CatalogueFilm]:
     """The films in `items`, which needs the columns `item` and `title`. `same_as` is by item."""
     if missing := [column for column in ("item", "title") if column not in items]:
         raise InputError(f"The catalogue has no column {' or '.join(missing)}.")
-    columns = items.reindex(columns=["item", "title", "year", "genres", "imdb", "tmdb", "original_title"])
+    columns = items.reindex(columns=_COLUMNS)
     rows = columns.astype(object).where(columns.notna(), "").to_numpy().tolist()
     films: dict[str, CatalogueFilm] = {}
-    for item, title, year, genres, imdb, tmdb, original in ([str(cell) for cell in row] for row in rows):
+    for item, title, year, genres, imdb, tmdb, original, kind in (
+        [str(cell) for cell in row] for row in rows
+    ):
         if item in films:
             raise InputError(f"The catalogue has two films with the id {item!r}.")
         if year and not re.fullmatch(r"\d{4}(\.0)?", year):
             raise InputError(f"The year of film {item!r} is {year!r}; write four digits.")
-        ids = {"imdb": normalise_id(imdb), "tmdb": normalise_id(tmdb)}
+        # TMDb numbers its series apart from its films.
+        ids = {"imdb": normalise_id(imdb), "tmdb": normalise_id(tmdb) if kind in ("", "film") else ""}
         others = same_as.get(item, ())
         films[item] = CatalogueFilm(
             item,
@@ -109,5 +142,6 @@ def read_catalogue(items: pd.DataFrame, same_as: Mapping[str, Collection[str]]) 
             genres_in(genres),
             {scheme: value for scheme, value in ids.items() if value},
             {iri: others[iri] if isinstance(others, Mapping) else 1.0 for iri in others},
+            kind or ("series" if _SERIES.search(title[:1000]) else ""),
         )
     return list(films.values())

@@ -9,14 +9,16 @@ from cinetaxa.linking.reading.candidate_film import CandidateFilm
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
 from cinetaxa.linking.scoring.title_similarity import Evidence, compare_titles
 
-_YEAR_GAP = (7.0, 4.0, 1.5, 0.3, -1.5, -2.5)
+_YEAR_GAP = (7.0, 4.0, 1.2, 0.0, -1.5, -2.5)
 _YEAR_FAR = -5.0
 _NO_YEAR = 2.0
 _ID = 9.0
 _SAME_AS = 7.0
+_OTHER_KIND = -15.0
 _SCHEMES = {"imdb": "IMDb id", "tmdb": "TMDb id"}
 _NOT_A_FILM = re.compile(r"franchise|film series|novel|play|musical$|soundtrack|album|song|game")
 _NOT_A_FEATURE = re.compile(r"\b(?:TV|television|short|serial|(?:mini)?series|video)\b")
+_A_SERIES = re.compile(r"(?<!film )series|serial")
 
 
 class ScoredPair(NamedTuple):
@@ -55,6 +57,16 @@ class ScoredPair(NamedTuple):
 
 def score_pair(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex) -> ScoredPair:
     """Score a pair on ids, titles, years and genres. A candidate gains nothing from having more facts."""
+    if not film.readings:
+        return _score(film, candidate, index)
+    whole, dated = (_score(reading, candidate, index) for reading in film.readings)
+    # A page that has the number in its title comes first: "Dracula 2000" is not "Dracula" of 2000.
+    return (
+        whole if whole.same_title or whole.score > dated.score - 2 else dated._replace(score=dated.score - 2)
+    )
+
+
+def _score(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex) -> ScoredPair:
     title, same_title = compare_titles(film, candidate, index)
     year_gap = candidate.year_gap(film.year)
     ids = list(
@@ -69,6 +81,8 @@ def score_pair(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex)
     if year_gap != 0 or title.weight < -2.5:
         evidence += _genre_evidence(film, candidate)
     by_id = " and ".join(each.text for each in ids if each.weight > 0)
+    if film.kind and not by_id:
+        evidence += _kind_evidence(film, candidate)
     summary = "; ".join(each.text for each in evidence if each.text)
     return ScoredPair(
         candidate, sum(each.weight for each in evidence), title, same_title, year_gap, by_id, summary
@@ -118,8 +132,19 @@ def _qualifier_evidence(
         yield Evidence(-4.0, "an upcoming film")
     elif _NOT_A_FEATURE.search(qualifier):
         yield Evidence(-2.0, f"a {qualifier}")
+    elif film.year and year_gap is None:  # the title has other uses, and no date tells them apart
+        yield Evidence(-0.5, "")
     if film.year and qualifier[:4].isdigit() and int(qualifier[:4]) != film.year:
         yield Evidence(-2.3, "" if year_gap else f"named after {qualifier[:4]}")
+
+
+def _kind_evidence(film: CatalogueFilm, candidate: CandidateFilm) -> Iterator[Evidence]:
+    """A penalty that rules a page out if it is a film and the row is none, or the other way round."""
+    is_series = bool(_A_SERIES.search(candidate.qualifier))
+    if film.kind == "film" and is_series and "serial" not in candidate.qualifier:
+        yield Evidence(_OTHER_KIND, "the row is a film")
+    elif film.kind != "film" and not (is_series and film.kind == "series"):
+        yield Evidence(_OTHER_KIND, "the row is not a film")
 
 
 def _genre_evidence(film: CatalogueFilm, candidate: CandidateFilm) -> Iterator[Evidence]:

@@ -1,6 +1,7 @@
 """Scoring the similarity of titles, in log odds. An equal title of middling rarity scores 0."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -15,6 +16,16 @@ _UNRELATED_TITLE = -12.0
 _OTHER_INSTALMENT = 7.0
 _STOP_WORDS = frozenset(["the", "a", "an", "and", "of", "in", "to", "on", "de", "la", "le", "1"])
 _GENERIC_WORDS = frozenset(["movie", "film", "motion", "picture", "3d", "d"])
+_BRITISH_SPELLINGS = (
+    ("our", "or"),
+    ("tre", "ter"),
+    ("ll", "l"),
+    ("ise", "ize"),
+    ("nce", "nse"),
+    ("grey", "gray"),
+)
+SLIP = "title but for its spelling"
+SUBTITLE = "title but for a subtitle"
 
 
 class Evidence(NamedTuple):
@@ -98,7 +109,7 @@ def _part_evidence(
     safe = kind == "credit" or (kind == "head" and bool(part.numbers))
     weight = 1.5 * index.distinctiveness(part.key) - (2.5 if safe else 4.0)
     weight -= 1.5 * (longer_is_later and kind == "head" and not safe)
-    return Evidence(weight, "title but for a subtitle" if kind == "head" else "title but for its first part")
+    return Evidence(weight, SUBTITLE if kind == "head" else "title but for its first part")
 
 
 def _sequel_cost(title: NormalisedTitle, other: NormalisedTitle) -> float:
@@ -113,8 +124,20 @@ def _is_other_instalment(title: NormalisedTitle, other: NormalisedTitle) -> bool
 
 
 def _is_typo(word: str, other: str) -> bool:
-    allowed = (min(len(word), len(other)) + 1) // 4
-    return not word.isdigit() and word[0] == other[0] and OSA.distance(word, other) <= min(allowed, 2)
+    length = min(len(word), len(other))
+    allowed = (length >= 3) + (length >= 8)
+    return not word.isdigit() and word[0] == other[0] and OSA.distance(word, other) <= allowed
+
+
+def _is_another_word(word: str, other: str) -> bool:
+    """Whether two similar words are both in the dictionary, and are not two spellings of one."""
+    from simplemma import is_known  # its dictionary takes a moment to load
+
+    return _american(word) != _american(other) and is_known(word, "en") and is_known(other, "en")
+
+
+def _american(word: str) -> str:
+    return reduce(lambda text, pair: text.replace(*pair), _BRITISH_SPELLINGS, word)
 
 
 def _word_matches(title: NormalisedTitle, other: NormalisedTitle, index: TitleIndex) -> Iterator[Evidence]:
@@ -132,7 +155,10 @@ def _word_matches(title: NormalisedTitle, other: NormalisedTitle, index: TitleIn
             only_theirs.remove(respelled)
             shared.add(respelled)
             # A typo seldom makes another real word, and in a short title one letter is much.
-            typo_cost += min(6.0, 20 / length) + 2.0 * (index.has_word(word) and length < 12)
+            typo_cost += min(6.0, 20 / length)
+            plural = length >= 12 and word.removesuffix("s") == respelled.removesuffix("s")
+            if not plural and _is_another_word(word, respelled):
+                typo_cost += 4.0
     differing = set(only_ours + only_theirs)
     base = min(index.distinctiveness(title.key), index.distinctiveness(other.key)) - _sequel_cost(
         title, other
@@ -143,7 +169,7 @@ def _word_matches(title: NormalisedTitle, other: NormalisedTitle, index: TitleIn
         edits <= length // 9 and title.compact[0] == other.compact[0]
     ):
         stop_word_cost = 0.0 if typo_cost or differing & _GENERIC_WORDS else min(6.0, 5 * edits / length)
-        yield Evidence(base - 1.5 - typo_cost - stop_word_cost, "title but for its spelling")
+        yield Evidence(base - 1.5 - typo_cost - stop_word_cost, SLIP)
     elif shared:
         common, rest = index.rarity(" ".join(shared)), index.rarity(" ".join(differing))
         weight = base - typo_cost - 3.5 - 9.0 * rest / (common + rest) - 2.0 * bool(only_ours and only_theirs)

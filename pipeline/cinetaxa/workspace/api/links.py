@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING
 
 from cinetaxa import datasets, linking, taxonomy
 from cinetaxa.errors import CinetaxaError, InputError
+from cinetaxa.tables import TABLE_FORMATS, file_format, write_table
+from cinetaxa.text import counted
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.locations import SourceLocations, as_locations
 from cinetaxa.workspace.pipeline.sources import RecipeSource
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cinetaxa.datasets import Dataset
-    from cinetaxa.linking import Audit, Linking
+    from cinetaxa.linking import Audit, Linking, Override
     from cinetaxa.taxonomy import Recipe
 
 log = logging.getLogger(__name__)
@@ -43,22 +46,64 @@ class Links:
 
     @property
     def overrides_file(self) -> Path:
-        """The file that `set`, `never` and `unset` edit. It need not exist."""
+        """The file that `merge`, `set`, `never` and `unset` edit. It need not exist."""
         return self._store.overrides
 
-    def review(self, to: str | None = None, *, below: float = 0.95, n: int | None = None) -> pd.DataFrame:
-        """The first `n` of the missing links and those with a confidence `below`, most rated films first."""
+    def review(
+        self,
+        to: str | None = None,
+        *,
+        below: float = 0.95,
+        n: int | None = None,
+        output: str | PathLike[str] | None = None,
+    ) -> pd.DataFrame:
+        """The first `n` of the missing links and those with a confidence `below`, most rated films first.
+
+        `output` is a file to write them to as well: a workbook (`.xlsx`) or any other table.
+        """
         name, dataset, links = self._latest(to, ratings=True)
-        rows = linking.review(links, dataset.ratings, below=below)
+        rows = linking.review(links, dataset.ratings, below=below, source=name)
+        if output:
+            self._write_review(rows.iloc[:n], Path(output), dataset.items)
         log.info(
             f"{name}: {len(rows):,} of {len(dataset.items):,} films to review, "
-            f"with {rows['ratings'].sum():,} of {len(dataset.ratings):,} ratings. "
-            "Decide with `cinetaxa links set` and `cinetaxa links never`."
+            f"with {rows['ratings'].sum():,} of {len(dataset.ratings):,} ratings. Under `decision`, write "
+            "yes, no, never, a rival's number or a page's address; then run `cinetaxa links merge FILE`."
         )
         return rows.iloc[:n]
 
-    def set(self, film: str | int, iri: str, *, to: str | None = None, note: str = "") -> None:
-        """Always link a film, named by id or title, to this page."""
+    def merge(self, file: str | PathLike[str], *, force: bool = False) -> int:
+        """Add the decisions of a filled-in review, or other overrides, to the workspace's. Returns how many.
+
+        Nothing is added if a row is faulty or, without `force`, names a page that its source lacks.
+        """
+        if not Path(file).is_file():
+            raise InputError(f"{file}: no such file.")
+        items = self._latest(None, ratings=False)[1].items
+        overrides = self._read(Path(file), items)
+        if not overrides:
+            raise InputError(f"{file} holds no decisions. Fill in its column `decision`, and save it.")
+        known = set(items["item"])
+        faults = {
+            line: f"the catalogue has no item {each.item!r}."
+            for line, each in overrides.items()
+            if each.item not in known
+        }
+        for line, fault in ({} if force else faults or self._missing_pages(overrides)).items():
+            raise InputError.at(file, line, f"{fault} Correct it, or use --force.")
+        linking.set_overrides(self.overrides_file, overrides.values(), *self._last_recipes().values())
+        log.info(
+            f"Added {counted(len(overrides), 'decision')} to {self.overrides_file}, "
+            "for the next `run`, `link` or `update` to apply."
+        )
+        return len(overrides)
+
+    def set(
+        self, film: str | int, iri: str, *, to: str | None = None, note: str = "", force: bool = False
+    ) -> None:
+        """Always link a film, named by id or title, to this page. `force` accepts one that is missing."""
+        if not force and (faults := self._missing_pages({0: linking.Override("", "link", iri, to or "")})):
+            raise InputError(f"{faults[0]} Check the address, or use --force to keep it for a later source.")
         self._override(film, "link", iri, to, note)
 
     def never(self, film: str | int, iri: str = "", *, to: str | None = None, note: str = "") -> None:
@@ -110,6 +155,59 @@ class Links:
         log.info(
             f"Updated {self.overrides_file} for {titles[item]!r}. The next `run` or `update` applies it."
         )
+
+    def _read(self, file: Path, items: pd.DataFrame) -> dict[int, Override]:
+        films = zip(items["item"], items["title"], strict=True)
+        return linking.overrides_by_item(file, films, *self._last_recipes().values())
+
+    def _write_review(self, rows: pd.DataFrame, output: Path, items: pd.DataFrame) -> None:
+        """Write a review, but not over one whose decisions would be lost."""
+        form = file_format(output, (*TABLE_FORMATS, "xlsx"))
+        if output.is_file() and linking.has_decisions(output):
+            kept = self._read(self.overrides_file, items) if output.resolve() != self.overrides_file else {}
+            if not {*self._read(output, items).values()} <= {*kept.values()}:
+                raise InputError(
+                    f"{output} holds decisions. Keep them with `cinetaxa links merge`, or name another file."
+                )
+        linking.write_workbook(rows, output) if form == "xlsx" else write_table(rows, output)
+
+    def _missing_pages(self, overrides: Mapping[int, Override]) -> dict[int, str]:
+        """By line, why a page to link to is not a film's in the source that was last linked to."""
+        recipes, state = self._last_recipes(), self._store.state
+        rules = linking.IriRules(*recipes.values())
+        wanted = {line: rules.canonical(o.iri) for line, o in overrides.items() if o.action == "link"}
+        faults: dict[int, str] = {}
+        for name in dict.fromkeys([*state.links, *state.graphs]):
+            iris = {
+                line: iri
+                for line, iri in wanted.items()
+                if (overrides[line].source.lower() or rules.source_of(iri)) == name.lower()
+            }
+            if not iris:
+                continue
+            try:
+                asked = self._last_source(name, recipes)
+                asked.check()
+                with asked.open() as opened:
+                    missing = linking.missing_pages(iris.values(), asked.recipe, opened)
+            except CinetaxaError as error:
+                log.warning(f"{name} could not be asked, so the next link will check the page. {error}")
+            else:
+                faults |= {line: missing[iri] for line, iri in iris.items() if iri in missing}
+        return faults
+
+    def _last_source(self, name: str, recipes: Mapping[str, Recipe]) -> RecipeSource:
+        """The source of the latest links by this name."""
+        store, offline = self._store, False
+        if keys := store.state.links.get(name):
+            locations = store.artefact(f"links-{name}", keys["links"]).metadata["origin"]["source"][
+                "locations"
+            ]
+        else:
+            project = self._history.last_project()
+            locations, offline = list(project.sources.get(name, ())), project.offline
+        recipe = recipes.get(name) or taxonomy.load_recipe(name)
+        return RecipeSource(recipe, locations, store.access(offline=offline))
 
     def _last_recipes(self) -> dict[str, Recipe]:
         """The user's own recipes of the run in service by name, as far as their files are still there."""
