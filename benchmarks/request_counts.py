@@ -2,7 +2,7 @@
 
 python -m benchmarks.request_counts [DATA_FOLDER]
 
-DBpedia is padded to the size of the live source, and is asked under a time limit of 1 s. Exits with 1 on a miss.
+DBpedia is padded to the size of the live source, and has a time limit of 1 s. Exits with 1 on a miss.
 """
 
 import sys

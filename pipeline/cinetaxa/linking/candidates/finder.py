@@ -158,12 +158,11 @@ class CandidateFinder:
         if films:
             self.list_if_small()
         if films and not self.is_complete and (query := self.queries.by_role.get("search")):
-            for years, pattern in searches(films, SELECTIVE_SIZE if query.slot else MAX_SIZE):
-                values = (
-                    self._values("search", [{"year": str(year)} for year in years]) if query.slot else None
-                )
-                dated = f"^({'|'.join(map(str, years))})"
-                for iri, label in self.queries.pairs("search", values, pattern=pattern, years=dated):
+            # A year that is a node is found by index. Dates are scanned, so such requests should be few.
+            indexed = any(template.startswith("<") for template in query.value_templates)
+            for years, pattern in searches(films, SELECTIVE_SIZE if indexed else MAX_SIZE):
+                values = self._values("search", [{"year": str(year)} for year in years])
+                for iri, label in self.queries.pairs("search", values, pattern=pattern):
                     self._add_title(iri, label or name_of(iri))
         # With so many misses, the source names its pages and years in ways that the lookups do not know.
         if len(films) >= _MANY_FILMS and not self._listed and not self.is_complete:
