@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import quote
 from xml.parsers import expat
 
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, parse
+from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store, parse
 
 from cinetaxa.errors import InputError
 from cinetaxa.rdf.iris import escape_iri, is_iri
@@ -116,8 +116,9 @@ def _load_mended(store: Store, file: Path, syntax: RdfFormat, base: str | None, 
         quads = parse(text, syntax, base_iri=base, rename_blank_nodes=True, lenient=True)
         try:
             store.bulk_extend(
-                Quad(*map(mended, quad.triple), quad.graph_name if syntax == RdfFormat.N3 else None)
+                Quad(mended(quad.subject), mended(quad.predicate), mended(quad.object))
                 for quad in quads
+                if syntax != RdfFormat.N3 or type(quad.graph_name) is DefaultGraph  # N3 only quotes the rest
             )
         except SyntaxError as error:
             raise _malformed(file, error if illegal else first) from None
