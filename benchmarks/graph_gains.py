@@ -54,7 +54,8 @@ def browsing_f1(corpus: Corpus, genres: pd.Series) -> float:
     right = total = 0
     for name, label in GENRES.items():
         wanted, found = set(corpus.dataset.items["item"][genres.str.contains(label)]), set()
-        for text in {name, OTHER_NAMES.get(name, name)}:
+        # Wikidata has both `comedy` and `comedy film`, and a flat graph does not join them.
+        for text in [name] if corpus.curated else {name, f"{name} film", OTHER_NAMES.get(name, name)}:
             with suppress(InputError):
                 found.update(films_under(text, corpus.curated, corpus.graphs))
         right, total = right + len(wanted & found), total + len(wanted) + len(found)

@@ -37,6 +37,12 @@ def test_a_model_in_format_1_gives_the_same_lists(name, tmp_path):
     pd.testing.assert_frame_equal(opened.fold_in(CORPUS).recommend(), refitted.recommend())
 
 
+def test_only_format_1_has_its_arrays_renamed(tmp_path):
+    model = fit("popular", CORPUS)
+    type(model)(CORPUS.dataset, model.settings, {"sources": model.arrays["likes"]}).save(tmp_path)
+    assert list(type(model).open(tmp_path, CORPUS.dataset).arrays) == ["sources"]
+
+
 def test_another_models_folder_is_refused(tmp_path):
     fit("popular", CORPUS).save(tmp_path)
     with pytest.raises(InputError, match="popular, not item-knn"):

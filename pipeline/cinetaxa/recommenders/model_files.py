@@ -11,7 +11,6 @@ from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
 from cinetaxa.storage import RecordFormat
 
-_FORMAT = RecordFormat(2, "Delete the model's folder and fit it again.")
 _INDEX = "model.json"
 _PARTS = "data", "indices", "indptr"
 _RENAMED_SINCE_FORMAT_1 = {
@@ -25,7 +24,15 @@ _RENAMED_SINCE_FORMAT_1 = {
     "targets": "output_embeddings",
     "traits": "item_factors",
 }
-"""Format 2 differs from format 1 in these names of arrays alone, and uses none of the earlier ones."""
+
+
+def _from_format_1(index: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 differs from format 1 in the names of some arrays alone."""
+    arrays = {_RENAMED_SINCE_FORMAT_1.get(name, name): shape for name, shape in dict(index["arrays"]).items()}
+    return index | {"arrays": arrays}
+
+
+_FORMAT = RecordFormat(2, "Delete the model's folder and fit it again.", migrations={1: _from_format_1})
 
 
 class SavedModel(NamedTuple):
@@ -60,7 +67,7 @@ def read_model(folder: Path) -> SavedModel:
     """Read what this or an earlier release wrote, with the arrays memory-mapped."""
     with _FORMAT.read(folder / _INDEX) as index:
         arrays = {
-            _RENAMED_SINCE_FORMAT_1.get(name, name): _read_array(folder, number, shape)
+            name: _read_array(folder, number, shape)
             for number, (name, shape) in enumerate(dict(index["arrays"]).items())
         }
         return SavedModel(index["model"], dict(index["settings"]), index["dataset"], arrays)
