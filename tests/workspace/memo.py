@@ -15,9 +15,9 @@ def content(value):
     return [content(getattr(value, field.name)) for field in fields(value)] if is_dataclass(value) else value
 
 
-def curate_once(dataset, graphs, *, base, previous):
-    inputs = dataset.edition, dataset.items, dataset.taggings, *graphs, *graphs.values(), base, previous
-    key = repr(list(map(content, inputs)))
+def curate_once(dataset, graphs, **options):
+    inputs = dataset.edition, dataset.items, dataset.taggings, *graphs, *graphs.values()
+    key = repr([*map(content, inputs), {name: content(value) for name, value in options.items()}])
     if key not in _results:
-        _results[key] = curate(dataset, graphs, base=base, previous=previous)
+        _results[key] = curate(dataset, graphs, **options)
     return _results[key]

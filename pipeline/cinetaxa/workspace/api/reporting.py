@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cinetaxa import evaluation, report
+from cinetaxa.curation import CURATED
 from cinetaxa.workspace.changes import compare
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.sample import SIMULATED, is_sample
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.snapshots import CURATED
 
 if TYPE_CHECKING:
     from cinetaxa.report import LastChange
