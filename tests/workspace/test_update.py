@@ -136,6 +136,15 @@ def test_a_changed_title_is_linked_again(cli, world):
     assert update(cli)["taxonomies"]["dbpedia"]["linked_films"] == 30
 
 
+def test_a_film_that_gains_an_original_title_is_linked_again(cli, world):
+    world.titles["29"] = "Le Royaume"
+    cli(*world.write().run())
+    file = world.data / "movies.csv"
+    text = file.read_text().replace("genres", "genres,original_title").replace("Drama", "Drama,")
+    file.write_text(f"{text.rstrip()}{TITLES['29']}\n")
+    assert update(cli)["taxonomies"]["dbpedia"]["linked_films"] == 30
+
+
 def test_the_last_runs_filters_and_paths_hold_from_any_folder(cli, world, monkeypatch):
     cli("run", "world/films", "--dbpedia", "world/dbpedia.nt", "--model", "popular", "--min-rating", 4)
     world.more_ratings = [("newcomer", "3", 5), ("newcomer", "4", 1)]

@@ -123,12 +123,13 @@ def _unanswered(snapshot: Snapshot) -> set[str]:
 
 
 def _changed_films(store: Store, items: pd.DataFrame) -> set[str]:
-    """The films whose year or ids differ from those in service."""
+    """The films whose year, ids, kind or original title differ from those in service."""
     old = store.dataset_if_stored(store.current.as_read().dataset)
     if old is None:  # a film is then known by its id and title alone
         return set()
-    columns = ["item", "year", "imdb", "tmdb"]
-    return set(items["item"].tolist()) - set(old.items[columns].merge(items[columns])["item"].tolist())
+    columns = ["item", "year", "imdb", "tmdb", "kind", "original_title"]  # a catalogue may lack the last two
+    before, after = (films.reindex(columns=columns, fill_value="") for films in (old.items, items))
+    return set(after["item"].tolist()) - set(before.merge(after)["item"].tolist())
 
 
 def _same_films(store: Store, new: Deployment, old: Deployment) -> bool:
