@@ -25,7 +25,7 @@ from cinetaxa.taxonomy import load_recipe
 
 Reference = dict[str, set[str]]
 NAMESAKES = {"Roman Holiday (1953)", "Hud (1963)", "Meet the Parents (2000)"}
-BINS = [0, 0.1, 0.5, 0.75, 0.9, 0.98, 0.995, 1]
+BINS = [0.02, 0.1, 0.5, 0.75, 0.9, 0.98, 0.995, 1]
 
 
 class Without:
@@ -227,7 +227,7 @@ class Benchmark:
         print("\n| Confidence | Candidates | Mean confidence | Share right |\n|---|---|---|---|")
         for span, group in rows.groupby(pd.cut(rows["confidence"], BINS, include_lowest=True), observed=True):
             means = f"{group['confidence'].mean():.3f} | {group['right'].mean():.3f}"
-            print(f"| {max(span.left, 0):g} to {span.right:g} | {len(group):,} | {means} |")
+            print(f"| {max(span.left, BINS[0]):g} to {span.right:g} | {len(group):,} | {means} |")
 
 
 def main() -> int:

@@ -77,6 +77,7 @@ def test_files_and_servers_find_the_same_films(request, tmp_path, to, engine):
     ) as source:
         found = link(catalogue(*titles), load_recipe(to), source)
     assert found.links.equals(expected.links) and found.unlinked.equals(expected.unlinked)
+    assert found.choices == expected.choices
     assert source.requests <= 15
 
 

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from tests.linking.graphs import DBO, DBR, FB, fact, film, topic
+from tests.sparql.fault_server import FaultServer
 
 GLORIAS = [f"Gloria_(1999_{country}_film)" for country in ("American", "French", "Portuguese")]
 GRAPH = "".join(
@@ -167,6 +168,12 @@ def test_set_refuses_a_page_that_the_source_lacks(cli, link, page, message):
     assert outcome.code == 2 and message in outcome.err
     assert not Path("cinetaxa-workspace/overrides.tsv").exists()
     assert cli("links", "set", "003", DBR + page, "--force").code == 0
+
+
+def test_set_asks_the_endpoint_of_the_last_link(cli, link):
+    with FaultServer(GRAPH) as server:
+        assert cli("link", "films.csv", "--source", server.url).code == 0
+        assert [cli("links", "set", "003", DBR + page).code for page in ("Rann", "Ran")] == [2, 0]
 
 
 def test_set_accepts_a_page_if_the_source_cannot_be_asked(cli, link):

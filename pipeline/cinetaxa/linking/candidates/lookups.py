@@ -82,7 +82,7 @@ def filled(templates: Iterable[str], rows: Collection[dict[str, str]], settings:
 def likely_names(films: Iterable[CatalogueFilm]) -> list[dict[str, str]]:
     """The likely spellings of each film's titles, each with its year."""
     return [
-        {"title": text} | ({"year": str(film.year)} if film.year else {})
+        {"title": text} | ({"year": str(film.likely_year)} if film.likely_year else {})
         for film in films
         for title in (*film.titles, *(part for kind, part in film.title_parts if kind != "tail"))
         if len(title.text) <= _LONGEST_NAME and title.text.isprintable() and "\\" not in title.text

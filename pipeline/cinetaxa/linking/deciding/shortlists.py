@@ -30,7 +30,7 @@ def shortlists(
     """Fetch the pages that `lookup` gives for the films' titles. Namesakes share the work."""
     titles = {title.text: title for film in films for title in film.titles}
     bare = [CatalogueFilm("", text, (title,), None) for text, title in titles.items()]
-    iris = dict(zip(titles, lookup(bare), strict=True))
+    iris = dict(zip(titles, map(frozenset, lookup(bare)), strict=True))
     found = finder.fetch(set().union(*iris.values()))
 
     @cache
@@ -38,15 +38,15 @@ def shortlists(
         return _UNDATED if (gap := page.year_gap(year)) is None else gap, page.iri
 
     @cache
-    def nearest(title: str, year: int | None) -> Shortlist:
-        pages = {found[iri] for iri in iris[title] if iri in found}
+    def nearest(shared: frozenset[str], year: int | None) -> Shortlist:
+        pages = {found[iri] for iri in shared if iri in found}
         if len(pages) <= MAX_PAGES:
             return Shortlist(pages, False)
         *kept, left_out = heapq.nsmallest(MAX_PAGES + 1, pages, key=lambda page: distance(page, year))
         return Shortlist(set(kept), distance(kept[0], year)[0] == distance(left_out, year)[0])
 
     def of(film: CatalogueFilm) -> Shortlist:
-        lists = [nearest(title.text, film.likely_year) for title in film.titles]
+        lists = [nearest(iris[title.text], film.likely_year) for title in film.titles]
         return Shortlist(set().union(*(each.pages for each in lists)), any(each.crowded for each in lists))
 
     return list(map(of, films))
