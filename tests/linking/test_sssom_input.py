@@ -93,6 +93,12 @@ def test_faulty_metadata_is_named(audit, metadata, message):
     assert outcome.code == 2 and message in outcome.err
 
 
+def test_a_film_that_is_listed_twice_is_noted_but_no_fault(audit):
+    Path("films.csv").write_text("id,title\n1,Alien (1979)\n2,Alien (1979)\n")
+    outcome = audit(commented(BLOCK) + HEADER + ALIEN + ALIEN.replace("ml:1", "ml:2"))
+    assert (outcome.code, json.loads(outcome.out)["counts"]) == (0, {"duplicate target": 2})
+
+
 def test_our_own_file_with_many_prefixes_passes(cli):
     titles = [f"Été {chr(0xE0 + n % 20)}{'abc'[n // 20]}é" for n in range(60)]
     rows = "".join(f"{n},{title} ({1900 + 2 * n})\n" for n, title in enumerate(titles))

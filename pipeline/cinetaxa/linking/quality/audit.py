@@ -32,6 +32,7 @@ _FINDINGS = {"line": "Int64"} | dict.fromkeys(["item", "title", "iri", "problem"
 _REPAIRED = dict.fromkeys(["item", "title", "iri"], "str")
 UNMAPPED = "unmapped"
 WRONG_ID = "wrong id"
+_SAME_FILM = ", which is the same film"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +57,8 @@ class Audit:
 
     @property
     def faulty(self) -> int:
-        """The number of rows with a problem. A film that the mapping leaves out has no row."""
-        return int(self.findings["line"].nunique())
+        """The number of rows with a problem, apart from a page that one film's two rows share."""
+        return int(self.findings["line"][~self.findings["detail"].str.endswith(_SAME_FILM)].nunique())
 
     @property
     def other_edition(self) -> bool:
@@ -233,7 +234,7 @@ def _duplicates(audited_rows: Sequence[_AuditedRow]) -> list[list[tuple[str, str
         if other := next((each for each in sharing if (each.row.item or each.row.title) != key), None):
             same = audited.candidate and same_film(audited.film, other.film, audited.candidate)
             detail = f"also the page of {other.film.title!r} on line {other.row.line}"
-            found[-1].append(("duplicate target", detail + (", which is the same film" if same else "")))
+            found[-1].append(("duplicate target", detail + (_SAME_FILM if same else "")))
         if (first := by_item[key][0]) is not audited:
             found[-1].append(("duplicate item", f"also mapped on line {first.row.line}"))
     return found
