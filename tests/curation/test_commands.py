@@ -1,5 +1,6 @@
 import json
 import shutil
+import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -103,3 +104,36 @@ def test_hidden_genres_are_found_again_from_category_names(real_data, tmp_path):
         real_data, "ml-100k", benchmark.flat_dbpedia(real_data), tmp_path
     )
     assert benchmark.genre_scores(workspace, real_data / "ml-100k").loc["all", "f1"] > 0.65
+
+
+def test_a_branch_is_written_as_skos_and_found_without_naming_curated(taxonomy):
+    assert taxonomy("skos", "--under", "sci-fi", "-o", "branch.ttl").code == 0
+    graph = rdflib.Graph().parse("branch.ttl")
+    shown = json.loads(taxonomy("show", "--under", "sci-fi", "--depth", "0", "--limit", "0", "--json").out)
+    concepts = {node["concept"] for node in shown}
+    assert (
+        {*map(str, graph.subjects(SKOS.prefLabel))}
+        == concepts
+        > {*map(str, graph.objects(None, SKOS.broader))}
+    )
+    assert [*map(str, graph.subjects(SKOS.topConceptOf))] == ["urn:cinetaxa:curated:genre/science-fiction"]
+
+
+def test_decades_are_shown_in_order(taxonomy):
+    shown = json.loads(taxonomy("show", "curated", "--under", "Period", "--limit", "4", "--json").out)
+    assert [node["label"] for node in shown[1:]] == ["1960s", "1980s", "1990s", "2000s"]
+
+
+def test_a_bare_catalogue_and_a_source_that_links_no_film(cli, after_run):
+    Path("films").mkdir()
+    Path("films/movies.csv").write_text("id,title\n1,Alien\n2,Zzyzx Qwerty\n")
+    dbpedia = after_run / "sample" / "dbpedia"
+    assert cli("run", "films", "--dbpedia", dbpedia).code == 0
+    assert [row["title"] for row in rows(cli("taxonomy", "films", "horror"))] == ["Alien"]
+
+    Path("films/movies.csv").write_text("id,title,genres\n2,Zzyzx Qwerty,Komödie\n", "utf-8")
+    with warnings.catch_warnings(action="error"):
+        assert cli("run", "films", "--dbpedia", dbpedia, "--force").code == 0
+    assert rows(cli("taxonomy", "films", "komodie")) == [
+        {"item": "2", "title": "Zzyzx Qwerty", "sources": "catalogue"}
+    ]

@@ -7,14 +7,16 @@ from rdflib.namespace import SKOS
 from cinetaxa.curation import Curated, curate, extend, films_under
 from cinetaxa.errors import InputError
 from cinetaxa.taxonomy import check
-from tests.curation.films import catalogue, iri, labels, many, parents, source, under
+from tests.curation.films import catalogue, iri, labels, many, parents, skos_violations, source, under
 
 WESTERNS, ROMCOMS, HORRORS = (
     many("West", 6, "Western"),
     many("Love", 6, "Comedy|Romance"),
     many("Fear", 6, "Horror"),
 )
-DATASET = catalogue({**WESTERNS, **ROMCOMS, **HORRORS, "Unlinked": "Sci-Fi"}, tags=[("Unlinked", "SciFi")])
+DATASET = catalogue(
+    {**WESTERNS, **ROMCOMS, **HORRORS, "Unlinked": "Sci-Fi"}, tags=[("u", "Unlinked", "SciFi")]
+)
 CATEGORIES = {
     **dict.fromkeys(WESTERNS, ("1960s Italian Western (genre) films", "Films set in Paris", "Films by year")),
     **dict.fromkeys(ROMCOMS, ("American romantic comedy films", "Films shot in Paris")),
@@ -127,6 +129,61 @@ def test_every_genre_of_the_catalogue_finds_its_films():
     assert parents(curated, "Nordic noir") == {"Film noir"} and "Unknown" not in labels(curated)
 
 
+def test_a_genre_of_the_catalogue_that_means_either_is_settled_by_the_sources():
+    categories = many("Platoon", 6, ("War films",)) | {"Shane": ("Western films",)}
+    curated = alone(categories, genres=dict.fromkeys([*categories, "Unlinked"], "War & Westerns"))
+    assert under(curated, "Western") == {"Shane", "Unlinked"}
+    assert under(curated, "War") == {*categories, "Unlinked"} - {"Shane"}
+    assert len(under(curated, "War & Westerns")) == 8 and parents(curated, "War & Westerns") == {"Genre"}
+
+
+def test_two_genres_of_the_catalogue_may_be_one_and_two_that_look_alike_stay_two():
+    genres = {
+        "A": "Sci-Fi",
+        "B": "science fiction",
+        "C": "कला",
+        "D": "केला",
+        "E": "किला",
+        "F": "कुल",
+        "G": "कोल",
+    }
+    curated = curate(catalogue(genres), {})
+    assert [under(curated, genre) for genre in genres.values()] == [{"A", "B"}] * 2 + [*map(set, "CDEFG")]
+
+
+def test_a_catalogue_with_many_genres_keeps_a_short_top():
+    genres = {f"Film {at}": f"Shelf {at % 40}" for at in range(50)}
+    curated = curate(catalogue(genres), {})
+    assert len(curated.taxonomy.children[curated.find("Genre")]) == 25
+    assert parents(curated, "Shelf 9") == {"Genre"} and parents(curated, "Shelf 39") == {"Other genres"}
+    assert under(curated, "Shelf 39") == {"Film 39"}
+
+
+def test_a_genres_name_means_the_genre_however_it_is_spelled():
+    films = many("Film", 3, ("1990s films",))
+    facts = [(film, "studio", "Propaganda Films") for film in films]
+    curated = alone(films, genres={"A": "Period", "B": "Propaganda", "C": "Genre"}, facts=facts)
+    assert [under(curated, name) for name in ("Period", "Propaganda Films", "Genre")] == [*map(set, "ABC")]
+
+
+def test_a_name_is_not_guessed_from_how_many_films_it_has():
+    facts = [*((f"A {at}", "actor", "Jo Doe") for at in range(3)), ("A 0", "director", "Jo Doe")]
+    facts += [("A 1", "director", "Jo Doe"), *((f"A {at}", "actor", "Al Roe") for at in range(3))]
+    curated = alone(many("A", 450, ()), facts=facts)
+    assert len(under(curated, "Al Roe")) == 3
+    with pytest.raises(InputError, match="names 2 concepts"):
+        curated.find("Jo Doe")
+    with pytest.raises(InputError, match="Nearest: Starring Al Roe"):
+        curated.find("Roe")
+
+
+def test_one_users_spelling_of_a_tag_is_not_published():
+    tags = [("u", "A", "a horror movie!!"), ("u", "A", "Horror"), *((u, "A", "horrors") for u in "uv")]
+    curated = curate(catalogue({"A": "Horror"}, tags), {})
+    assert curated.matches.query("source == 'tags'")["name"].tolist() == ["horror", "horrors"]
+    assert "!!" not in "".join(curated.ntriples())
+
+
 def test_an_empty_source_and_no_genres():
     curated = alone({"Film": ()})
     assert curated.iris == () and curated.concepts().empty and curated.mappings().empty
@@ -181,6 +238,54 @@ def test_a_thesaurus_of_the_users_own_becomes_a_facet():
     assert under(curated, "Dark") == {"A"}
 
 
+def test_identities_that_a_source_states_align_it():
+    equivalents = {
+        iri("own", "Grusel"): (iri("wiki", "Horror films"),),
+        iri("own", "Ernst"): ("http://www.wikidata.org/entity/Q130232",),
+        iri("own", "Ulk"): ("http://dbpedia.org/resource/Category:Comedy_films",),
+        iri("own", "Imkerei"): (iri("wiki", "Films about bees"),),
+    }
+    films = {"A": ("Grusel",), "B": ("Ernst",), "C": ("Ulk",), "D": ("Imkerei",)}
+    graphs = {
+        "own": source("own", films, equivalents=equivalents),
+        "wiki": source("wiki", {"E": ("Horror films", "Films about bees")}),
+    }
+    curated = curate(catalogue(dict.fromkeys("ABCDE", "")), graphs)
+    found = [under(curated, name) for name in ("horror", "drama", "comedy", "bees")]
+    assert found == [{"A", "E"}, {"B"}, {"C"}, {"D", "E"}] and curated.find("Grusel") == curated.find(
+        "Horror"
+    )
+
+
+def test_a_branch_of_a_thesaurus_has_all_its_films_and_no_others():
+    edges = [("Comedy", "Cosy"), ("Cosy", "Moods"), ("a", "Cosy"), ("b", "Bleak"), ("Bleak", "Moods")]
+    films = {"A": ("a",), "B": ("b",), "C": ("Comedy",)}
+    curated = alone(films, edges, labels={"a": "Light", "b": "Light"}, language="de")
+    assert (under(curated, "Cosy"), under(curated, "Bleak"), under(curated, "comedy")) == (
+        {"A", "C"},
+        {"B"},
+        {"C"},
+    )
+    assert {"Light (cosy)", "Light (bleak)"} & labels(curated) and skos_violations(curated) == []
+    assert '"Cosy"@de' in "".join(curated.ntriples())
+
+
+def test_an_unsorted_concept_has_the_films_below_it_in_its_source():
+    films = many("Zed", 2, ("Zed Corp",)) | many("Sub", 3, ("Horror films", "Drama films", "Comedy films"))
+    assert under(alone(films, [("Horror films", "Zed Corp")]), "Zed Corp") == set(films)
+
+
+def test_shared_films_tell_a_thesauruss_namesake_from_the_genre():
+    films = HORRORS | ROMCOMS | WESTERNS
+    regions = dict.fromkeys(films, ("Western",)) | {"West 0": ("Upper zone",)}
+    regions |= dict.fromkeys(list(WESTERNS)[1:4], ("Lower zone",)) | dict.fromkeys(
+        list(WESTERNS)[4:], ("Zone X",)
+    )
+    curated = alone(regions, genres={**films, **dict.fromkeys(list(ROMCOMS)[:3], "Drama"), "Fear 0": "War"})
+    assert under(curated, "Western") == set(WESTERNS)
+    assert under(curated, "Western (wiki)") == {*HORRORS, *ROMCOMS}
+
+
 def test_facts_and_abstracts_fill_the_facets():
     films = ["Rocky", "Rocky II", "Creed"]
     stated = {
@@ -217,6 +322,42 @@ def test_iris_outlast_a_refresh_and_a_relabelling(curated):
         curate(DATASET, GRAPHS, base="my shop")
 
 
+def test_a_relabelled_term_has_the_same_iri_with_or_without_the_last_curation():
+    films = {"A": ("t1",), "B": ("t2",)}
+    first = alone(films, labels={"t1": "Bleak", "t2": "Cosy"})
+    graphs = {"wiki": source("wiki", films, labels={"t1": "Cosy", "t2": "Snug"})}
+    for previous in None, first:
+        latest = curate(catalogue(dict.fromkeys(films, "")), graphs, previous=previous)
+        assert (latest.find("Cosy"), latest.find("Snug")) == (first.find("Bleak"), first.find("Cosy"))
+    assert latest.find("Bleak") == first.find("Bleak")
+
+
+def test_a_relabelled_studio_keeps_its_iri_in_a_run_and_in_an_update():
+    def inputs(count, label):
+        films = many("Film", count, ())
+        graph = source("wiki", films, facts=[(film, "studio", "Acme") for film in films])
+        return catalogue(dict.fromkeys(films, "")), {
+            "wiki": replace(graph, facts=graph.facts.assign(label=label))
+        }
+
+    first = curate(*inputs(3, "Acme"))
+    latest = extend(curate(*inputs(3, "Apex"), previous=first), *inputs(4, "Apex"))
+    assert (
+        latest.find("Apex") == latest.find("Acme") == first.find("Acme") and len(under(latest, "Apex")) == 4
+    )
+
+
+def test_extend_follows_sequels_and_a_thesaurus():
+    edges = [("Bleak", "Dark"), ("Grim", "Dark"), ("Dark", "Moods")]
+    films = {"Rocky": ("Bleak",), "Rocky II": ("Dark",), "Rocky III": ("Grim", "Drama", "War")}
+    sequels = [("Rocky", "sequel", "Rocky II"), ("Rocky II", "sequel", "Rocky III")]
+    first = alone(dict(list(films.items())[:2]), edges, facts=sequels)
+    graphs = {"wiki": source("wiki", films, edges, facts=sequels)}
+    latest = extend(first, catalogue(dict.fromkeys(films, "")), graphs)
+    assert under(latest, "Dark") == under(latest, "series/rocky") == set(films)
+    assert latest.id_of("Grim") == "wiki/grim"
+
+
 def test_extend_places_new_films_and_changes_no_concept(curated):
     genres = dict(zip(DATASET.items["item"], DATASET.items["genres"], strict=True))
     del genres["West 5"]
@@ -250,8 +391,5 @@ def test_the_skos_keeps_the_integrity_conditions(curated, tmp_path):
     assert (horror, SKOS.altLabel, rdflib.Literal("Horror films", "en")) in graph
     assert (horror, SKOS.hiddenLabel, rdflib.Literal("Giallo", "en")) in graph
     assert (horror, SKOS.exactMatch, rdflib.URIRef(iri("wiki", "Horror films"))) in graph
-    pairs = [
-        (concept, value) for concept, predicate, value in graph if str(predicate).endswith(("Label", "Match"))
-    ]
-    assert len(pairs) == len(set(pairs))
+    assert skos_violations(curated) == []
     assert len(set(graph.subjects(SKOS.prefLabel))) == len(curated.iris)

@@ -53,14 +53,16 @@ class NameIndex:
         Raises:
             AmbiguousName: Several concepts have an equal claim to the name.
         """
-        if "/" in text and text in self._concepts:
-            return text
+        if "/" in text and (id_ := text.removesuffix("/")) in self._concepts:
+            return id_
         ranks = {id_: self._rank(id_, text) for id_ in self.called(text)}
         if not ranks:
             return text if text in self._concepts else None
         best = [id_ for id_, rank in ranks.items() if rank == max(ranks.values())]
         if len(best) > 1:
-            listed = "; ".join(f"{self._concepts[id_].label} ({id_})" for id_ in best[:_MAX_LISTED])
+            listed = "; ".join(
+                f"{self._concepts[id_].label} ({written_id(id_)})" for id_ in best[:_MAX_LISTED]
+            )
             raise AmbiguousName(
                 f"{text!r} names {len(best)} concepts of curated: {listed}. Give one of these.", best
             )
@@ -90,7 +92,12 @@ class NameIndex:
         )
 
 
+def written_id(id_: str) -> str:
+    """An id in the form that no name is mistaken for: a facet's root is `period/`."""
+    return id_ if "/" in id_ else f"{id_}/"
+
+
 def without_base(text: str, base: str) -> str:
     """A concept's id if the text is its IRI, in angle brackets or not; else the text."""
     iri = text.strip().removeprefix("<").removesuffix(">")
-    return iri.removeprefix(base) if iri.startswith(base) else text.strip()
+    return written_id(iri.removeprefix(base)) if iri.startswith(base) else text.strip()

@@ -12,12 +12,12 @@ from cinetaxa.curation.edits.file import FILM_ACTIONS, Edit
 from cinetaxa.curation.edits.films import FilmEdits
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.curation.labels import distinct_labels
-from cinetaxa.curation.lookup import NameIndex, search_key, without_base
+from cinetaxa.curation.lookup import NameIndex, search_key, without_base, written_id
 from cinetaxa.curation.name_keys import slug
 from cinetaxa.errors import InputError
 from cinetaxa.taxonomy import distances, inverted
 
-_ID = re.compile(r"[^\sA-Z/]+/[^\sA-Z]+")
+_ID = re.compile(r"[^\sA-Z/]+/[^\sA-Z]*")
 
 
 class Editor:
@@ -55,17 +55,20 @@ class Editor:
         if edit.action == "add":
             parent = self._find_visible(edit.object)
             self._add(edit.subject, parent, replayed=bool(edit.line))
-            return edit._replace(object=parent)
+            return edit._replace(object=written_id(parent))
         concept = self._find(edit.subject)
         if edit.action == "hide":
             self._hidden.add(concept)
         elif edit.action == "rename":
             # Commands write ids, and only after they have found the label free.
-            self._rename(concept, edit.object, was_free=bool(edit.line) and edit.subject == concept)
+            self._rename(
+                concept, edit.object, was_free=bool(edit.line) and edit.subject == written_id(concept)
+            )
         else:
-            edit = edit._replace(object=self._find_visible(edit.object))
-            (self._move if edit.action == "move" else self._merge)(concept, edit.object)
-        return edit._replace(subject=concept)
+            target = self._find_visible(edit.object)
+            (self._move if edit.action == "move" else self._merge)(concept, target)
+            edit = edit._replace(object=written_id(target))
+        return edit._replace(subject=written_id(concept))
 
     def result(self, evidence: pd.DataFrame) -> tuple[Hierarchy, pd.DataFrame]:
         """The concepts and the evidence after the edits."""
@@ -87,8 +90,8 @@ class Editor:
             self._show(concept)
         else:
             concept = self._find(edit.object)
-        edit = edit._replace(object=concept)
-        self._films.add(edit, self._parents)
+        edit = edit._replace(object=written_id(concept))
+        self._films.add(edit, concept, self._parents)
         return edit
 
     def _rename(self, id_: str, label: str, *, was_free: bool) -> None:

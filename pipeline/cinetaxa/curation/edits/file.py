@@ -73,7 +73,7 @@ class Edit(NamedTuple):
             raise _usage(action)
         if _UNDECODED.search(subject + object_):
             raise InputError(f"{subject + ' ' + object_!a} is not valid text. Set your terminal to UTF-8.")
-        return self._replace(action=action, subject=subject, object=object_)
+        return Edit(action, subject, object_, self.item if action in FILM_ACTIONS else "", self.line)
 
 
 def read_edits(path: str | Path) -> list[Edit]:

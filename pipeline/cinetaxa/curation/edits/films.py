@@ -30,7 +30,7 @@ class FilmEdits:
 
     def __init__(self, catalogue: pd.DataFrame) -> None:
         self._catalogue = catalogue
-        self._edits: dict[str, list[tuple[Edit, Parents]]] = {}
+        self._edits: dict[str, list[tuple[Edit, str, Parents]]] = {}
 
     def identified(self, edit: Edit) -> Edit:
         """The edit with its film's id and full title. Raises `InputError` if the catalogue lacks the film.
@@ -46,9 +46,9 @@ class FilmEdits:
                     raise
         return edit._replace(subject=self._full_title(item) or f"id:{item}", item=item)
 
-    def add(self, edit: Edit, parents: Parents) -> None:
-        """Note an identified edit whose object is a concept's id."""
-        self._edits.setdefault(edit.item, []).append((edit, parents))
+    def add(self, edit: Edit, concept: str, parents: Parents) -> None:
+        """Note an identified edit and its concept's id."""
+        self._edits.setdefault(edit.item, []).append((edit, concept, parents))
 
     def applied(self, evidence: pd.DataFrame, hierarchy: Hierarchy) -> pd.DataFrame:
         """The evidence after these edits, over the concepts of the final hierarchy."""
@@ -82,12 +82,11 @@ def _is_correction(recorded: str, title: str) -> bool:
     return fuzz.token_set_ratio(recorded, title) >= _SAME_TITLE and max(years or [0]) - min(years or [0]) <= 1
 
 
-def _edit_rows(rows: list[Row], edits: Iterable[tuple[Edit, Parents]], hierarchy: Hierarchy) -> None:
+def _edit_rows(rows: list[Row], edits: Iterable[tuple[Edit, str, Parents]], hierarchy: Hierarchy) -> None:
     """Change one film's evidence by its edits."""
     excluded: list[str] = []
-    for edit, parents in edits:
-        concept, is_in = edit.object, edit.action == "include"
-        if is_in:
+    for edit, concept, parents in edits:
+        if is_in := edit.action == "include":
             above = distances(hierarchy.parents, [concept])
             excluded = [each for each in excluded if each not in above]
         else:
