@@ -155,6 +155,8 @@ def test_rollbacks_step_back_and_hold_against_the_next_run(cli, world):
 def test_no_rollback_to_another_catalogue(cli, world):
     cli(*world.run())
     world.titles = dict(zip(TITLES, reversed(TITLES.values()), strict=True))
+    assert "30 of 30 films' own titles are gone" in cli(*world.write().run()).err
+    world.seed = 1
     assert cli(*world.write().run()).code == 0
     outcome = cli("taxonomy", "rollback")
     assert outcome.code == 2 and "another catalogue" in outcome.err

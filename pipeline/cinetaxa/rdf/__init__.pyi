@@ -24,6 +24,7 @@ from .namespaces import (
 )
 from .reading import (
     DUMP_BYTES as DUMP_BYTES,
+    READ_WHOLE_BYTES as READ_WHOLE_BYTES,
     SLICE_MARK as SLICE_MARK,
     decompressed as decompressed,
     estimate_size as estimate_size,

@@ -19,7 +19,14 @@ from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store,
 
 from cinetaxa.errors import InputError
 from cinetaxa.rdf.iris import escape_iri, is_iri
-from cinetaxa.rdf.reading import decompressed, first_bytes, is_sliceable, syntax_error_cause
+from cinetaxa.rdf.reading import (
+    READ_WHOLE_BYTES,
+    decompressed,
+    estimate_size,
+    first_bytes,
+    is_sliceable,
+    syntax_error_cause,
+)
 from cinetaxa.rdf.syntaxes import input_syntax
 from cinetaxa.text import counted, one_line
 
@@ -62,7 +69,9 @@ def load_rdf(store: Store, file: Path) -> None:
                 quads = parse(text, syntax, base_iri=base, rename_blank_nodes=True)
                 store.bulk_extend(Quad(quad.subject, quad.predicate, quad.object) for quad in quads)
             else:
-                store.bulk_load(text, syntax, base_iri=base)
+                # On bytes the parser never waits for the GIL, and so can run beside other work.
+                is_small = not isinstance(text, bytes) and estimate_size(file)[0] <= READ_WHOLE_BYTES
+                store.bulk_load(text.read() if is_small else text, syntax, base_iri=base)
     except SyntaxError as error:
         _load_mended(store, file, syntax, base, error)
 

@@ -17,6 +17,8 @@ from cinetaxa.text import one_line
 
 DUMP_BYTES = 512 << 20
 """A file of one triple a line with more text than this is taken for a dump, unless it starts as a slice."""
+READ_WHOLE_BYTES = 192 << 20
+"""Up to this much text is unpacked into memory before it is parsed."""
 SLICE_MARK = b"# A slice made by cinetaxa.\n"
 
 _SAMPLE = 4 << 20

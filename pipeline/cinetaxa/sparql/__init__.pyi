@@ -8,6 +8,7 @@ from .locations import (
     without_login as without_login,
     without_secrets as without_secrets,
 )
+from .preloading import Preload as Preload
 from .query import (
     LiteralTerm as LiteralTerm,
     Query as Query,

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.sparql.access import ANSWER_LIFETIME, Access
 from cinetaxa.sparql.locations import is_endpoint, rdf_files, visible_entries, without_secrets
+from cinetaxa.sparql.preloading import Preload
 from cinetaxa.sparql.query import LiteralTerm, Query, Row
 from cinetaxa.sparql.rows import ResultRows, sorted_rows
-from cinetaxa.sparql.source_files import SourceFiles
 
 if TYPE_CHECKING:
     from cinetaxa.sparql.embedded import EmbeddedStore
@@ -23,12 +23,12 @@ log = logging.getLogger(__name__)
 class Source:
     """A graph on endpoints or in files, which answers a query in full or fails. See `open_source`."""
 
-    def __init__(self, locations: list[str], files: list[Path], stores: Path, services: "list[Failover]"):
+    def __init__(self, locations: list[str], preload: Preload, services: "list[Failover]"):
         self.locations = locations
         """The URLs and paths, without credentials."""
         self.queries: dict[str, str] = {}
         """The digest of each query that was run, by name."""
-        self._files, self._stores = SourceFiles(files), stores
+        self._files, self._preload = preload.files, preload
         self._embedded: EmbeddedStore | None = None
         self._services = services
         self._endpoints = [endpoint for service in services for endpoint in service.endpoints]
@@ -37,10 +37,7 @@ class Source:
 
     def _engines(self) -> "list[EmbeddedStore | Failover]":
         if self._files.paths and self._embedded is None:
-            # Here, so that a run with nothing to do does not import Oxigraph.
-            from cinetaxa.sparql.embedded import EmbeddedStore
-
-            self._embedded = EmbeddedStore(self._files, self._stores)
+            self._embedded = self._preload.store()
         return [self._embedded, *self._services] if self._embedded else [*self._services]
 
     def select(self, query: Query, iris: Iterable[str] | None = None) -> list[Row]:
@@ -147,6 +144,7 @@ def open_source(
     *,
     default_graph: str | Mapping[str, str] | None = None,
     fallbacks: Mapping[str, Sequence[str]] | None = None,
+    preload: Preload | None = None,
 ) -> Iterator[Source]:
     """Open URLs, RDF files and folders as one source. Nothing is loaded or sent before the first query.
 
@@ -158,7 +156,8 @@ def open_source(
     - In any other way: they stay for the same command to resume from, but not for `--offline`.
 
     `default_graph` is sent only to endpoints: to all of them, or to each by its URL. `fallbacks` gives,
-    for a URL, the endpoints that take its place in turn if it fails.
+    for a URL, the endpoints that take its place in turn if it fails. A `preload` must be of the same
+    locations.
     """
     names = list(dict.fromkeys(map(str, [locations] if isinstance(locations, str | Path) else locations)))
     if not names:
@@ -183,7 +182,7 @@ def open_source(
             log.info(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
             )
-        source = Source([without_secrets(name) for name in names], files, access.cache / "stores", services)
+        source = Source(list(map(without_secrets, names)), preload or Preload(files, access), services)
         try:
             yield source
         except BaseException as error:

@@ -48,7 +48,7 @@ class Publishing:
             models = () if lists else (self._model_in_service(settings or {}), "popular")
         options = {"keep_lists": save_lists is not None, **options, "lists": lists}
         result = evaluation.evaluate(corpus, models, settings=settings, **options)
-        if not options.get("validation"):
+        if not options.get("validation") and not self.store.artefacts.read_only:
             evaluation.store_latest(self.store.evaluations, result, self.service.corpus_key)
         if save_lists is not None:
             files = evaluation.list_files(result, save_lists)

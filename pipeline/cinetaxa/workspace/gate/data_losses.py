@@ -32,6 +32,10 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
     kept = before.merge(after, on=["item", "title"] if extending else "item", suffixes=("", "_new"))
     lost_films = len(before) - len(kept) - before["item"].isin(withdrawn).sum()
     results = limit.measure("films", lost_films, len(before))
+    if not extending:  # as when one column of a spreadsheet is sorted, so that ratings fall on other films
+        retitled = kept[kept["title"] != kept["title_new"]]
+        swapped = retitled["title_new"].isin(before["title"]).sum()
+        results += limit.measure("films' own titles", swapped, len(kept), spare_few=True)
 
     ratings = old.ratings[~old.ratings["item"].isin(withdrawn)] if len(withdrawn) else old.ratings
     had = _per_user(ratings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,9 +42,12 @@ def run(stages: Stages, data: Data, project: Project, *, force: bool) -> Summary
     with start_job(store, "run", force=force) as job:
         overrides = store.overrides_to_apply(project.overrides)
         project = _with_curation_options(store, project)
+        if not store.state.current and not store.state.links:  # a first run asks every source
+            _preload(sources)
         read = stages.dataset(data, project.tags, offline=access.offline)
         dataset = stages.filtered(read, project)
         done = {"data": read}
+        _preload(source for source in sources if not stages.has_linked(dataset, source))
         for source in sources:
             done |= _propose_graph(job, stages, source, project, dataset, overrides)
         served = stages.linked_only(dataset, project, job.snapshots.values())
@@ -74,6 +77,11 @@ def run(stages: Stages, data: Data, project: Project, *, force: bool) -> Summary
             links={},
         )
     return summarise(store, verdict, served, computed)
+
+
+def _preload(sources: Iterable[RecipeSource]) -> None:
+    for source in sources:
+        source.preload.start()
 
 
 def _with_curation_options(store: Store, project: Project) -> Project:

@@ -18,7 +18,7 @@ from cinetaxa.workspace.locations import WITHHELD, storable
 from cinetaxa.workspace.store.artefacts import Metadata
 
 if TYPE_CHECKING:
-    from cinetaxa.sparql import Access, Source
+    from cinetaxa.sparql import Access, Preload, Source
     from cinetaxa.taxonomy import Recipe
 
 
@@ -110,11 +110,20 @@ class RecipeSource:
             rules["locations"] = sorted(map(storable, self.locations))
         return {**walk_options, "recipe": digest(rules)[:16] if rules else ""}
 
+    @cached_property
+    def preload(self) -> Preload:
+        """The source's files. `start` loads them in the background, for a command that will need them."""
+        return sparql.Preload(self.locations, self.access)
+
     def open(self) -> AbstractContextManager[Source]:
         self._check_contact()
         fallbacks = {} if self.given else {self.locations[0]: self.recipe.endpoints[1:]}
         return sparql.open_source(
-            self.locations, self.access, default_graph=self.default_graphs, fallbacks=fallbacks
+            self.locations,
+            self.access,
+            default_graph=self.default_graphs,
+            fallbacks=fallbacks,
+            preload=self.preload,
         )
 
     def is_stale(self, source: Source, result: Metadata) -> bool:

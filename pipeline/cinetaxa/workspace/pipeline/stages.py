@@ -179,6 +179,11 @@ class Stages:
         stale = partial(source.is_stale, opened)
         return self.store.artefacts.get(f"links-{recipe.name}", inputs, build, stale=stale)
 
+    def has_linked(self, dataset: Artefact, source: RecipeSource) -> bool:
+        """Whether links of this catalogue to a source of this name are stored, current or not."""
+        inputs = {"catalogue": dataset.metadata["catalogue"]}
+        return any(self.store.artefacts.find_by_any_code(f"links-{source.name}", inputs))
+
     def overrides_record(
         self, file: Path | None, sources: Sequence[RecipeSource], dataset: Artefact
     ) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,6 +57,9 @@ def update(stages: Stages, data: Data | None, *, offline: bool, force: bool) -> 
         items = datasets.Dataset.open(dataset.folder).items
         record = stages.overrides_record(overrides, sources, dataset)
         changed = changed_overrides(current.overrides, record) | _changed_films(store, items)
+        for source in sources if changed else ():
+            with suppress(CinetaxaError):  # it is reported when the source is asked
+                source.preload.start()
         for source in sources:
             if _propose_extension(job, source, items, changed, overrides):
                 computed.append(f"{source.name} links")
@@ -123,7 +127,7 @@ def _unanswered(snapshot: Snapshot) -> set[str]:
 
 
 def _changed_films(store: Store, items: pd.DataFrame) -> set[str]:
-    """The films whose year, ids, kind or original title differ from those in service."""
+    """The films that are new, or whose year, ids, kind or original title differ from those in service."""
     old = store.dataset_if_stored(store.current.as_read().dataset)
     if old is None:  # a film is then known by its id and title alone
         return set()

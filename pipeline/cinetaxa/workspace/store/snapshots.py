@@ -180,8 +180,7 @@ class Snapshot:
 
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     rows = sorted(zip(*(table[column].tolist() for column in _COLUMNS[name]), strict=True))
-    lines = ",\n".join(map(json.JSONEncoder(ensure_ascii=False).encode, rows))
-    (folder / f"{name}.json").write_bytes(f"[\n{lines}\n]\n".encode())
+    (folder / f"{name}.json").write_bytes(json.dumps(rows, ensure_ascii=False).encode())
 
 
 def _counts(hierarchy: Taxonomy) -> dict[str, int]:
