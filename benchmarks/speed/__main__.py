@@ -7,12 +7,19 @@ import pkgutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed.harness import Row
+from benchmarks.speed.harness import Call, Command, Row, Timing
 
 
-def _print(row: Row) -> None:
-    peers = [(peer, peer.side.measure()) for peer in row.peers]
-    ours = row.ours.measure()
+def _print(row: Row, measured: list[tuple[Command | Call, Timing]]) -> None:
+    """Time a row's sides, unless an earlier row has `measured` the very same."""
+
+    def timing(side: Command | Call) -> Timing:
+        if not any(side is known for known, _ in measured):
+            measured.append((side, side.measure()))
+        return next(found for known, found in measured if side is known)
+
+    peers = [(peer, timing(peer.side)) for peer in row.peers]
+    ours = timing(row.ours)
     if not row.peers:
         print(f"| {row.work} | {ours} | | | | |", flush=True)
     for peer, theirs in peers:
@@ -35,6 +42,7 @@ def main() -> None:
     # Installed packages have bytecode. Without it, each process on either side would time the compiler.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print("| Work | cinetaxa | Peer | Peer's cost | Ratio | Target |\n|---|---|---|---|---|---|")
+    measured: list[tuple[Command | Call, Timing]] = []
     with tempfile.TemporaryDirectory() as temporary:
         for topic in arguments.topics or topics:
             scratch = (arguments.scratch or Path(temporary)).resolve() / topic
@@ -42,7 +50,7 @@ def main() -> None:
             for row in importlib.import_module(f"benchmarks.speed.{topic}").rows(
                 arguments.data.resolve(), scratch
             ):
-                _print(row)
+                _print(row, measured)
 
 
 if __name__ == "__main__":

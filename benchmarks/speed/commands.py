@@ -24,6 +24,9 @@ def _commands(
         "taxonomy check",
         "taxonomy history",
         "taxonomy diff",
+        "taxonomy films comedy",
+        "taxonomy edit rename comedy Humour",
+        "recommend --liked Aliens --under drama --adventure 0.5",
         "recommend --all",
         "recommend --user 1 --explain",
         "similar Aliens",
@@ -36,6 +39,8 @@ def _commands(
         "report",
     ):
         yield words, words.split()
+    yield "query", ["query", "SELECT (COUNT(*) AS ?films) { ?film a schema:Movie }"]
+    yield "split", ["split", "--protocol", "leave-last-out", "-o", scratch / "split"]
     yield "links audit", ["links", "audit", scratch / "links.tsv"]
     yield "tags rank, 2,959 programmes", ["tags", "rank", "--user", 1, "--candidates", guide]
     yield "export", ["export", "--split", "temporal", "-o", scratch / "export"]

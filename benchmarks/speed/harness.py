@@ -4,6 +4,7 @@ A topic is a module in this folder with a function `rows(data: Path, scratch: Pa
 `Row`s. Run topics with `python -m benchmarks.speed [TOPIC...]` from the checkout.
 """
 
+import compileall
 import multiprocessing
 import os
 import subprocess
@@ -16,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CINETAXA = [str(Path(sys.executable).with_name("cinetaxa"))]
+_RELEASE = "8d76d07"
 
 
 @dataclass(frozen=True)
@@ -118,3 +120,13 @@ def own_python(folder: Path, *requirements: str) -> Path:
         subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
         (folder / "ready").touch()
     return python
+
+
+def first_release(scratch: Path) -> list[object]:
+    """The command that starts cinetaxa 0.1.0, which is taken from the checkout's history."""
+    folder, checkout = scratch / _RELEASE, Path(__file__).parents[2]
+    folder.mkdir(exist_ok=True)
+    archive = subprocess.run(["git", "-C", checkout, "archive", _RELEASE], capture_output=True, check=True)
+    subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True)
+    compileall.compile_dir(folder / "pipeline", quiet=1)
+    return ["env", f"PYTHONPATH={folder / 'pipeline'}", *CINETAXA]

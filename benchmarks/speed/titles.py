@@ -35,7 +35,9 @@ def ours(data: Path) -> Callable[[], object]:
     labels = [(str(number), name) for number, name in enumerate(films)]
 
     def match() -> list[set[str]]:
-        index = TitleIndex(labels)
+        index = TitleIndex()
+        for iri, label in labels:
+            index.add(iri, label)
         catalogue = [film_from_title("", title) for title in titles]
         found = [index.exact(film) for film in catalogue]
         near = iter(index.near([film for film, iris in zip(catalogue, found, strict=True) if not iris]))

@@ -137,3 +137,13 @@ def test_a_bare_catalogue_and_a_source_that_links_no_film(cli, after_run):
     assert rows(cli("taxonomy", "films", "komodie")) == [
         {"item": "2", "title": "Zzyzx Qwerty", "sources": "catalogue"}
     ]
+
+
+def test_diff_tells_the_films_that_a_refresh_moved_in_the_users_words(taxonomy, cli, after_run):
+    shutil.copytree(after_run / "sample", "sample")
+    movies = Path("sample/films/movies.csv")
+    movies.write_text(movies.read_text("utf-8").replace("Alien (1979),", "Alien (1979),Western|"), "utf-8")
+    taxonomy("edit", "rename", "Western", "Cowboys")
+    sources = ("--dbpedia", "sample/dbpedia", "--freebase", "sample/freebase")
+    assert cli("run", "sample/films", *sources, "--model", "popular").code == 0
+    assert "Alien (1979): gained Cowboys" in taxonomy("diff", "curated").out

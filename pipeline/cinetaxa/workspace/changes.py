@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cinetaxa.curation import CURATED
 from cinetaxa.taxonomy import Taxonomy, diff
 from cinetaxa.text import counted, markdown, one_line
 from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.store.snapshots import Snapshot
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from cinetaxa.curation import Edit
     from cinetaxa.recommenders import Recommender
 
 Record = Mapping[str, Any]
@@ -136,18 +140,37 @@ def _placed(taxonomy: Taxonomy, iris: Sequence[str]) -> list[Record]:
     ]
 
 
-def _film_changes(old: Snapshot, new: Snapshot, moved: Sequence[str]) -> list[Record]:
-    links = [old.iris, new.iris]
+class _Described(NamedTuple):
+    """A taxonomy with its films: their links, direct attributes and titles."""
+
+    taxonomy: Taxonomy
+    links: Mapping[str, str]
+    attributes: pd.DataFrame
+    catalogue: pd.DataFrame
+
+
+def _described(snapshot: Snapshot, edits: Sequence[Edit]) -> _Described | None:
+    """What a snapshot says of films; None for that of a bare `extract`."""
+    if snapshot.manifest["name"] == CURATED:
+        curated = snapshot.curated.edited(edits)
+        return _Described(curated.taxonomy, {}, curated.attributes, curated.catalogue[["item", "title"]])
+    if "films" not in snapshot.counts:
+        return None
+    return _Described(snapshot.taxonomy, snapshot.iris, *map(snapshot.table, ["attributes", "catalogue"]))
+
+
+def _film_changes(old: _Described, new: _Described, moved: Sequence[str]) -> list[Record]:
+    links = [old.links, new.links]
     direct: list[dict[str, set[str]]] = [{}, {}]
     for by_film, snapshot in zip(direct, (old, new), strict=True):
-        for item, concept in snapshot.table("attributes").to_numpy().tolist():
+        for item, concept in snapshot.attributes.to_numpy().tolist():
             by_film.setdefault(item, set()).add(concept)
     # Ancestors can differ only below a concept that moved.
     suspects = new.taxonomy.at_or_below(moved)
     carried = suspects & set().union(*direct[0].values()) & set().union(*direct[1].values())
     shifted = {c for c in carried if old.taxonomy.ancestors(c) != new.taxonomy.ancestors(c)}
 
-    titles = {item: title for s in (old, new) for item, title in s.table("catalogue").to_numpy().tolist()}
+    titles = {item: title for s in (old, new) for item, title in s.catalogue.to_numpy().tolist()}
     films: list[Record] = []
     for item, title in sorted(titles.items(), key=lambda film: film[::-1]):
         before, after = (by_film.get(item, set()) for by_film in direct)
@@ -166,11 +189,11 @@ def _film_changes(old: Snapshot, new: Snapshot, moved: Sequence[str]) -> list[Re
     return films
 
 
-def compare(old: Snapshot, new: Snapshot) -> Changes:
-    """The changes to concepts and, for snapshots from `run`, to films."""
-    before, after = old.taxonomy, new.taxonomy
+def compare(old: Snapshot, new: Snapshot, edits: Sequence[Edit] = ()) -> Changes:
+    """The changes to concepts and, for snapshots from `run`, to films. `edits` are those of `curated`."""
+    first, second = _described(old, edits), _described(new, edits)
+    before, after = (first or old).taxonomy, (second or new).taxonomy
     found = diff(before, after)
-    with_films = all("films" in snapshot.counts for snapshot in (old, new))
     return Changes(
         after.name,
         old.id,
@@ -182,7 +205,7 @@ def compare(old: Snapshot, new: Snapshot) -> Changes:
             for c, was, now in found.moved
         ],
         [{"iri": concept, "old": was, "new": now} for concept, was, now in found.relabelled],
-        _film_changes(old, new, [move.concept for move in found.moved]) if with_films else None,
+        _film_changes(first, second, [move.concept for move in found.moved]) if first and second else None,
     )
 
 

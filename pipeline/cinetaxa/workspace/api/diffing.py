@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from cinetaxa import curation
 from cinetaxa.workspace.changes import DATA_COUNTS, Changes, compare, compare_top_tens
 from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.history import History, find_event
@@ -41,7 +42,8 @@ def diff(
     if before is None:
         log.info("Snapshot %s replaced no other, so it is compared with itself.", after)
     pair = history.store.snapshots[before or after], history.store.snapshots[after]
-    changes = compare(*pair)
+    is_curated = events[0].name == curation.CURATED
+    changes = compare(*pair, curation.read_edits(history.store.edits) if is_curated else ())
     if not (old or new):
         last = events[-1]
         if last.command == "run" and latest:
@@ -55,6 +57,7 @@ def diff(
             and _came_later(state.deployments, latest, last.name, after)
         ):
             changes = replace(changes, unchanged_at=latest.time)
+    users = users and not is_curated  # no model is fitted on it
     if users and before and changes.films is not None and state.current and state.current.model:
         fitted = (service.model_with({changes.name: each.id}, model) for each in pair)
         changes = replace(changes, users=compare_top_tens(*fitted))

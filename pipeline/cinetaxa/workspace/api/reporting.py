@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cinetaxa import evaluation, report
+from cinetaxa import curation, evaluation, report
 from cinetaxa.curation import CURATED
 from cinetaxa.workspace.changes import compare
 from cinetaxa.workspace.history import History
@@ -43,7 +43,7 @@ def _last_change(history: History, name: str) -> LastChange | None:
     old, new = (history.store.snapshots[key] for key in (event.previous, event.snapshot))
     if old.damaged or new.damaged:  # as when pruned
         return None
-    changes = compare(old, new)
+    changes = compare(old, new, curation.read_edits(history.store.edits))
     kinds = "added", "removed", "moved", "relabelled", "films"
     records = {kind: getattr(changes, kind) or () for kind in kinds}
     if not (event.reasons or any(records.values())):  # as when only abstracts changed
