@@ -257,6 +257,13 @@ def test_identities_that_a_source_states_align_it():
     )
 
 
+def test_a_thesaurus_stays_a_facet_when_it_states_identities():
+    same = {iri("wiki", "Angst"): ("http://www.wikidata.org/entity/Q200092",)}
+    edges = [("Angst", "Finster"), ("Leere", "Finster"), ("Finster", "Stimmung")]
+    curated = alone({"A": ("Angst",), "B": ("Leere",)}, edges, equivalents=same)
+    assert (under(curated, "Finster"), under(curated, "horror")) == ({"A", "B"}, {"A"})
+
+
 def test_a_branch_of_a_thesaurus_has_all_its_films_and_no_others():
     edges = [("Comedy", "Cosy"), ("Cosy", "Moods"), ("a", "Cosy"), ("b", "Bleak"), ("Bleak", "Moods")]
     films = {"A": ("a",), "B": ("b",), "C": ("Comedy",)}

@@ -76,9 +76,11 @@ class _SchemeAligner:
         self._scheme, self._context, self._identities = scheme, context, identities
         self._reader, self._vocabulary = context.reader, context.vocabulary
         self._rules = context.vocabulary.rules
-        self._readings = {iri: reading for iri in scheme.labels if (reading := self._read(iri))}
+        by_name = {iri: self._read_name(iri) for iri in scheme.labels}
+        readings = ((iri, self._with_identities(iri, own)) for iri, own in by_name.items())
+        self._readings = {iri: reading for iri, reading in readings if reading}
         if context.thesauri is None:
-            self._is_thesaurus = len(scheme.films.keys() - self._readings.keys()) > len(scheme.films) / 2
+            self._is_thesaurus = sum(not by_name[iri] for iri in scheme.films) > len(scheme.films) / 2
         else:
             self._is_thesaurus = scheme.name in context.thesauri
         self._own_facet = thesaurus_facet(scheme.name) if self._is_thesaurus else UNSORTED
@@ -124,15 +126,19 @@ class _SchemeAligner:
                 for id_ in sorted(kept_above[iri] - own):
                     yield self._match(id_, iri, NARROW, self._rules.confidence["edge"])
 
-    def _read(self, iri: str) -> Reading | None:
-        identities = self._identities
-        reading = self._reader.read(identities.listed_name(iri) or self._scheme.labels[iri])
-        if reading and reading.whole:
-            return reading
-        stated = (self._reader.read(identities.name(other)) for other in identities.equivalents(iri))
+    def _read_name(self, iri: str) -> Reading | None:
+        reading = self._reader.read(self._identities.listed_name(iri) or self._scheme.labels[iri])
         # Each of the catalogue's genres needs a concept of its own, so that its name finds its films.
-        own = None if self._scheme.name == CATALOGUE else reading
-        return next((each for each in stated if each and (each.whole or not own)), own)
+        return None if self._scheme.name == CATALOGUE and reading and not reading.whole else reading
+
+    def _with_identities(self, iri: str, own: Reading | None) -> Reading | None:
+        """The reading of a concept's name or, if that says less, of a stated equivalent's."""
+        others = () if own and own.whole else self._identities.equivalents(iri)
+        for other in others:
+            stated = self._reader.read(self._identities.name(other))
+            if stated and (stated.whole or not own):
+                return stated
+        return own
 
     def _is_homonym(self, reading: Reading, overlap: Overlap) -> bool:
         """Whether a thesaurus uses a genre's name for something else, as "Western" among regions."""
