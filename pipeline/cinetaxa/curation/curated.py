@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import datasets, rdf, taxonomy
-from cinetaxa.curation.concepts import CURATED, GENRE, State, facet_of, unmerged
+from cinetaxa.curation.concepts import CURATED, GENRE, State, facet_of, lowest, unmerged
 from cinetaxa.curation.edits.editor import Editor
 from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import count_films, relation_matrix, stated_matrix
@@ -74,7 +74,7 @@ class Curated:
         hierarchy, parents, labels = self.hierarchy, {}, {}
         for id_ in sorted(hierarchy.shown):
             above = {each for parent in hierarchy[id_].parents for each in hierarchy.shown_as[parent]}
-            parents[self.base + id_] = tuple(self.base + each for each in hierarchy.lowest(above))
+            parents[self.base + id_] = tuple(self.base + each for each in lowest(hierarchy, above))
             labels[self.base + id_] = hierarchy[id_].label
         roots = tuple(iri for iri in self.iris if not parents[iri])
         languages = {

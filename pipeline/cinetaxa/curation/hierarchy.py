@@ -1,6 +1,5 @@
 """All the concepts of one curation, with what follows from their edges."""
 
-from collections.abc import Collection
 from functools import cached_property
 
 from cinetaxa.curation.concepts import Concept, State
@@ -44,12 +43,6 @@ class Hierarchy(dict[str, Concept]):
             else:
                 found[id_] = tuple(dict.fromkeys([each for up in concept.parents for each in found[up]]))
         return found
-
-    def lowest(self, ids: Collection[str]) -> list[str]:
-        """Those of some concepts that have none of the others below them, sorted."""
-        if len(ids) < 2:
-            return list(ids)
-        return sorted(set(ids).difference(*(self.lineages[id_] - {id_} for id_ in ids)))
 
     def at_or_below(self, top: str) -> list[str]:
         """A concept and all its descendants."""

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, State
+from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, State, lowest
 from cinetaxa.curation.hierarchy import Hierarchy
 
 
@@ -14,7 +14,7 @@ def mapping_table(hierarchy: Hierarchy, matches: pd.DataFrame, base: str) -> pd.
         state = hierarchy[id_].state
         if state != State.SHOWN and relation in (EXACT, CLOSE):
             relation = CLOSE if state == State.MERGED else NARROW
-        for shown in hierarchy.lowest(hierarchy.shown_as[id_]):
+        for shown in lowest(hierarchy, hierarchy.shown_as[id_]):
             if state == State.SHOWN or not hierarchy[shown].heading:
                 row = base + shown, hierarchy[shown].label, source, iri, relation, confidence
                 rows.setdefault((shown, source, iri), row)

@@ -15,7 +15,17 @@ from cinetaxa.curation.building.overlap import Overlap
 from cinetaxa.curation.building.schemes import Scheme
 from cinetaxa.curation.building.series import names_a_series
 from cinetaxa.curation.building.vocabulary import Vocabulary
-from cinetaxa.curation.concepts import CATALOGUE, CLOSE, EXACT, GENRE, NARROW, RELATED, UNSORTED, home_facet
+from cinetaxa.curation.concepts import (
+    CATALOGUE,
+    CLOSE,
+    EXACT,
+    GENRE,
+    NARROW,
+    RELATED,
+    UNSORTED,
+    home_facet,
+    lowest,
+)
 from cinetaxa.curation.name_keys import slug
 
 _MAX_CLIMB = 2
@@ -120,7 +130,7 @@ class _SchemeAligner:
             # A concept that keeps its source's name has all the films below it there, understood or not.
             own = {match.concept for match in matches if home_facet(match.concept) == self._own_facet}
             above = set().union(*(kept_above[parent] for parent in parents))
-            kept_above[iri] = set(self._vocabulary.lowest(own | above))
+            kept_above[iri] = set(lowest(concepts, own | above))
             yield from matches
             if iri in scheme.films and (scheme.name, iri) not in self._context.known:
                 for id_ in sorted(kept_above[iri] - own):
@@ -225,7 +235,7 @@ class _SchemeAligner:
         parents, either = [id_ for id_ in parts if home_facet(id_) == GENRE], []
         if reading and reading.relation == RELATED:  # a film of "War & Westerns" need not be both
             shared = set.intersection(*(set(vocabulary.lineage(id_)) for id_ in parents))
-            parents, either = vocabulary.lowest(shared), parents
+            parents, either = lowest(vocabulary.concepts, shared), parents
         own = vocabulary.add(GENRE, name, tuple(parents) or (GENRE,))
         vocabulary.note_origin(iri, own)
         return self._read_matches(iri, [own], EXACT) + self._read_matches(iri, either, RELATED)

@@ -1,7 +1,7 @@
 """The concepts known so far: those of the outline files, and those added as names are read."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from cinetaxa.curation.building.rules import Facet, Naming, Rules
 from cinetaxa.curation.building.schemes import Scheme
@@ -104,10 +104,6 @@ class Vocabulary:
     def lineage(self, id_: str) -> list[str]:
         """A concept and its ancestors."""
         return lineage(self.concepts, id_)
-
-    def lowest(self, ids: Collection[str]) -> list[str]:
-        """Those of some concepts that have none of the others below them, sorted."""
-        return sorted(set(ids).difference(*(self.lineage(id_)[1:] for id_ in ids)))
 
     def add(
         self,
