@@ -46,7 +46,18 @@ def test_text_stays_text():
         "| =1+1 | -1.5 |",
         r"| \[x\] \\input{y} 5% \| z |  |",
     ]
-    assert table_text(table, "tex").splitlines()[:6:5] == [
-        r"\begin{tabular}{lr}",
-        r"{[}x] \textbackslash{}input\{y\} 5\% \textbar{} z &  \\",
+    assert r"{[}x] \textbackslash{}input\{y\} 5\% \textbar{} z &  \\" in table_text(table, "tex").splitlines()
+
+
+def test_a_latex_listing_breaks_across_pages_and_repeats_its_header():
+    assert table_text(pd.DataFrame({"title": ["Alien"], "year": [1979]}), "tex").splitlines() == [
+        r"% Needs \usepackage{booktabs,longtable}.",
+        r"\begin{longtable}{lr}",
+        r"\toprule",
+        r"title & year \\",
+        r"\midrule",
+        r"\endhead",
+        r"Alien & 1979 \\",
+        r"\bottomrule",
+        r"\end{longtable}",
     ]

@@ -66,7 +66,7 @@ def write_table(table: "pd.DataFrame", path: Path, formats: Sequence[str] = TABL
 
 def table_text(table: "pd.DataFrame", form: str = "tsv") -> str:
     """A table in one of the `TABLE_FORMATS` that are text. No cell can act as a formula or as markup."""
-    from cinetaxa.tsv import to_tsv
+    from cinetaxa.tsv import to_tsv  # imports pandas, which is slow
 
     if form == "json":
         return to_json(json_rows(table))
@@ -80,7 +80,7 @@ def table_text(table: "pd.DataFrame", form: str = "tsv") -> str:
         return text.getvalue()
     rows = ([_cell(value, form) for value in row.values()] for row in json_rows(table))
     numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
-    return typeset([escape(str(name), form) for name in table.columns], rows, numeric, form)
+    return typeset([escape(str(name), form) for name in table.columns], rows, numeric, form, long=True)
 
 
 def escape(text: str, form: str) -> str:
@@ -92,14 +92,26 @@ def escape(text: str, form: str) -> str:
     return markdown(text) if form == "md" else one_line(text).translate(_LATEX)
 
 
-def typeset(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool], form: str) -> str:
-    """A Markdown table or a LaTeX `tabular` (with booktabs rules), from cells that are already escaped."""
+def typeset(
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    numeric: Sequence[bool],
+    form: str,
+    *,
+    long: bool = False,
+) -> str:
+    """A Markdown or LaTeX table, from cells that are already escaped.
+
+    LaTeX gets a `tabular`, or with `long` a `longtable`, which breaks across pages and repeats its header.
+    """
     if form == "md":
         rule = ["---:" if right else "---" for right in numeric]
         return "".join(f"| {' | '.join(cells)} |\n" for cells in (header, rule, *rows))
     head, *body = (" & ".join(cells) + r" \\" for cells in (header, *rows))
-    begin = rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}"
-    return "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+    lines = [r"\toprule", head, r"\midrule", *([r"\endhead"] if long else []), *body, r"\bottomrule"]
+    kind, columns = "longtable" if long else "tabular", "".join("r" if right else "l" for right in numeric)
+    text = "\n".join([rf"\begin{{{kind}}}{{{columns}}}", *lines, rf"\end{{{kind}}}", ""])
+    return f"% Needs \\usepackage{{booktabs,longtable}}.\n{text}" if long else text
 
 
 def _cell(value: object, form: str) -> str:
