@@ -1,4 +1,4 @@
-"""Where the queries and recipes that ship with cinetaxa are."""
+"""The queries and recipes that ship with cinetaxa."""
 
 import tomllib
 from pathlib import Path

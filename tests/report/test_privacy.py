@@ -50,7 +50,7 @@ def test_it_holds_no_user_id_and_no_tag_of_one_or_two_users(tmp_path, model):
     taggings = [(user, "3", "sharedword") for user in USERS[:3]]
     taggings += [(user, "3", "pairword") for user in USERS[:2]]
     taggings += [("zq-only-tags", item, "ownword") for item in ("3", "4", "5")]
-    taggings += [("zq-only-tags", "3", "drama!?!")]  # curated maps it, and keeps it as a synonym
+    taggings += [(user, "3", "drama!?!") for user in USERS[:2]]  # curated maps it, and keeps it as a synonym
     page = report(tmp_path, CROWD, taggings, model, evaluate=True)
     assert '"labels":["sharedword"' in page and recommendations(page).count("<strong>") == 15
     assert not re.search(r"zq\d@|zq-only|people\.example|pairword|ownword|drama(!|%21)", page)

@@ -70,6 +70,11 @@ class Dataset:
     preprocessing: tuple[PreprocessingStep, ...] = ()
 
     @property
+    def has_timestamps(self) -> bool:
+        """Whether the ratings came with timestamps."""
+        return bool(self.ratings["timestamp"].any())
+
+    @property
     def counts(self) -> dict[str, int]:
         """The numbers of `users`, `films`, `ratings` and `taggings`."""
         return {

@@ -23,12 +23,13 @@ from .splits import (
     departures as departures,
     split as split,
 )
+from .statistics import SIGNIFICANT as SIGNIFICANT
 from .sweeps import Sweep as Sweep, sweep as sweep
 from .text import RANKING_NAMES as RANKING_NAMES, evaluation_text as evaluation_text, paper_text as paper_text
+from .typesetting import paper_tables as paper_tables
 from .writing import (
     RESULT_FORMATS as RESULT_FORMATS,
     list_files as list_files,
-    paper_tables as paper_tables,
     split_files as split_files,
     write_results as write_results,
     write_split as write_split,

@@ -78,7 +78,7 @@ def evaluate(
 def _config_for_lists(
     config: EvaluationConfig, corpus: Corpus, lists: Sequence[ListsSpec]
 ) -> EvaluationConfig:
-    """Given lists answer one ranking of one draw of the split."""
+    """The config narrowed to what given lists can answer: one ranking of one split."""
     if config.seeds > 1 and is_drawn(corpus.dataset, config.protocol):
         raise InputError(f"Each seed draws another {config.protocol} split, and lists are made for one.")
     if config.protocol == "user-folds" and config.folds is None:
@@ -156,7 +156,7 @@ class Experiment:
                     yield {"place": at * (len(USER_GROUPS) + 1) + part, **keys, **row}
 
     def _notes(self, spec: Spec) -> Iterator[str]:
-        """What given lists lack, which lowers their scores."""
+        """Notes on missing or short lists, which lower the scores."""
         if not isinstance(spec, ListsSpec):
             return
         found, n = self._seeds(spec)[0], max(self.config.n)

@@ -69,7 +69,7 @@ class ListsSpec:
         return bool(pd.MultiIndex.from_frame(self.rows[pair]).isin(others).any())
 
     def seeded(self, seed: int) -> Self:
-        """The same lists: they were made once."""
+        """The spec for one of several repetitions. Given lists are the same for every seed."""
         return self
 
     def describe(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class ListsSpec:
         return {"model": "lists", "settings": {}, "rows": len(rows), "sha256": digest_table(rows)}
 
     def key(self) -> object:
-        """What tells its results from the others of one comparison."""
+        """The cache key of its results, which is unique within one comparison."""
         return self.label
 
     def positions(self, split: Split, users: pd.Index, ranking: str, n: int) -> NDArray[np.int64]:

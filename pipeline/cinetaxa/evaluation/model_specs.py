@@ -47,7 +47,7 @@ class ModelSpec:
         return {"model": self.model, "settings": settings, "graphs": asdict(self.variant)}
 
     def key(self) -> object:
-        """All that its results depend on, besides the data and the evaluation's options."""
+        """The cache key of its results, besides the data and the evaluation's options."""
         return self.describe()
 
 

@@ -10,22 +10,19 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from cinetaxa.errors import InputError
+from cinetaxa.evaluation.own_scores import FittedModel
 from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import Histories, Recommender
+from cinetaxa.recommenders import Recommender
 from cinetaxa.settings import Settings
 
 _SEED_NAMES = "seed", "random_state"
-_ONE_AT_A_TIME = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,10 +115,10 @@ class OwnSpec:
         return {"model": self.model, "settings": plain, "graphs": asdict(self.variant)}
 
     def key(self) -> object:
-        """What tells its results from the others of one comparison."""
+        """The cache key of its results, which is unique within one comparison."""
         return [self.label, self.seed]
 
-    def fit(self, train: Corpus) -> "FittedModel":
+    def fit(self, train: Corpus) -> FittedModel:
         """A new copy of the model, fitted on the training data."""
         source, films = self.source, pd.Index(train.dataset.items["item"])
         train = _private_copy(train)
@@ -141,61 +138,6 @@ class OwnSpec:
         _check_signatures(model, self.model)
         model.fit(train)
         return FittedModel(self.label, model, films)
-
-
-@dataclass(frozen=True)
-class FittedModel:
-    """A user's fitted model, which is never called from two threads at once and whose scores are checked."""
-
-    label: str
-    model: Any
-    films: pd.Index
-
-    def score(self, histories: Histories) -> NDArray[np.float64]:
-        """A copy of the model's scores, which the caller may write in."""
-        shape = len(histories), histories.n_items
-        with _ONE_AT_A_TIME:
-            scores = self._as_array(self.model.score(histories))
-            if scores.shape == shape[1:]:  # one row may mix the block's histories, so each is asked alone
-                alone = (histories.take(slice(row, row + 1)) for row in range(len(histories)))
-                scores = np.vstack([self._as_array(self.model.score(history)) for history in alone])
-        if scores.shape != shape:
-            raise InputError(
-                f"{self.label}.score gave the shape {scores.shape}, not {shape}: it needs a row for each "
-                "user in `histories`, and a column for each film in the catalogue."
-            )
-        if np.isnan(scores).any():
-            raise InputError(f"{self.label}.score gave NaN. Give -inf to a film that must not be listed.")
-        return scores
-
-    def _as_array(self, given: Any) -> NDArray[np.float64]:
-        """Scores in the catalogue's order. Those that are labelled with film ids go by their labels."""
-        if isinstance(given, list | tuple) and given and isinstance(given[0], Mapping | pd.Series):
-            return np.vstack(list(map(self._as_array, given)))
-        try:
-            if isinstance(given, Mapping):
-                given = pd.Series(dict(given), dtype=float)
-            if isinstance(given, pd.Series | pd.DataFrame):
-                given = self._by_film(given)
-            return np.array(given.toarray() if issparse(given) else given, np.float64, order="C")
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{self.label}.score must give numbers, as users × films: {error}") from None
-
-    def _by_film(self, scores: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-        labels = scores.axes[-1]
-        if labels.equals(pd.RangeIndex(len(self.films))):
-            return scores
-        # A number could be an id or a position, and a wrong guess would pass for a poor model.
-        if len(unknown := labels[~labels.astype(object).isin(self.films.astype(object))]):
-            raise InputError(
-                f"{self.label}.score labels a film {unknown.tolist()[0]!r}. Use the ids as text, "
-                'as in dataset.items["item"], or give an array in that order.'
-            )
-        return scores.reindex(self.films, axis=scores.ndim - 1, fill_value=-np.inf)
-
-    def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float64]:
-        """The scores of pairs of a row and a film's position."""
-        return self.score(block)[rows, items]
 
 
 def load_class(file: Path, name: str) -> Any:

@@ -13,7 +13,7 @@ from cinetaxa.evaluation import metrics
 from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.groups import FILM_GROUPS, film_groups
 from cinetaxa.evaluation.lists import ListsSpec
-from cinetaxa.evaluation.own_models import FittedModel
+from cinetaxa.evaluation.own_scores import FittedModel
 from cinetaxa.evaluation.splits import Split
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders import Histories, RatingPredictor, Recommender, top_k

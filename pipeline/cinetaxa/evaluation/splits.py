@@ -113,7 +113,7 @@ def is_drawn(dataset: Dataset, protocol: str) -> bool:
     """Whether the split of this data is drawn at random, so that another seed gives another split."""
     if protocol == "cold-items":
         return not _has_numbered_films(dataset)
-    return protocol in USER_FOLDED or not _has_times(dataset)
+    return protocol in USER_FOLDED or not dataset.has_timestamps
 
 
 def departures(dataset: Dataset, protocol: str) -> list[str]:
@@ -125,12 +125,7 @@ def departures(dataset: Dataset, protocol: str) -> list[str]:
     note = (
         f"The ratings have no timestamps, so a fixed random {share} of each user's is held out, not the last."
     )
-    return [] if protocol == "newcomers" or _has_times(dataset) else [note]
-
-
-def _has_times(dataset: Dataset) -> bool:
-    """Whether the ratings came with timestamps."""
-    return bool(dataset.ratings["timestamp"].any())
+    return [] if protocol == "newcomers" or dataset.has_timestamps else [note]
 
 
 def _has_numbered_films(dataset: Dataset) -> bool:
@@ -214,7 +209,7 @@ def _hold_out_users(dataset: Dataset, fold: int, seed: int) -> tuple[Mask, Mask,
 
 def _hold_out_future(dataset: Dataset) -> tuple[Mask, Mask]:
     """The ratings after the moment by which four fifths had been given, and the taggings up to it."""
-    if not _has_times(dataset):
+    if not dataset.has_timestamps:
         raise InputError("global-time needs timestamps, and the ratings have none.")
     times = dataset.ratings["timestamp"].to_numpy()
     last = len(times) - len(times) // 5 - 1
@@ -249,7 +244,7 @@ def _hold_out_latest(
         )
     # Each user's rows are in time order: a run of training ratings, then a run of held-out ones.
     held = np.repeat(np.tile([False, True], len(counts)), np.column_stack([counts - n_held, n_held]).ravel())
-    if not _has_times(dataset):
+    if not dataset.has_timestamps:
         held[_shuffled(dataset, histories, seed)] = held.copy()
     return held, _earlier_taggings(dataset, histories, held, n_held)
 
@@ -268,7 +263,7 @@ def _earlier_taggings(dataset: Dataset, histories: Histories, held: Mask, n_held
     users, at_risk = users[~keep], taggings[~keep]
     films = pd.Index(dataset.items["item"]).get_indexer(at_risk["item"])
     earlier = histories.matrix(~held)[users, films]
-    if _has_times(dataset):
+    if dataset.has_timestamps:
         cuts = histories.timestamps[histories.indptr[1:] - n_held - 1]
         earlier &= at_risk["timestamp"].to_numpy() <= cuts[users]
     keep[~keep] = earlier

@@ -4,6 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
+SIGNIFICANT = 0.05
+"""A difference with a p-value below this is marked as significant."""
+
 RESAMPLES = 1000
 _DRAWS_AT_ONCE = 200_000
 

@@ -63,6 +63,10 @@ class Sweep:
         """The varied settings of the best combination: at the first cut-off, and for ranking all films."""
         return self.points.loc[self.rows["model"].iloc[0]].to_dict()
 
+    def to_dict(self) -> dict[str, Any]:
+        """The sweep as JSON values: `metric`, `best`, and those of its evaluation."""
+        return {"metric": self.metric, "best": self.best, **self.evaluation.to_dict()}
+
 
 def sweep(
     corpus: Corpus,

@@ -12,6 +12,7 @@ from cinetaxa.exports.contents import ExportContents, LoaderNote
 from cinetaxa.exports.id_maps import TYPE
 from cinetaxa.exports.licences import editions_in, redistribution_warnings
 from cinetaxa.exports.output_folder import MANIFEST_FORMAT
+from cinetaxa.tables import typeset
 from cinetaxa.text import markdown
 
 _WEIGHTS_CITATION = (
@@ -154,17 +155,17 @@ def _cell(value: object) -> str:
     return f"`{text}`" if re.fullmatch(r"[\w-]*[./][\w./:%-]+|[0-9a-f]{16,}", text) else markdown(text)
 
 
-def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    yield from ("", f"| {' | '.join(map(markdown, header))} |", "|---" * len(header) + "|")
-    for row in rows:
-        yield f"| {' | '.join(map(_cell, row))} |"
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> list[str]:
+    """The lines of a Markdown table, after a blank one."""
+    cells = (list(map(_cell, row)) for row in rows)
+    return ["", *typeset(list(map(markdown, header)), cells, [False] * len(header), "md").splitlines()]
 
 
 def _heading(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def _preprocessing_table(steps: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def _preprocessing_table(steps: Sequence[Mapping[str, Any]]) -> list[str]:
     keys = list(dict.fromkeys(key for step in steps for key in step["after"]))
 
     def change(step: Mapping[str, Any], key: str) -> str:

@@ -106,11 +106,6 @@ class ExportContents:
         return np.bincount(self.items, minlength=len(self.dataset.items))
 
     @cached_property
-    def has_timestamps(self) -> bool:
-        """Whether the ratings came with timestamps."""
-        return bool(self.dataset.ratings["timestamp"].any())
-
-    @cached_property
     def part_of_rating(self) -> pd.Categorical | None:
         """The part of the split that each rating is in; None without a split."""
         return self.split.parts() if self.split else None
@@ -179,7 +174,7 @@ class ExportContents:
 
         The columns are `user`, `item`, `rating`, any `timestamp`, and those in `more`.
         """
-        users, ratings = self.users, self.dataset.ratings
+        users, ratings, is_timed = self.users, self.dataset.ratings, self.dataset.has_timestamps
         starts = np.unique(np.searchsorted(users, users[::BLOCK_ROWS])).tolist() or [0]
         for start, end in pairwise([*starts, len(users)]):
             columns = {
@@ -187,7 +182,7 @@ class ExportContents:
                 "item": self.items[start:end].astype(np.int32),
                 "rating": ratings["rating"].to_numpy()[start:end],
             }
-            if self.has_timestamps:
+            if is_timed:
                 columns["timestamp"] = ratings["timestamp"].to_numpy()[start:end]
             block = pa.table(columns | {name: column[start:end] for name, column in more.items()})
             yield block if rows is None else block.filter(rows[start:end])

@@ -23,7 +23,7 @@ from cinetaxa.text import counted, one_line
 
 log = logging.getLogger(__name__)
 
-_FORMAT_MODULES: Mapping[str, ModuleType] = {
+FORMATS: Mapping[str, ModuleType] = {
     "recbole": recbole,
     "elliot": elliot,
     "kgat": kgat,
@@ -32,8 +32,9 @@ _FORMAT_MODULES: Mapping[str, ModuleType] = {
     "rdf": rdf,
     "sssom": sssom,
 }
-FORMATS = tuple(_FORMAT_MODULES)
-_WITH_RATINGS = {"recbole", "elliot", "kgat", "parquet"}
+"""The module of each format, by its name."""
+
+_WITH_RATINGS = {name for name, module in FORMATS.items() if module.HOLDS_RATINGS}
 _CARD = "README.md"
 
 
@@ -101,7 +102,7 @@ def _collect_notes(
     notes, absent = {}, []
     for name in (name for name in FORMATS if name in asked or "all" in asked):
         try:
-            notes[name] = list(_FORMAT_MODULES[name].notes(contents))
+            notes[name] = list(FORMATS[name].notes(contents))
         except InputError as cause:
             if name in asked:
                 raise InputError(f"Cannot export {name}: {cause}") from None
@@ -128,7 +129,7 @@ def _write(contents: ExportContents, description: Mapping[str, Any], folder: Pat
     contents.ids.write(folder / "ids", users=not _WITH_RATINGS.isdisjoint(description["formats"]))
     with progress.task("Exporting", len(description["formats"])) as advance:
         for name in description["formats"]:
-            _FORMAT_MODULES[name].write(contents, folder / name)
+            FORMATS[name].write(contents, folder / name)
             advance(1)
     manifest = {**description, "files": checksums(folder)}
     write_text(folder / _CARD, card.to_markdown(manifest))

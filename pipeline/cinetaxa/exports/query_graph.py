@@ -1,4 +1,4 @@
-"""The graph that `query` asks: the RDF export and the MUTO taggings, with what an export may not share."""
+"""The RDF graph behind `query`: the RDF export, plus taggings, abstracts and rating summaries."""
 
 from collections.abc import Iterator, Mapping
 

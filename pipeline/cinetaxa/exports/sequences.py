@@ -1,4 +1,4 @@
-"""Each rating of a split with the history that a sequential model predicts it from.
+"""Examples for sequential models: each rating of a split, with the history that predicts it.
 
 A training rating's history is the user's earlier training films. A held-out rating's is all of the user's
 films in the parts before its own, as in `evaluate`: no test film is ever shown to predict another.

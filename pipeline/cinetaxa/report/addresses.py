@@ -24,10 +24,11 @@ class Addresses:
     trees: Mapping[str, Tree]
 
     def film(self, item: str, title: str) -> str:
-        """The title must agree too, since an earlier catalogue may have used the id for another film."""
+        """A film's address. Its title must match too, since an id can be reused for another film."""
         return address("film", item) if self.titles.get(item) == title else ""
 
     def concept(self, name: str, iri: str) -> str:
+        """The address of a concept in the taxonomy of this name."""
         tree = self.trees.get(name)
         known = tree is not None and iri in tree.taxonomy.parents
         return address("concept", name, iri.removeprefix(tree.base)) if tree and known else ""

@@ -1,4 +1,4 @@
-"""What a workspace hands to the report."""
+"""The data from which the report is rendered."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

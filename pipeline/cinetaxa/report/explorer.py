@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,16 +69,10 @@ def _genre_tree(items: pd.DataFrame) -> dict[str, Tree]:
 
 def shown_evidence(curated: Curated, rows: pd.Series) -> pd.DataFrame:
     """The marked rows of the evidence, under the IRI of each one's concept or of those it is folded into."""
-
-    @cache
-    def shown_as(id_: str) -> tuple[str, ...]:
-        if curated.base + id_ in curated.taxonomy.parents:
-            return (curated.base + id_,)
-        return tuple(dict.fromkeys(iri for up in curated.hierarchy[id_].parents for iri in shown_as(up)))
-
     evidence = curated.evidence[rows]
     ids = evidence["concept"].cat.categories.tolist()
-    pairs = [(code, iri) for code, id_ in enumerate(ids) for iri in shown_as(id_)]
+    shown_as = curated.hierarchy.shown_as
+    pairs = [(code, curated.base + shown) for code, id_ in enumerate(ids) for shown in shown_as[id_]]
     places = pd.DataFrame(pairs, columns=["code", "concept"]).astype({"code": int, "concept": "category"})
     coded = evidence.assign(code=evidence["concept"].cat.codes.astype(int)).drop(columns="concept")
     return coded.merge(places, on="code").drop(columns="code")
@@ -135,9 +129,10 @@ def tree_data(name: str, tree: Tree, items: pd.Index) -> dict[str, Any]:
 
 
 def curation_data(curated: Curated, tree: Tree, sources: Iterable[str]) -> dict[str, Any]:
-    """What only `curated` has: synonyms, headings, telling concepts, and mappings to the sources.
+    """The data that only `curated` has: synonyms, headings, telling concepts, and mappings to sources.
 
-    The mappings and synonyms that come from tags are left out, since a tag may be one user's alone.
+    The mappings and synonyms that come from tags are left out: curation takes a tag that two users gave,
+    and the report shows nothing that so few did.
     """
     mappings = curated.mappings()
     mappings = mappings[mappings["source"].isin(list(sources))]

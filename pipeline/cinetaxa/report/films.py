@@ -26,7 +26,7 @@ _BARE_ID = r"Q\d+|[mg]\.\w+|"
 
 
 def film_index(films: pd.DataFrame) -> dict[str, Any]:
-    """What lists and search need: ids, titles, numbers of ratings, and each film's other names."""
+    """The index for lists and search: ids, titles, numbers of ratings, and each film's other names."""
     titles = films["title"].tolist()
     return {
         "items": films["item"].tolist(),
@@ -88,7 +88,7 @@ def term_data(corpus: Corpus, tags: pd.DataFrame, items: pd.Index) -> dict[str, 
 
 
 def detail_blocks(corpus: Corpus, curated: Tree | None, films: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """For each `BLOCK_FILMS` films, what only a film's own panel shows."""
+    """The abstracts and evidence for the films' panels, in blocks of `BLOCK_FILMS` films."""
     films = films.head(DETAILED_FILMS)
     items = pd.Index(films["item"])
     texts = _abstracts(corpus, films)

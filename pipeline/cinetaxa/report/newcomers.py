@@ -17,7 +17,7 @@ LIST_LENGTH = 5
 
 
 def sample_lists(model: Recommender[Any], corpus: Corpus, films: pd.DataFrame) -> list[dict[str, Any]]:
-    """The ids and titles that each newcomer `liked`, and their explained `rows`. None is picked to flatter.
+    """Sample recommendations: the films that each made-up user `liked`, and the explained `rows`.
 
     `films` comes from `films_by_popularity`. A film with too few raters is neither liked nor recommended,
     since its place in a list could show who rated it.

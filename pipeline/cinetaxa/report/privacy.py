@@ -1,4 +1,4 @@
-"""What the report keeps to itself: what only one or two users did, and where things lie."""
+"""Privacy filters: the report omits the ratings and tags of very few users, and local paths."""
 
 import re
 from collections.abc import Mapping

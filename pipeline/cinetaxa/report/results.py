@@ -6,11 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from cinetaxa.evaluation import RANKING_NAMES, Evaluation, metric_name
+from cinetaxa.evaluation import RANKING_NAMES, SIGNIFICANT, Evaluation, metric_name
 from cinetaxa.report.privacy import without_folders
 from cinetaxa.text import counted
-
-_SIGNIFICANT = 0.05
 
 PROTOCOLS = {
     "temporal": "The latest fifth of each user's ratings was hidden, and the models learned from the rest.",
@@ -130,7 +128,7 @@ def _sentence(bars: list[dict[str, Any]], name: str, baseline: str | None, *, lo
             verdict = "better" if (own["value"] < against["value"]) == lower_is_better else "worse"
             chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
             clear = f"it is {verdict} by more than chance explains"
-            text += f": {clear if p < _SIGNIFICANT else 'the difference may be chance'} ({chance})"
+            text += f": {clear if p < SIGNIFICANT else 'the difference may be chance'} ({chance})"
     if bars[0] is not against and bars[0]["value"] != own["value"]:
         text += f". The best is {bars[0]['model']}, with {bars[0]['value']:.3f}"
     return f"{text}."

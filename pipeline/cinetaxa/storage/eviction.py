@@ -31,7 +31,7 @@ class Lease:
         self.refused = False
         if sys.platform == "win32":
             return
-        import fcntl
+        import fcntl  # absent on Windows
 
         try:
             handle = os.open(entry, os.O_RDONLY)

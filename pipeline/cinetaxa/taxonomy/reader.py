@@ -84,12 +84,12 @@ class HierarchyReader:
         return list(map(itemgetter(*map(query.columns.index, columns)), self._ask(query, iris, columns[0])))
 
     def equivalents(self, concepts: Collection[str]) -> dict[str, tuple[str, ...]]:
-        """What the answers so far state to be the same as each of these concepts."""
+        """Each concept's equivalent IRIs, as the answers so far state them."""
         return {iri: tuple(sorted(same)) for iri, same in sorted(self._same.items()) if iri in concepts}
 
     @property
     def graph_advice(self) -> str:
-        """What to add to an error about a hierarchy that is missing, if a server may be hiding it."""
+        """A hint for errors about a missing hierarchy, if a server may be hiding it."""
         from cinetaxa.sparql import is_endpoint
 
         if not any(map(is_endpoint, self._source.locations)):

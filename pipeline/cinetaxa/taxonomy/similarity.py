@@ -17,7 +17,7 @@ from cinetaxa.taxonomy.traversal import distances, topological_order
 MEASURES = ("path", "wu-palmer", "lin")
 
 
-class Match(NamedTuple):
+class SimilarityScore(NamedTuple):
     """A similarity from 0 to 1, and the common ancestor that gives it; None if there is none."""
 
     similarity: float
@@ -41,7 +41,7 @@ class ConceptSimilarity:
     total: int
     _ancestors: dict[str, dict[str, int]] = field(default_factory=dict, init=False, repr=False)
 
-    def between(self, first: str, second: str, measure: str) -> Match:
+    def between(self, first: str, second: str, measure: str) -> SimilarityScore:
         """The similarity of two concepts by one of `MEASURES`."""
         if measure not in MEASURES:
             raise InputError(f"There is no measure {measure!r}. Choose from {', '.join(MEASURES)}.")
@@ -55,10 +55,10 @@ class ConceptSimilarity:
                 value = 2 * depth / (steps + 2 * depth)
             else:
                 value = self._lin(first, second, ancestor) if steps else 1.0
-            matches.append(Match(value, ancestor))
+            matches.append(SimilarityScore(value, ancestor))
         return self._best(matches)
 
-    def between_sets(self, first: Sequence[str], second: Sequence[str], measure: str) -> Match:
+    def between_sets(self, first: Sequence[str], second: Sequence[str], measure: str) -> SimilarityScore:
         """The best-match average of two sets of concepts, with the ancestor of their closest pair.
 
         Each concept is matched with the closest of the other set, and the two sets' means are averaged.
@@ -66,7 +66,7 @@ class ConceptSimilarity:
         rows = [[self.between(one, other, measure) for other in second] for one in first]
         sides = rows, zip(*rows, strict=True)
         value = fmean(fmean(max(match.similarity for match in row) for row in side) for side in sides)
-        return Match(value, self._best([match for row in rows for match in row]).ancestor)
+        return SimilarityScore(value, self._best([match for row in rows for match in row]).ancestor)
 
     def _lin(self, first: str, second: str, ancestor: str) -> float:
         """Lin (1998), section 6. A concept with no film is infinitely specific, and so like no other."""
@@ -76,14 +76,14 @@ class ConceptSimilarity:
         one, other, shared = (math.log(self.total / count) for count in counts)
         return 2 * shared / (one + other)
 
-    def _best(self, matches: Sequence[Match]) -> Match:
+    def _best(self, matches: Sequence[SimilarityScore]) -> SimilarityScore:
         """The highest match. Of equal ones, that whose ancestor has the fewest films, then the deepest."""
         ranked = [
             (-value, self.film_counts[ancestor], -self._depths[ancestor], ancestor)
             for value, ancestor in matches
             if ancestor
         ]
-        return Match(-min(ranked)[0], min(ranked)[-1]) if ranked else Match(0.0, None)
+        return SimilarityScore(-min(ranked)[0], min(ranked)[-1]) if ranked else SimilarityScore(0.0, None)
 
     def _steps_up(self, concept: str) -> dict[str, int]:
         if concept not in self._ancestors:

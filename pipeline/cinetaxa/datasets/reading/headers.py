@@ -155,7 +155,7 @@ def find_header(
         raise InputError(f"{name} is empty.")
 
     def rank(layout: TableLayout) -> tuple[bool, int, int]:
-        """A caption such as "Films" can pass for a header, so the fullest and plainest reading wins."""
+        """The sort key: the fullest and plainest header wins, since a caption can pass for one."""
         exact = (heading_key(layout.header[at]) == heading_key(name) for name, at in layout.positions.items())
         return set(required) <= set(layout.positions), len(layout.positions), sum(exact)
 

@@ -14,6 +14,8 @@ from cinetaxa.rdf import CINETAXA, escape_iri
 from cinetaxa.text import counted
 from cinetaxa.tsv import to_tsv
 
+HOLDS_RATINGS = True
+
 _ANCESTOR = str(CINETAXA.ancestor)
 _DEFAULT_THRESHOLD = 10
 

@@ -13,6 +13,8 @@ from cinetaxa.files import write_text
 from cinetaxa.rdf import escape_iri
 from cinetaxa.text import counted
 
+HOLDS_RATINGS = True
+
 # The loaders' defaults.
 _BATCH_SIZE, _KG_BATCH_SIZE, _LONGEST_LIST = 1024, 2048, 100
 

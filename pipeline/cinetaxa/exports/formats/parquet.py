@@ -14,6 +14,8 @@ from cinetaxa.exports.delimited import to_arrow
 from cinetaxa.tags import Clouds, Folding, applications, fold
 from cinetaxa.text import counted
 
+HOLDS_RATINGS = True
+
 
 def notes(contents: ExportContents) -> Iterator[LoaderNote]:
     """How many taggings the split leaves out."""

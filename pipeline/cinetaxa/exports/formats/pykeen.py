@@ -10,6 +10,8 @@ from cinetaxa.files import to_json, write_text
 from cinetaxa.rdf import prefixes
 from cinetaxa.text import one_line
 
+HOLDS_RATINGS = False
+
 _PREFIXES = prefixes("cinetaxa", "dct", "rdf", "schema", "skos")
 
 

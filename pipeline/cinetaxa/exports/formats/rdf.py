@@ -30,6 +30,8 @@ from cinetaxa.rdf import (
 from cinetaxa.storage import digest, digest_table
 from cinetaxa.taxonomy import ntriples
 
+HOLDS_RATINGS = False
+
 _PREFIXES = prefixes("skos", "dct", "cinetaxa", "owl", "prov", "rdf", "rdfs", "schema", "xsd")
 _AGENT = iri_term(urn("software", __version__))
 

@@ -16,6 +16,8 @@ from cinetaxa.tags import genres_of
 from cinetaxa.text import counted
 from cinetaxa.tsv import to_tsv
 
+HOLDS_RATINGS = True
+
 _PARTS = {"train": "train", "validation": "valid", "test": "test"}
 _KG = "head_id:token", "relation_id:token", "tail_id:token"
 _LINK = "item_id:token", "entity_id:token"
@@ -29,7 +31,7 @@ _MOST_SEQUENCES = 2_000_000
 
 def _sequence_length(contents: ExportContents) -> int:
     """The longest history for sequential models, or 0 if they get no files."""
-    if not contents.has_timestamps:
+    if not contents.dataset.has_timestamps:
         return 0
     if contents.sequence_length is not None:
         return contents.sequence_length
@@ -37,7 +39,7 @@ def _sequence_length(contents: ExportContents) -> int:
 
 
 def _sequence_notes(contents: ExportContents) -> Iterator[LoaderNote]:
-    if not contents.has_timestamps:
+    if not contents.dataset.has_timestamps:
         yield LoaderNote("Sequential models get no configuration, since the ratings have no order in time.")
     elif _sequence_length(contents):
         parts = contents.part_of_rating
@@ -97,7 +99,7 @@ def write(contents: ExportContents, folder: Path) -> None:
     name = contents.name
     files = folder / name
     inter = ["user_id:token", "item_id:token", "rating:float"]
-    if contents.has_timestamps:
+    if contents.dataset.has_timestamps:
         inter.append("timestamp:float")
     for part, rows in contents.parts.items():
         write_rows(files / f"{name}.{_PARTS[part]}.inter", contents.ratings(rows), header=inter)
@@ -125,7 +127,7 @@ def write(contents: ExportContents, folder: Path) -> None:
 def _write_sequential(
     contents: ExportContents, folder: Path, columns: Mapping[str, Sequence[str]], length: int
 ) -> None:
-    """RecBole makes sequences only when it splits the data itself, so a frozen split must bring its own."""
+    """Write the sequences of a frozen split. RecBole makes its own only when it splits the data itself."""
     name = contents.name
     parts = [f"{_PARTS[part]}-sequences" for part in contents.parts]
     settings = [

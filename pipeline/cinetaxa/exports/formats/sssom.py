@@ -11,6 +11,8 @@ from cinetaxa.linking import write_links
 from cinetaxa.text import counted
 from cinetaxa.tsv import to_tsv
 
+HOLDS_RATINGS = False
+
 
 def notes(contents: ExportContents) -> Iterator[LoaderNote]:
     """How many films each mapping set lacks."""

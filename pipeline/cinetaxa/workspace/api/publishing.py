@@ -79,7 +79,7 @@ class Publishing:
         return exports.export(corpus, sources, output, formats, warnings=warnings, **options)
 
     def provenance(self, name: str) -> Provenance:
-        """What is known of a graph's source, less the paths, times and request counts of this workspace."""
+        """A graph's provenance, without the paths, times and request counts of this workspace."""
         event = self.store.state.graphs[name]
         source = event.origin["source"]
         return exports.Provenance(
