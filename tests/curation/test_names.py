@@ -3,14 +3,14 @@ from hypothesis import given, strategies as st
 
 from cinetaxa.curation.building.names import NameReader
 from cinetaxa.curation.building.rules import load_rules
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.rdf import is_iri
 
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    return Vocabulary(load_rules())
+    return FacetVocabulary(load_rules())
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_only_the_lead_of_an_abstract_counts(reader, vocabulary, abstract, label
 
 
 def test_the_outlines_are_acyclic_and_give_each_name_to_one_concept():
-    vocabulary = Vocabulary(load_rules())
+    vocabulary = FacetVocabulary(load_rules())
     assert len(Hierarchy(vocabulary.concepts).top_down) == len(vocabulary.concepts)
     for id_, concept in vocabulary.concepts.items():
         facet, _, rest = id_.partition("/")

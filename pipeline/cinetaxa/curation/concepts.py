@@ -22,7 +22,7 @@ CATALOGUE = "catalogue"
 EXACT, CLOSE, NARROW, RELATED = (f"skos:{kind}Match" for kind in ("exact", "close", "narrow", "related"))
 
 
-class State(StrEnum):
+class Visibility(StrEnum):
     """Whether a concept appears in the taxonomy. One that does not passes its films to its parents."""
 
     SHOWN = "shown"
@@ -41,7 +41,7 @@ class Concept(NamedTuple):
     parents: tuple[str, ...]
     synonyms: tuple[str, ...] = ()
     heading: bool = False
-    state: State = State.SHOWN
+    state: Visibility = Visibility.SHOWN
     language: str = "en"
 
     @property
@@ -110,6 +110,6 @@ def lowest(concepts: Concepts, ids: Collection[str]) -> list[str]:
 
 def unmerged(concepts: Concepts, id_: str) -> str:
     """The concept itself or, if it was merged, the one that took it in."""
-    while concepts[id_].state == State.MERGED:
+    while concepts[id_].state == Visibility.MERGED:
         id_ = concepts[id_].parents[0]
     return id_

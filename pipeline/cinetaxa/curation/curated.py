@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import datasets, rdf, taxonomy
-from cinetaxa.curation.concepts import CURATED, GENRE, State, facet_of, lowest, unmerged
+from cinetaxa.curation.concepts import CURATED, GENRE, Visibility, facet_of, lowest, unmerged
 from cinetaxa.curation.edits.editor import Editor
 from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import count_films, relation_matrix, stated_matrix
@@ -212,7 +212,7 @@ class Curated:
         rows = [
             (self.base + id_, concept.label, films[id_], hierarchy[hierarchy.shown_as[id_][0]].label)
             for id_, concept in hierarchy.items()
-            if concept.state == State.FOLDED and not concept.heading and hierarchy.shown_as[id_]
+            if concept.state == Visibility.FOLDED and not concept.heading and hierarchy.shown_as[id_]
         ]
         return pd.DataFrame(sorted(rows), columns=["concept", "label", "films", "into"])
 
@@ -268,7 +268,7 @@ class Curated:
 
     def _lookup(self, text: str) -> str | None:
         id_ = self._index.get(without_base(text, self.base))
-        if id_ and self.hierarchy[id_ := unmerged(self.hierarchy, id_)].state == State.HIDDEN:
+        if id_ and self.hierarchy[id_ := unmerged(self.hierarchy, id_)].state == Visibility.HIDDEN:
             raise InputError(f"{self.hierarchy[id_].label!r} is hidden by an edit of curated.")
         return id_
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from cinetaxa.curation.concepts import Concept, State
+from cinetaxa.curation.concepts import Concept, Visibility
 from cinetaxa.taxonomy import distances, inverted, topological_order
 
 
@@ -30,7 +30,7 @@ class Hierarchy(dict[str, Concept]):
     @cached_property
     def shown(self) -> list[str]:
         """The ids of the concepts that appear in the taxonomy."""
-        return [id_ for id_, concept in self.items() if concept.state == State.SHOWN]
+        return [id_ for id_, concept in self.items() if concept.state == Visibility.SHOWN]
 
     @cached_property
     def shown_as(self) -> dict[str, tuple[str, ...]]:
@@ -38,7 +38,7 @@ class Hierarchy(dict[str, Concept]):
         found: dict[str, tuple[str, ...]] = {}
         for id_ in self.top_down:
             concept = self[id_]
-            if concept.state == State.SHOWN:
+            if concept.state == Visibility.SHOWN:
                 found[id_] = (id_,)
             else:
                 found[id_] = tuple(dict.fromkeys([each for up in concept.parents for each in found[up]]))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
-from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, State, facet_of
+from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, Visibility, facet_of
 from cinetaxa.curation.name_keys import name_key, words
 from cinetaxa.taxonomy import AmbiguousName, UnknownName, unknown_name
 
@@ -44,7 +44,7 @@ class NameIndex:
         return [
             id_
             for id_ in dict.fromkeys(self._ids.get(key, ()))
-            if concepts[id_].state != State.MERGED and key in map(search_key, concepts[id_].names)
+            if concepts[id_].state != Visibility.MERGED and key in map(search_key, concepts[id_].names)
         ]
 
     def get(self, text: str) -> str | None:
@@ -70,7 +70,7 @@ class NameIndex:
 
     def unknown(self, text: str) -> UnknownName:
         """The error for a name that no concept has. It lists the labels that hold it, or else the nearest."""
-        shown = [concept for concept in self._concepts.values() if concept.state == State.SHOWN]
+        shown = [concept for concept in self._concepts.values() if concept.state == Visibility.SHOWN]
         wanted = set(words(text))
         if holding := [each.label for each in shown if wanted and wanted.issubset(words(each.label))]:
             listed = "; ".join(sorted(holding, key=len)[:_MAX_LISTED])
@@ -81,7 +81,7 @@ class NameIndex:
     def _rank(self, id_: str, text: str) -> tuple[bool, ...]:
         """A concept's claims to a name, the weightiest first."""
         concept, facet = self._concepts[id_], facet_of(self._concepts, id_)
-        is_shown, is_label = concept.state == State.SHOWN, search_key(concept.label) == search_key(text)
+        is_shown, is_label = concept.state == Visibility.SHOWN, search_key(concept.label) == search_key(text)
         return (
             is_shown and concept.label == text,
             facet != UNSORTED,

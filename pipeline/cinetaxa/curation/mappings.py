@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, State, lowest
+from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, Visibility, lowest
 from cinetaxa.curation.hierarchy import Hierarchy
 
 
@@ -12,10 +12,10 @@ def mapping_table(hierarchy: Hierarchy, matches: pd.DataFrame, base: str) -> pd.
     columns = (matches[name].tolist() for name in ("concept", "source", "iri", "relation", "confidence"))
     for id_, source, iri, relation, confidence in zip(*columns, strict=True):
         state = hierarchy[id_].state
-        if state != State.SHOWN and relation in (EXACT, CLOSE):
-            relation = CLOSE if state == State.MERGED else NARROW
+        if state != Visibility.SHOWN and relation in (EXACT, CLOSE):
+            relation = CLOSE if state == Visibility.MERGED else NARROW
         for shown in lowest(hierarchy, hierarchy.shown_as[id_]):
-            if state == State.SHOWN or not hierarchy[shown].heading:
+            if state == Visibility.SHOWN or not hierarchy[shown].heading:
                 row = base + shown, hierarchy[shown].label, source, iri, relation, confidence
                 rows.setdefault((shown, source, iri), row)
     header = ["concept", "label", "source", "iri", "relation", "confidence"]

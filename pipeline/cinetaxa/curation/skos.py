@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from cinetaxa import rdf, taxonomy
-from cinetaxa.curation.concepts import State
+from cinetaxa.curation.concepts import Visibility
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.taxonomy import Taxonomy
 
@@ -39,7 +39,7 @@ def _folded_labels(hierarchy: Hierarchy) -> dict[str, list[str]]:
     """For each shown concept but the headings, the labels of those that are folded into it."""
     labels: dict[str, list[str]] = {}
     for id_, concept in hierarchy.items():
-        for shown in hierarchy.shown_as[id_] if concept.state == State.FOLDED else ():
+        for shown in hierarchy.shown_as[id_] if concept.state == Visibility.FOLDED else ():
             if not hierarchy[shown].heading:
                 labels.setdefault(shown, []).append(concept.label)
     return labels

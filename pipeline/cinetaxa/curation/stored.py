@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import feather
 
-from cinetaxa.curation.concepts import Concept, State
+from cinetaxa.curation.concepts import Concept, Visibility
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.files import atomic_file
 from cinetaxa.storage import RecordFormat
@@ -37,7 +37,7 @@ def write_fields(fields: Mapping[str, Any], folder: Path) -> None:
 
 def read_fields(folder: Path) -> dict[str, Any]:
     """The fields that `write_fields` wrote."""
-    states = {state.value: state for state in State}
+    states = {state.value: state for state in Visibility}
     with _RECORD.read(folder / _RECORD_FILE) as record:
         hierarchy = Hierarchy(
             (id_, Concept(label, tuple(parents), tuple(synonyms), heading, states[state], *language))

@@ -14,7 +14,7 @@ from cinetaxa.curation.building.names import NameReader, Reading
 from cinetaxa.curation.building.overlap import Overlap
 from cinetaxa.curation.building.schemes import Scheme
 from cinetaxa.curation.building.series import names_a_series
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.concepts import (
     CATALOGUE,
     CLOSE,
@@ -56,7 +56,7 @@ class Context:
     """
 
     reader: NameReader
-    vocabulary: Vocabulary
+    vocabulary: FacetVocabulary
     titles: Mapping[str, str]
     known: Mapping[tuple[str, str], list[Match]] = field(default_factory=dict)
     thesauri: Collection[str] | None = None

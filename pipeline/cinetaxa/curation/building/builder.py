@@ -14,7 +14,7 @@ from cinetaxa.curation.building.rules import load_rules
 from cinetaxa.curation.building.schemes import Scheme, catalogue_scheme
 from cinetaxa.curation.building.stable_ids import former_ids, kept_origins, with_former_ids, with_ids_replaced
 from cinetaxa.curation.building.statements import Statements
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.building.voting import Habits, vote
 from cinetaxa.curation.concepts import (
     CATALOGUE,
@@ -22,7 +22,7 @@ from cinetaxa.curation.concepts import (
     DEFAULT_BASE,
     EXACT,
     Concepts,
-    State,
+    Visibility,
     check_base,
 )
 from cinetaxa.curation.curated import Curated
@@ -51,7 +51,7 @@ def curate(
         previous: The last curation. A concept that its source has relabelled since keeps its IRI.
     """
     base, items = check_base(base), dataset.items
-    vocabulary = Vocabulary(load_rules())
+    vocabulary = FacetVocabulary(load_rules())
     context = Context(NameReader(vocabulary), vocabulary, _titles(items))
     matches, statements = _read_films(items, dataset, graphs, context)
     matches += _tag_matches(dataset, context)
@@ -88,7 +88,7 @@ def extend(curated: Curated, dataset: Dataset, graphs: Mapping[str, FilmGraph]) 
         evidence = with_rows(curated.evidence, curated.evidence[:0], items["item"], curated.hierarchy)
         return replace(curated, catalogue=catalogue, evidence=evidence)
 
-    vocabulary = Vocabulary(load_rules())
+    vocabulary = FacetVocabulary(load_rules())
     vocabulary.adopt(curated.hierarchy, curated.origins)
     known = defaultdict(list)
     for match in map(
@@ -103,7 +103,7 @@ def extend(curated: Curated, dataset: Dataset, graphs: Mapping[str, FilmGraph]) 
     needed = {each for id_ in judged["concept"].unique() for each in vocabulary.lineage(id_)}
     added = sorted(needed - curated.hierarchy.keys())
     hierarchy = Hierarchy(
-        curated.hierarchy | {id_: vocabulary.concepts[id_]._replace(state=State.FOLDED) for id_ in added}
+        curated.hierarchy | {id_: vocabulary.concepts[id_]._replace(state=Visibility.FOLDED) for id_ in added}
     )
     new_matches = _match_table(match for match in matches if (match.source, match.iri) not in known)
     unchanged = curated.evidence[~curated.evidence["item"].isin(changed["item"])]
@@ -137,7 +137,7 @@ def _read_films(
 
 
 def _judge(
-    statements: pd.DataFrame, vocabulary: Vocabulary, habits: Habits | None = None
+    statements: pd.DataFrame, vocabulary: FacetVocabulary, habits: Habits | None = None
 ) -> tuple[pd.DataFrame, Habits]:
     """The statements with `confidence` and `accepted`, and the witnesses' habits in the voted facets."""
     concepts, judged = Hierarchy(vocabulary.concepts), []
@@ -172,7 +172,7 @@ def _tag_matches(dataset: Dataset, context: Context) -> Iterator[Match]:
             yield Match(id_, _TAGS, iri, tag, CLOSE, vocabulary.rules.confidence["close name"])
 
 
-def _add_source_labels(vocabulary: Vocabulary, matches: Iterable[Match]) -> None:
+def _add_source_labels(vocabulary: FacetVocabulary, matches: Iterable[Match]) -> None:
     """Give the concepts the labels of their equivalents in the sources as synonyms."""
     for match in matches:
         if match.relation in (EXACT, CLOSE) and not vocabulary.rules.opaque.fullmatch(match.name):

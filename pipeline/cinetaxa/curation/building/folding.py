@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from cinetaxa.curation.building.vocabulary import Vocabulary
-from cinetaxa.curation.concepts import GENRE, Concept, Concepts, State, home_facet
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
+from cinetaxa.curation.concepts import GENRE, Concept, Concepts, Visibility, home_facet
 from cinetaxa.curation.evidence import stated_matrix
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.curation.labels import distinct_labels, qualified
@@ -19,7 +19,7 @@ _FILMS_PER_REQUIRED = 150
 _MAX_TOP_GENRES = 25
 
 
-def without_strays(evidence: pd.DataFrame, vocabulary: Vocabulary, pinned: Collection[str]) -> Hierarchy:
+def without_strays(evidence: pd.DataFrame, vocabulary: FacetVocabulary, pinned: Collection[str]) -> Hierarchy:
     """The concepts that the evidence names, with their ancestors, less those that say nothing.
 
     Most people are such strays: they have one film, and only headings above.
@@ -39,7 +39,11 @@ def without_strays(evidence: pd.DataFrame, vocabulary: Vocabulary, pinned: Colle
 
 
 def fold(
-    concepts: Hierarchy, films: Mapping[str, int], vocabulary: Vocabulary, pinned: Collection[str], size: int
+    concepts: Hierarchy,
+    films: Mapping[str, int],
+    vocabulary: FacetVocabulary,
+    pinned: Collection[str],
+    size: int,
 ) -> dict[str, Concept]:
     """The concepts that have films, each shown or folded, with no shown label twice.
 
@@ -52,17 +56,21 @@ def fold(
     """
     shown = _choose(concepts, films, vocabulary, pinned, size)
     kept = {
-        id_: concept._replace(state=State.SHOWN if id_ in shown else State.FOLDED)
+        id_: concept._replace(state=Visibility.SHOWN if id_ in shown else Visibility.FOLDED)
         for id_, concept in concepts.items()
         if films[id_]
     }
     kept |= _with_short_top(kept, films, vocabulary)
     kept |= _without_genres_names(kept, pinned)
-    return kept | distinct_labels(kept, (id_ for id_ in kept if kept[id_].state == State.SHOWN))
+    return kept | distinct_labels(kept, (id_ for id_ in kept if kept[id_].state == Visibility.SHOWN))
 
 
 def _choose(
-    concepts: Hierarchy, films: Mapping[str, int], vocabulary: Vocabulary, pinned: Collection[str], size: int
+    concepts: Hierarchy,
+    films: Mapping[str, int],
+    vocabulary: FacetVocabulary,
+    pinned: Collection[str],
+    size: int,
 ) -> set[str]:
     candidates = defaultdict(list)
     shown: set[str] = set()
@@ -72,7 +80,7 @@ def _choose(
             least = min(vocabulary.facets[home_facet(id_)].min_films, enough)
             if id_ in pinned or concept.parents == (GENRE,):
                 shown |= concepts.lineages[id_]
-            elif films[id_] >= least and concept.state == State.SHOWN:
+            elif films[id_] >= least and concept.state == Visibility.SHOWN:
                 candidates[home_facet(id_)].append(id_)
     taken = Counter(map(home_facet, shown))
     for facet, own in candidates.items():
@@ -90,10 +98,12 @@ def _prominence(id_: str, concepts: Concepts, films: Mapping[str, int]) -> float
 
 
 def _with_short_top(
-    concepts: Concepts, films: Mapping[str, int], vocabulary: Vocabulary
+    concepts: Concepts, films: Mapping[str, int], vocabulary: FacetVocabulary
 ) -> dict[str, Concept]:
     """The changes that put the rarest of the catalogue's own top genres under "Other genres", if need be."""
-    tops = {id_ for id_, each in concepts.items() if each.parents == (GENRE,) and each.state == State.SHOWN}
+    tops = {
+        id_ for id_, each in concepts.items() if each.parents == (GENRE,) and each.state == Visibility.SHOWN
+    }
     if len(tops) <= _MAX_TOP_GENRES:
         return {}
     others = vocabulary.others(GENRE)
@@ -114,7 +124,7 @@ def _without_genres_names(concepts: Concepts, pinned: Collection[str]) -> dict[s
     return {
         id_: concept.relabelled(qualified(concepts, id_, GENRE))
         for id_, concept in concepts.items()
-        if concept.state == State.SHOWN
+        if concept.state == Visibility.SHOWN
         and (home_facet(id_) != GENRE or id_ == GENRE)
         and search_key(concept.label) in (taken if concept.parents else own)
     }

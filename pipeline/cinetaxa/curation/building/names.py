@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cinetaxa.curation.building.rules import Pattern
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.concepts import CLOSE, EXACT, GENRE, NARROW, RELATED, home_facet
 from cinetaxa.curation.name_keys import name_key, words
 
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 class NameReader:
     """Reads names by the rules. Concepts that a pattern names are added to the vocabulary."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: FacetVocabulary) -> None:
         self._vocabulary = vocabulary
         self._rules = rules = vocabulary.rules
         self._phrases = vocabulary.phrases([name for name, each in rules.facets.items() if each.in_compounds])

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.concepts import Concept, Concepts
 from cinetaxa.curation.curated import Curated
 
 
-def former_ids(previous: Curated, concepts: Concepts, vocabulary: Vocabulary) -> dict[str, str]:
+def former_ids(previous: Curated, concepts: Concepts, vocabulary: FacetVocabulary) -> dict[str, str]:
     """For each concept that its source may have relabelled, the id that `previous` gave it.
 
     That is an id of the same origin that has gone, for one that is new. A thesaurus's term has its own,

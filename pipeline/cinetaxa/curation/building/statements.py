@@ -14,7 +14,7 @@ from cinetaxa.curation.building.ragged import expand
 from cinetaxa.curation.building.rules import Facet, Naming
 from cinetaxa.curation.building.schemes import Scheme
 from cinetaxa.curation.building.series import series_of_sequels
-from cinetaxa.curation.building.vocabulary import Vocabulary
+from cinetaxa.curation.building.vocabulary import FacetVocabulary
 from cinetaxa.curation.concepts import CATALOGUE
 from cinetaxa.curation.name_keys import slug
 from cinetaxa.linking import FilmGraph
@@ -34,7 +34,7 @@ class Claim(NamedTuple):
 class Statements:
     """The statements about some films. Each distinct word of a source is read once, however many have it."""
 
-    def __init__(self, items: pd.DataFrame, reader: NameReader, vocabulary: Vocabulary) -> None:
+    def __init__(self, items: pd.DataFrame, reader: NameReader, vocabulary: FacetVocabulary) -> None:
         self._items, self._reader, self._vocabulary = items, reader, vocabulary
         self._positions = pd.Index(items["item"])
         self._claims: list[tuple[str, str, str, str, float]] = []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cinetaxa.curation.building.rules import Facet, Naming, Rules
 from cinetaxa.curation.building.schemes import Scheme
-from cinetaxa.curation.concepts import Concept, Concepts, State, home_facet, lineage, other_names
+from cinetaxa.curation.concepts import Concept, Concepts, Visibility, home_facet, lineage, other_names
 from cinetaxa.curation.name_keys import name_key, slug, words
 from cinetaxa.curation.stage_key import RULES_FOLDER
 from cinetaxa.errors import InputError
@@ -19,7 +19,7 @@ _ROLE = re.compile(r"[^{]+ \{name\}")
 """A template such as "Directed by {name}", whose concept the bare name finds too."""
 
 
-class Vocabulary:
+class FacetVocabulary:
     """A growing set of concepts, found by facet and name.
 
     Attributes:
@@ -167,7 +167,7 @@ class Vocabulary:
                 id_ = latest = self.find(facet, name) or self._list(facet, name, path[-1])
                 for mark, other in zip(marked[::2], marked[1::2], strict=True):
                     if mark == ">":
-                        latest = self._list(facet, other, id_, State.FOLDED)
+                        latest = self._list(facet, other, id_, Visibility.FOLDED)
                     elif mark == "=":
                         self._ids[facet, self._key(facet, other)] = latest
                         self.concepts[latest] = self.concepts[latest].also_called([other])
@@ -182,7 +182,7 @@ class Vocabulary:
             if mark == "+":
                 self.hybrids[id_] = frozenset([concept.parents[0], parent])
 
-    def _list(self, facet: str, name: str, parent: str, state: State = State.SHOWN) -> str:
+    def _list(self, facet: str, name: str, parent: str, state: Visibility = Visibility.SHOWN) -> str:
         heading, name = name.endswith(":"), name.removesuffix(":")
         id_ = self._ids[facet, self._key(facet, name)] = f"{facet}/{slug(name)}"
         concept = Concept(name if heading else self._label(facet, name), (parent,), (), heading, state)

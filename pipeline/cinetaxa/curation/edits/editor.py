@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import GENRE, Concept, State, facet_of, home_facet, lineage, unmerged
+from cinetaxa.curation.concepts import GENRE, Concept, Visibility, facet_of, home_facet, lineage, unmerged
 from cinetaxa.curation.edits.file import FILM_ACTIONS, Edit
 from cinetaxa.curation.edits.films import FilmEdits
 from cinetaxa.curation.hierarchy import Hierarchy
@@ -74,10 +74,10 @@ class Editor:
         """The concepts and the evidence after the edits."""
         concepts = dict(self._concepts)
         for id_ in distances(inverted(self._parents), self._hidden) if self._hidden else ():
-            if concepts[id_].state != State.MERGED and self._is_hidden(id_):
-                concepts[id_] = concepts[id_]._replace(state=State.HIDDEN)
+            if concepts[id_].state != Visibility.MERGED and self._is_hidden(id_):
+                concepts[id_] = concepts[id_]._replace(state=Visibility.HIDDEN)
         ids = dict.fromkeys([*self._labelled, *concepts])
-        shown = (id_ for id_ in ids if concepts[id_].state == State.SHOWN)
+        shown = (id_ for id_ in ids if concepts[id_].state == Visibility.SHOWN)
         hierarchy = Hierarchy(concepts | distinct_labels(concepts, shown))
         return hierarchy, self._films.applied(evidence, hierarchy)
 
@@ -115,7 +115,7 @@ class Editor:
         namesakes = [each for each in self._index.called(label) if search_key(self._label(each)) == key]
         twins = [each for each in namesakes if self._facet(each) == self._facet(parent)]
         if stem in self._concepts and stem not in (*twins, *self._labelled):
-            twins += [stem] if self._concepts[stem].state != State.MERGED else []
+            twins += [stem] if self._concepts[stem].state != Visibility.MERGED else []
         for other in filter(self._is_shown, [*namesakes, *twins]):
             if other in self._labelled or (not replayed and (other in twins or self._facet(other) == GENRE)):
                 raise InputError(f"{label!r} is already the label of {other}. To put it elsewhere, use move.")
@@ -148,7 +148,7 @@ class Editor:
             for child, own in children.items()
         }
         self._set_parents(adopted | {id_: (into,)})
-        self._change(id_, state=State.MERGED)
+        self._change(id_, state=Visibility.MERGED)
         self._hidden.discard(id_)
         self._concepts[into] = self._concepts[into].also_called(self._concepts[id_].names)
         self._index.add(into)
@@ -170,8 +170,10 @@ class Editor:
     def _show(self, id_: str) -> None:
         """Unfold a concept and the headings above it, so that an edit holds however rare it becomes."""
         for each in lineage(self._concepts, id_):
-            if self._concepts[each].state == State.FOLDED and (each == id_ or self._concepts[each].heading):
-                self._change(each, state=State.SHOWN)
+            if self._concepts[each].state == Visibility.FOLDED and (
+                each == id_ or self._concepts[each].heading
+            ):
+                self._change(each, state=Visibility.SHOWN)
 
     def _set_parents(self, parents: dict[str, tuple[str, ...]]) -> None:
         self._parents = self._parents | parents  # a copy, since each edit of a film keeps that of its time
@@ -207,7 +209,7 @@ class Editor:
         return True
 
     def _is_shown(self, id_: str) -> bool:
-        return self._concepts[id_].state == State.SHOWN and not self._is_hidden(id_)
+        return self._concepts[id_].state == Visibility.SHOWN and not self._is_hidden(id_)
 
     def _label(self, id_: str) -> str:
         return self._concepts[id_].label

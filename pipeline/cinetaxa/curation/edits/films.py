@@ -8,7 +8,7 @@ import pandas as pd
 from rapidfuzz import fuzz
 
 from cinetaxa import datasets
-from cinetaxa.curation.concepts import State
+from cinetaxa.curation.concepts import Visibility
 from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import over_concepts, with_rows
 from cinetaxa.curation.hierarchy import Hierarchy
@@ -95,7 +95,7 @@ def _edit_rows(rows: list[Row], edits: Iterable[tuple[Edit, str, Parents]], hier
         said = {"source": EDITS, "kind": edit.action, "statement": edit.to_line(), "weight": 1}
         rows.append(said | {"item": edit.item, "concept": concept, "confidence": is_in, "accepted": is_in})
     for concept in excluded:  # a later move or merge must not bring the film back
-        if hierarchy[concept].state != State.MERGED:
+        if hierarchy[concept].state != Visibility.MERGED:
             _take_out(rows, concept, hierarchy.parents, hierarchy)
 
 
