@@ -44,7 +44,7 @@ _THESAURUS_COLUMNS = {"seeds": ("kind",), "children": ("kind",), "labels": ("lan
 
 
 class Recipe(Settings):
-    """A recipe as `load_recipe` returns it. docs/taxonomies.md describes each key."""
+    """A recipe as `load_recipe` returns it. docs/recipes.md describes each key."""
 
     name: str = Field(pattern=r"^\w[\w .-]*$", max_length=80)
     default: bool = False

@@ -34,7 +34,7 @@ def feedback_column(raw: RawTable) -> str | None:
 
 
 def needs_runtimes(raw: RawTable) -> bool:
-    """Whether a table of viewings has one length of time, which only the films' runtimes make a share."""
+    """Whether the films' runtimes are needed to turn a table's viewing times into shares watched."""
     return feedback_column(raw) in ("watched", None) and ("watched" in raw) != ("duration" in raw)
 
 

@@ -13,7 +13,7 @@ from cinetaxa.datasets.titles.matching import match_to_catalogue
 
 
 def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
-    """A table of ratings or taggings whose films, if given by IMDb id, TMDb id or title, have their ids."""
+    """A table of ratings or taggings, with IMDb ids, TMDb ids and titles replaced by catalogue ids."""
     heading, cells = raw.heading_key("item"), raw.table["item"]
     site = "imdb" if re.search("imdb|const", heading) else "tmdb" if "tmdb" in heading else None
     if cells.empty or (pd.api.types.is_numeric_dtype(cells.dtype) and not site):

@@ -75,7 +75,7 @@ def _holds_opinions(raw: RawTable) -> bool:
 
 
 def interpreted(raw: RawTable, *, ratings: bool | None = None) -> RawTable:
-    """A list of films with only the columns that mean what their names say. The rest count as not read.
+    """A list of films without the columns whose headings mislead, which then count as unread.
 
     `ratings` says whether its rating column is to be read; by default its headings and values decide.
     """

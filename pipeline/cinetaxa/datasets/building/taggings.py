@@ -13,7 +13,7 @@ _TYPES = {"user": "category", "item": "category", "tag": "str", "timestamp": "in
 
 def build_taggings(table: pd.DataFrame, origin: RowLocator, dates: DateOrder | None = None) -> pd.DataFrame:
     """Checked taggings in the table's order, still indexed by line and with categorical ids."""
-    if table.empty:  # as most datasets' are, and checking nothing takes as long as checking a little
+    if table.empty:  # most datasets have no tags, and even empty checks take pandas some time
         return pd.DataFrame(columns=_TYPES).astype(_TYPES)
     tags = plain_text(table["tag"], "tag", origin)
     taggings = pd.DataFrame(

@@ -176,32 +176,9 @@ def triples(contents: ExportContents) -> Iterator[str]:
     yield from _catalogue_fields(contents)
 
 
-def _source_iris(contents: ExportContents) -> Iterator[str]:
-    """The IRIs in the file that came from a source or its recipe."""
-    yield from contents.ids.entities["iri"].tolist()
-    yield from contents.ids.relations["iri"].tolist()
-    for provenance in contents.provenance.values():
-        yield from provenance.endpoints
-    for graph in contents.graphs.values():
-        yield from graph.taxonomy.parents
-        yield from (parent for _, parent in graph.taxonomy.cut)
-        yield from graph.links["iri"].tolist()
-        yield graph.taxonomy.licence or ""
-
-
-def _usable_prefixes(contents: ExportContents) -> dict[str, str]:
-    """The prefixes that abbreviate no IRI with a final dot, a short form which rdflib cannot parse."""
-    dotted = [iri for iri in _source_iris(contents) if iri.endswith(".")]
-    return {
-        prefix: namespace
-        for prefix, namespace in _PREFIXES.items()
-        if not any(iri.startswith(namespace) for iri in dotted)
-    }
-
-
 def write(contents: ExportContents, folder: Path) -> None:
     """Write one Turtle file, and the SHACL shapes that it conforms to."""
-    write_rdf(triples(contents), folder / f"{contents.name}.ttl", _usable_prefixes(contents))
+    write_rdf(triples(contents), folder / f"{contents.name}.ttl", _PREFIXES)
     write_text(
         folder / "shacl" / "shapes.ttl",
         files("cinetaxa.exports.formats").joinpath("shapes.ttl").read_text("utf-8"),
