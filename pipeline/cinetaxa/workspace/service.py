@@ -73,7 +73,14 @@ class Service:
         file = self._store.edits
         if not edited or not file.is_file():
             return stored
-        return self._once(f"curated {digest_file(file)}", lambda: stored.edited(curation.read_edits(file)))
+
+        def apply_edits() -> Curated:
+            result = stored.edited(curation.read_edits(file))
+            for edit, reason in result.flagged:
+                log.warning(f"{file}: an edit does not apply: {edit}: {reason}")
+            return result
+
+        return self._once(f"curated {digest_file(file)}", apply_edits)
 
     def require_curated(self) -> Curated:
         """The curated taxonomy as edited. Raises InputError if the last run made none."""
@@ -83,13 +90,10 @@ class Service:
             )
         return curated
 
-    def warn_of_lost_edits(self) -> list[str]:
-        """Log each of the user's edits that no longer applies, and return them with their reasons."""
+    def lost_edits(self) -> list[str]:
+        """Each of the user's edits that no longer applies, with the reason."""
         curated = self.curated() if self._store.edits.is_file() else None
-        lost = [f"{edit}: {reason}" for edit, reason in curated.flagged] if curated else []
-        for line in lost:
-            log.warning(f"{self._store.edits}: an edit does not apply: {line}")
-        return lost
+        return [f"{edit}: {reason}" for edit, reason in curated.flagged] if curated else []
 
     def linking(self, name: str) -> Linking:
         """A source's links and unlinked films, without those that are not in the catalogue in service."""

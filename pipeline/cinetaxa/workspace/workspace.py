@@ -129,7 +129,7 @@ class Workspace:
     def _noting_lost_edits(self, summary: Summary) -> Summary:
         if summary.curated is None:
             return summary
-        lost = self.service.warn_of_lost_edits()
+        lost = self.service.lost_edits()
         return replace(summary, curated={**summary.curated, "flagged_edits": lost})
 
     def extract(

@@ -74,7 +74,6 @@ class Taxonomies:
                 concept, None, {name: self._history.snapshot(name, "run").graph(items)}, items
             )
         curated = self._service.require_curated() if name or service.deployment.curated else None
-        self._service.warn_of_lost_edits()
         graphs = {} if curated and curated.knows(concept) else service.corpus.graphs  # slow to open
         return curation.branch_films(concept, curated, graphs, items)
 
@@ -115,7 +114,6 @@ class Taxonomies:
             return taxonomy.listing(snapshot.taxonomy, what, snapshot.film_counts())
         if what == "edits":
             return curation.edit_table(curation.read_edits(self._history.store.edits), dict(curated.flagged))
-        self._service.warn_of_lost_edits()
         if what == "excluded":
             return curated.unused(self._service.corpus.graphs)
         if what in ("concepts", *_CURATED_LISTS):
@@ -134,7 +132,6 @@ class Taxonomies:
         check_outputs(self._history.store, [output])
         name = self._taxonomy_with(under, name, whole)
         if curated := self._curated(name, whole):
-            self._service.warn_of_lost_edits()
             curated.write_skos(Path(output), under)
         elif under is not None:
             graph = self._snapshot(name, whole).taxonomy
@@ -171,7 +168,6 @@ class Taxonomies:
 
     def _find(self, text: str | None, name: str | None, whole: bool) -> tuple[Taxonomy, str | None]:
         """A taxonomy, and the IRI of its concept that a text names, if there is a text."""
-        if curated := self._curated(name, whole):
-            self._service.warn_of_lost_edits()
+        curated = self._curated(name, whole)
         graph = (curated or self._snapshot(name, whole)).taxonomy
         return graph, None if text is None else (curated or graph).find(text)
