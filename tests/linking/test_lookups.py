@@ -4,15 +4,12 @@ import random
 import re
 
 import pytest
-from rdflib.plugins.sparql.algebra import translateQuery, traverse
-from rdflib.plugins.sparql.parser import parseQuery
 
 from cinetaxa.errors import InputError
 from cinetaxa.linking import link
 from cinetaxa.linking.candidates import finder
 from cinetaxa.linking.reading.catalogue import read_catalogue
-from cinetaxa.sparql import Access, Query, open_source
-from cinetaxa.sparql.templates import Cursor, page_query
+from cinetaxa.sparql import Access, open_source
 from cinetaxa.taxonomy import load_recipe
 from tests.linking.graphs import DBR, LABEL, WD, WDT, catalogue, fact, film, linked, names, redirect, topic
 from tests.sparql.fault_server import FaultServer
@@ -153,15 +150,3 @@ def test_a_lookup_must_say_how_it_is_filled(tmp_path):
         (tmp_path / "link/names.rq").write_text(re.sub("# values.*", comment, text))
         with pytest.raises(InputError, match=f"names.rq: .*{cause}"):
             linked(tmp_path, graph_of("freebase"), "Heat (1995)", to=tmp_path / "own.toml")
-
-
-@pytest.mark.parametrize("name", ["dbpedia", "wikidata"])
-def test_no_query_joins_its_values_with_a_union(name):
-    """QLever and Blazegraph would scan each branch's whole predicate first."""
-    for query in map(Query.read, load_recipe(name).query_files.values()):
-        if query.slot:
-            parts = []
-            algebra = translateQuery(parseQuery(page_query(query, ["urn:x:1"], Cursor(), 10))).algebra
-            traverse(algebra, visitPre=lambda node, parts=parts: parts.append(node))
-            (union,) = [part for part in parts if getattr(part, "name", "") == "Union"]
-            assert "urn:x:1" in repr(union.p1), query.name

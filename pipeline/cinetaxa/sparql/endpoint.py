@@ -77,18 +77,20 @@ class Endpoint:
         }
 
     def select(self, query: Query, iris: Sequence[str] | None, result: ResultRows) -> None:
-        """Add all of a query's rows to `result`."""
+        """Add all of a query's rows to `result`, or none if it fails."""
         asked: list[str] = []
         ranges = []
         for legal in True, False:  # the two kinds are written differently, so no batch mixes them
             if group := [iri for iri in iris or () if templates.is_writable(iri) is legal]:
                 ranges.append((len(asked), len(asked) + len(group)))
                 asked += group
-        try:
-            pages = self._pages(query, asked, ranges or [(0, 0)], restart=False)
-        except Fault:  # the data has changed since the first pages came, perhaps in an earlier run
-            pages = self._pages(query, asked, ranges or [(0, 0)], restart=True)
-        result.update(pages)
+        answer = ResultRows()
+        for branch in query.branches():
+            try:
+                answer.update(self._pages(branch, asked, ranges or [(0, 0)], restart=False))
+            except Fault:  # the data has changed since the first pages came, perhaps in an earlier run
+                answer.update(self._pages(branch, asked, ranges or [(0, 0)], restart=True))
+        result.update(answer)
 
     def _pages(
         self, query: Query, asked: list[str], ranges: list[tuple[int, int]], *, restart: bool

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -51,7 +52,8 @@ class Query:
     """A pageable SPARQL query: one `SELECT DISTINCT` of plain variables, with a comment `# key: ?a ?b`.
 
     The key's variables are always bound to IRIs, and endpoints are paged by them.
-    One empty `VALUES ?x { }` may stand for the IRIs that the query is asked about.
+    One empty `VALUES ?x { }` may stand for the IRIs that the query is asked about. It may instead open
+    each branch of a UNION, and an endpoint is then asked for one branch at a time.
     """
 
     name: str
@@ -61,7 +63,7 @@ class Query:
     slot: str | None
     """The variable of the empty VALUES block."""
     prologue: str
-    _around_slot: tuple[str, ...]
+    _pattern: str
     _parameters: tuple[str, ...] = ()
 
     @property
@@ -81,7 +83,26 @@ class Query:
 
     def pattern(self, values: str = "") -> str:
         """The graph pattern between the outer braces, with `values` in place of the empty VALUES block."""
-        return values.join(self._around_slot)
+        return values.join(_around_slots(self._pattern))
+
+    def branches(self) -> list[Self]:
+        """The queries whose rows make up this one's: one for each branch that has the empty VALUES block.
+
+        QLever and Blazegraph scan each branch's whole predicate before they join a UNION with VALUES, and
+        Virtuoso may lose VALUES that stand inside one.
+        """
+        spans = _branch_spans(_masked(self._pattern))
+        if not spans:
+            return [self]
+        before, after = self._pattern[: spans[0][0]], self._pattern[spans[-1][1] :]
+        return [
+            replace(
+                self,
+                _pattern=before + self._pattern[start:end] + after,
+                _parameters=(*self._parameters, f"branch {number}"),
+            )
+            for number, (start, end) in enumerate(spans)
+        ]
 
     def given(self, **parameters: str | Iterable[str]) -> Self:
         """A copy with text in place of each `$name`, or with IRIs in its block `VALUES $name { UNDEF }`."""
@@ -92,8 +113,8 @@ class Query:
             else:
                 old = rf"(?i:VALUES)\s*\${name}\s*\{{\s*UNDEF\s*\}}"
                 new = f"VALUES ?{name} {{ {' '.join(map(rdf.iri_term, sorted(value)))} }}"
-            parts = tuple(new.join(re.split(old, part)) for part in query._around_slot)
-            query = replace(query, _around_slot=parts, _parameters=(*query._parameters, name, new))
+            pattern = new.join(re.split(old, query._pattern))
+            query = replace(query, _pattern=pattern, _parameters=(*query._parameters, name, new))
         return query
 
     @classmethod
@@ -125,16 +146,16 @@ class Query:
                 f"{origin}: add a comment line such as `# key: ?{columns[0]}`, "
                 "naming selected variables that are always bound to IRIs. The query is paged by them."
             )
-        start, end = shape.span("pattern")
-        slots = list(_SLOT.finditer(bare, start, end))
-        if len(slots) > 1:
-            raise InputError(f"{origin}: a query may hold only one empty VALUES block.")
-        parts = [code[start : slots[0].start()], code[slots[0].end() : end]] if slots else [code[start:end]]
+        slots = _SLOT.findall(shape["pattern"])
+        if len(slots) > 1 and (len(set(slots)) > 1 or len(_branch_spans(shape["pattern"])) != len(slots)):
+            raise InputError(
+                f"{origin}: a query may hold only one empty VALUES block, "
+                "or the same one at the start of each branch of one outermost UNION."
+            )
+        pattern = code[slice(*shape.span("pattern"))]
         if _keyword("SELECT").match(shape["pattern"].lstrip()):  # nothing may stand beside a bare subquery
-            parts[0] = "{" + parts[0]
-            parts[-1] += "}"
-        slot = slots[0][1] if slots else None
-        return cls(name, text, columns, key, slot, code[: shape.start()].strip(), tuple(parts))
+            pattern = f"{{{pattern}}}"
+        return cls(name, text, columns, key, next(iter(slots), None), code[: shape.start()].strip(), pattern)
 
 
 def read_sparql(path: Path) -> str:
@@ -156,6 +177,24 @@ def checked_sparql(text: str, origin: str) -> str:
 
 def _masked(code: str) -> str:
     return _OPAQUE_TOKEN.sub(lambda part: "~" * len(part[0]), code)
+
+
+def _around_slots(pattern: str) -> list[str]:
+    """The text before, between and after the empty VALUES blocks."""
+    cuts = [0, *(at for slot in _SLOT.finditer(_masked(pattern)) for at in slot.span()), len(pattern)]
+    return [pattern[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+
+
+def _branch_spans(bare: str) -> list[tuple[int, int]]:
+    """Where the outermost groups that open with an empty VALUES block lie, if UNION joins them."""
+    spans, depth, start = [], 0, 0
+    for brace in re.finditer("[{}]", bare):
+        start = start if depth else brace.start()
+        depth += 1 if brace[0] == "{" else -1
+        if not depth and _SLOT.match(bare[start + 1 : brace.start()].lstrip()):
+            spans.append((start, brace.end()))
+    between = {bare[first[1] : second[0]].strip().upper() for first, second in pairwise(spans)}
+    return spans if between == {"UNION"} else []
 
 
 def _expand_prefixes(text: str, origin: str) -> str:
