@@ -199,10 +199,11 @@ class Links:
     def _last_source(self, name: str, recipes: Mapping[str, Recipe]) -> RecipeSource:
         """The source of the latest links by this name."""
         store, offline = self._store, False
-        if keys := store.state.links.get(name):
-            locations = store.artefact(f"links-{name}", keys["links"]).metadata["origin"]["source"][
-                "locations"
-            ]
+        if (keys := store.state.links.get(name)) and "sources" in keys:
+            locations = keys["sources"].splitlines()
+        elif keys:  # linked by a version that recorded the source only as it was typed
+            origin = store.artefact(f"links-{name}", keys["links"]).metadata["origin"]
+            locations = origin["source"]["locations"]
         else:
             project = self._history.last_project()
             locations, offline = list(project.sources.get(name, ())), project.offline
@@ -210,8 +211,9 @@ class Links:
         return RecipeSource(recipe, locations, store.access(offline=offline))
 
     def _last_recipes(self) -> dict[str, Recipe]:
-        """The user's own recipes of the run in service by name, as far as their files are still there."""
-        files = self._history.last_project().recipes if self._service.has_run else ()
+        """The user's own recipes of the last `run` and `link` by name, if their files are still there."""
+        files = [*self._history.last_project().recipes] if self._service.has_run else []
+        files += [keys.get("recipe", "") for keys in self._store.state.links.values()]
         return {recipe.name: recipe for recipe in map(taxonomy.load_recipe, filter(os.path.isfile, files))}
 
     def _latest(self, name: str | None, *, ratings: bool) -> tuple[str, Dataset, Linking]:
