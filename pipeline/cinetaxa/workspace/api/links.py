@@ -178,10 +178,14 @@ class Links:
         wanted = {line: rules.canonical(o.iri) for line, o in overrides.items() if o.action == "link"}
         faults: dict[int, str] = {}
         for name in dict.fromkeys([*state.links, *state.graphs]):
+            # A recipe that extends a bundled one has that one's pages.
+            namespace = recipes[name].link.namespace if name in recipes else None
+            owner = rules.source_of(namespace) if namespace else name.lower()
             iris = {
                 line: iri
                 for line, iri in wanted.items()
-                if (overrides[line].source.lower() or rules.source_of(iri)) == name.lower()
+                if overrides[line].source.lower() == name.lower()
+                or (not overrides[line].source and rules.source_of(iri) == owner)
             }
             if not iris:
                 continue
