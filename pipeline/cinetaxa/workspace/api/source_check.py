@@ -28,7 +28,7 @@ _FILMS = {
 _SHORT_PAGE = 10
 
 
-class Finding(NamedTuple):
+class CheckStep(NamedTuple):
     """One step of the check. It has `failed` on a wrong answer, and is `unanswered` without one."""
 
     address: str
@@ -40,7 +40,7 @@ class Finding(NamedTuple):
 
 def check_source(
     recipe: str | Path | None = None, sources: Sequence[str | Path] = (), *, offline: bool = False
-) -> list[Finding]:
+) -> list[CheckStep]:
     """Put a few of each kind of query to a source, or to each of the recipe's endpoints, within two minutes.
 
     Nothing is read from a cache or kept, so `offline` leaves every endpoint unanswered.
@@ -65,7 +65,7 @@ class _Steps:
     source: RecipeSource
     opened: sparql.Source
 
-    def run(self) -> list[Finding]:
+    def run(self) -> list[CheckStep]:
         steps: list[Callable[[], str]] = [self.hierarchy]
         if self.source.recipe.link_queries:
             steps += [self.links, self.attributes, self.facts]
@@ -79,7 +79,7 @@ class _Steps:
                 outcome, detail = "unanswered" if isinstance(error, SourceError) else "failed", str(error)
             seconds = round(time.monotonic() - started, 1)
             findings.append(
-                Finding(", ".join(self.opened.locations), step.__name__, outcome, seconds, detail)
+                CheckStep(", ".join(self.opened.locations), step.__name__, outcome, seconds, detail)
             )
             if outcome == "unanswered" or (outcome == "failed" and step == self.links):
                 break
