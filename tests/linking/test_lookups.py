@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from cinetaxa.dumps import slice_dumps
 from cinetaxa.errors import InputError
 from cinetaxa.linking import link
 from cinetaxa.linking.candidates import finder
@@ -150,3 +151,33 @@ def test_a_lookup_must_say_how_it_is_filled(tmp_path):
         (tmp_path / "link/names.rq").write_text(re.sub("# values.*", comment, text))
         with pytest.raises(InputError, match=f"names.rq: .*{cause}"):
             linked(tmp_path, graph_of("freebase"), "Heat (1995)", to=tmp_path / "own.toml")
+
+
+def test_wikidatas_queries_agree_on_the_classes_of_films():
+    files = load_recipe("wikidata").query_files
+    listed = {
+        frozenset(re.findall(r"wd:Q\d+", files[f"link/{role}"].read_text()))
+        for role in ("films", "names", "addresses", "search")
+    }
+    assert len(listed) == 1 and {"wd:Q11424", "wd:Q202866", "wd:Q25110269"} <= listed.pop()
+
+
+@pytest.mark.parametrize("engine", ["slice", "virtuoso", "oxigraph"])
+def test_the_dump_of_all_wikis_leads_to_wikidata(request, tmp_path, engine):
+    same, copy = "http://www.w3.org/2002/07/owl#sameAs", "http://wikidata.dbpedia.org/resource/"
+    dump, recipe = tmp_path / "dump.nt", load_recipe("dbpedia")
+    dump.write_text(
+        film("Heat", 1995)
+        + film("Ran", 1985, same_as=WD + "Q2")
+        + fact(copy + "Q1", same, DBR + "Heat")
+        + fact(copy + "Q1", same, "http://de.dbpedia.org/resource/Heat")
+        + fact(copy + "Q90", same, DBR + "Paris")
+    )
+    if engine == "slice":
+        slice_dumps([dump], recipe, location := tmp_path / "slice.nt")
+        assert location.read_text().count(same) == 2
+    else:
+        location = request.getfixturevalue(engine).load(dump)
+    with open_source([location], Access(tmp_path)) as source:
+        found = link(catalogue("Heat (1995)", "Ran (1985)"), recipe, source)
+    assert {item: list(iris) for item, iris in found.same_as.items()} == {"1": [WD + "Q1"], "2": [WD + "Q2"]}
