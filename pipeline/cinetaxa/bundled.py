@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds copies inside the package. A checkout reads the originals, so edits take effect.
@@ -18,5 +19,19 @@ def bundled_recipes() -> list[str]:
 
 def linking_recipes() -> list[str]:
     """The names of the bundled recipes that films can be linked to: those with a `[link]` table."""
-    texts = {name: (TAXONOMIES / f"{name}.toml").read_text(encoding="utf-8") for name in bundled_recipes()}
-    return [name for name, text in texts.items() if "link" in tomllib.loads(text)]
+    return [name for name in bundled_recipes() if "link" in _values(name)]
+
+
+def bundled_prefixes() -> dict[str, str]:
+    """The namespaces that the bundled recipes declare under `[prefixes]` and `[link]`, by prefix."""
+    prefixes: dict[str, str] = {}
+    for recipe in map(_values, bundled_recipes()):
+        prefixes |= recipe.get("prefixes", {})
+        if {"prefix", "namespace"} <= (link := recipe.get("link", {})).keys():
+            prefixes[link["prefix"]] = link["namespace"]
+    return prefixes
+
+
+def _values(name: str) -> dict[str, Any]:
+    """A bundled recipe's values, unchecked: `load_recipe` needs pydantic, which is slow to import."""
+    return tomllib.loads((TAXONOMIES / f"{name}.toml").read_text(encoding="utf-8"))

@@ -68,6 +68,19 @@ def test_columns_have_the_types_of_their_values(sample):
     assert sample.query("SELECT ?a ?b { ?a cinetaxa:nothing ?b }").columns.tolist() == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("name", "iri"),
+    [
+        ("dbc:Film", "http://dbpedia.org/resource/Category:Film"),
+        ("fb:m.0", "http://rdf.freebase.com/ns/m.0"),
+        ("wd:Q1", "http://www.wikidata.org/entity/Q1"),
+        ("wdt:P57", "http://www.wikidata.org/prop/direct/P57"),
+    ],
+)
+def test_the_bundled_recipes_prefixes_need_no_declaration(sample, name, iri):
+    assert sample.query(f"ASK {{ FILTER ({name} = <{iri}>) }}") is True
+
+
 def test_each_kind_of_query_through_the_command(sample, cli):
     def ask(*arguments):
         return cli("query", *arguments, "-w", sample.path)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import exports, rdf, sparql, taxonomy
+from cinetaxa.bundled import bundled_prefixes
 from cinetaxa.errors import InputError
 from cinetaxa.storage import Lease, digest_file, evict
 from cinetaxa.workspace.service import Service
@@ -28,13 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_SOURCE_PREFIXES = {
-    "dbr": "http://dbpedia.org/resource/",
-    "dbc": "http://dbpedia.org/resource/Category:",
-    "fb": "http://rdf.freebase.com/ns/",
-    "wd": "http://www.wikidata.org/entity/",
-}
-_XSD = "http://www.w3.org/2001/XMLSchema#"
+_XSD = "http://www.w3.org/2001/XMLSchema#"  # not rdf.XSD, which would import rdflib with every workspace
 _PYTHON_TYPES: Mapping[str, type] = {
     **{_XSD + name: float for name in ("decimal", "double", "float")},
     _XSD + "integer": int,
@@ -78,7 +73,7 @@ class Querying:
         import pyoxigraph
 
         origin, text = _read(query)
-        known = _vocabularies() | _SOURCE_PREFIXES
+        known = bundled_prefixes() | _vocabularies()
         known["dcterms"] = known["dct"]
         # All on the first line, so that errors name the user's lines. A later declaration wins.
         declared = "".join(f"PREFIX {name}: <{iri}> " for name, iri in known.items())
