@@ -6,10 +6,13 @@ LOWEST := .venv-lowest
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PYTEST_ARGS ?= -q -n auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-lowest test-released lint clean
+.PHONY: demo docs test test-lowest test-released lint clean
 
 demo: .venv/installed
 	$(BIN)/cinetaxa demo
+
+docs: .venv/installed
+	$(BIN)/python docs/write_commands.py
 
 test: .venv/installed-test
 	$(ONE_THREAD) $(BIN)/pytest $(PYTEST_ARGS)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from cinetaxa.workspace import Project, Workspace
 
 DEFAULT_WORKSPACE = Path("cinetaxa-workspace")
-DEFAULT_RECIPE = "[default: the recipe that `run` uses by default]"
+DEFAULT_RECIPE = "[default: dbpedia]"
 PROJECT_FILE = Path("cinetaxa.toml")
 
 
@@ -55,7 +55,7 @@ WorkspaceDir = Annotated[
     ),
 ]
 DATA = typer.Argument(
-    metavar="DATA", help="A MovieLens folder, zip or edition name, or a folder of your own CSV files."
+    metavar="DATA", help="A MovieLens folder, zip or edition name, a site's export, or your own files."
 )
 Data = Annotated[str, DATA]
 Sources = Annotated[
@@ -63,17 +63,24 @@ Sources = Annotated[
     typer.Option("--source", metavar="SRC", help="An endpoint URL, an RDF file or a folder. Repeatable."),
 ]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout.")
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write to this file. Its extension picks the format."
+    ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
+Json = Annotated[bool, typer.Option("--json", help="Give the result as JSON.")]
 Offline = Annotated[bool, typer.Option("--offline", help="Send no request; replay cached answers.")]
 Refresh = Annotated[bool, typer.Option("--refresh", help="Ask endpoints again, whatever is cached.")]
-Force = Annotated[bool, typer.Option("--force", help="Put in service what fails a gate.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Put the result in service even if the gate rejects it.")
+]
 MaxDepth = Annotated[int | None, typer.Option(min=1, metavar="N", help="Replace the recipe's depth limit.")]
 NoExclusions = Annotated[bool, typer.Option("--no-exclusions", help="Ignore the recipe's exclusions.")]
 Overrides = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Link overrides.  [default: the workspace's overrides.tsv]"),
+    typer.Option(
+        metavar="FILE", help="Links that you fix or forbid.  [default: the workspace's overrides.tsv]"
+    ),
 ]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model. Repeatable.")

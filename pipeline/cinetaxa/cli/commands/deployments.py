@@ -26,7 +26,7 @@ def rollback(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Restore earlier data, links, taxonomies and model."""
+    """Restore an earlier deployment: its data, links, taxonomies and model."""
     restored = options.open_workspace(workspace).restore(to)
     if as_json:
         emit_json({"exit_code": 0, "id": restored.id, **asdict(restored)})

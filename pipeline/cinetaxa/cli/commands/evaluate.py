@@ -83,7 +83,7 @@ def evaluate(
             "--model",
             metavar="NAME[:KEY=VALUE,...]",
             help="A model, with settings of its own; NAME may be FILE.py:CLASS. Repeatable. "
-            "[default without --lists: the run's model and popular]",
+            " [default: the run's model and popular, unless there are lists]",
         ),
     ] = None,
     lists: Annotated[

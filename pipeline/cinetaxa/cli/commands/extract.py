@@ -37,7 +37,7 @@ def extract(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Walk one whole taxonomy into a snapshot."""
+    """Draw one whole taxonomy from a source, with no need for films."""
     result = options.open_workspace(workspace).extract(
         recipe,
         source,

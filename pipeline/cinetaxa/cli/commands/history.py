@@ -16,12 +16,17 @@ class TextFormat(StrEnum):
     JSON = "json"
 
 
-Name = Annotated[str | None, typer.Argument(metavar="[NAME]", help="The taxonomy. Default: the run's first.")]
-Whole = Annotated[bool, typer.Option("--whole", help="The taxonomy from `extract`, not the one from `run`.")]
+Name = Annotated[
+    str | None,
+    typer.Argument(metavar="[NAME]", help="A recipe's name, or curated.  [default: the first source]"),
+]
+Whole = Annotated[bool, typer.Option("--whole", help="Use the taxonomy from `extract`, not from `run`.")]
 
 
 def history(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Default: all.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A recipe's name.  [default: all]")
+    ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
@@ -52,15 +57,26 @@ def rollback(
 
 def diff(
     name: Name = None,
-    old: Annotated[str | None, typer.Option("--from", metavar="ID", help="Default: the one before.")] = None,
-    new: Annotated[str | None, typer.Option("--to", metavar="ID", help="Default: the latest.")] = None,
+    old: Annotated[
+        str | None,
+        typer.Option("--from", metavar="ID", help="The older snapshot.  [default: the one before]"),
+    ] = None,
+    new: Annotated[
+        str | None, typer.Option("--to", metavar="ID", help="The newer snapshot.  [default: the latest]")
+    ] = None,
     whole: Whole = False,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The model that gives the top tens.")
+        str | None, typer.Option(metavar="NAME", help="The model whose top tens are compared.")
     ] = None,
-    no_users: Annotated[bool, typer.Option("--no-users", help="Skip the top tens and their fit.")] = False,
-    layout: Annotated[TextFormat, typer.Option("--format")] = TextFormat.TEXT,
-    limit: Annotated[int, typer.Option(min=0, help="Lines a section; 0 for all. JSON always has all.")] = 20,
+    no_users: Annotated[
+        bool, typer.Option("--no-users", help="Compare no users' top tens, so fit no model.")
+    ] = False,
+    layout: Annotated[
+        TextFormat, typer.Option("--format", metavar="FORMAT", help="text, markdown or json.")
+    ] = TextFormat.TEXT,
+    limit: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Lines to show of each section; 0 for all. JSON has all.")
+    ] = 20,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,

@@ -10,10 +10,11 @@ from cinetaxa.cli.output import emit_json, emit_table
 from cinetaxa.errors import CheckError
 
 To = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The links to this source.  [default: the latest made]")
+    str | None,
+    typer.Option(metavar="NAME", help="Review the links to this source.  [default: the latest linked]"),
 ]
 Film = Annotated[str, typer.Argument(metavar="FILM", help="The film's id or title.")]
-Note = Annotated[str, typer.Option(metavar="TEXT", help="Why; it is kept in the overrides file.")]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Your reason, which is kept in the overrides file.")]
 Force = Annotated[bool, typer.Option("--force", help="Accept a page that the source lacks.")]
 
 
@@ -49,7 +50,9 @@ def merge(
 
 
 def audit(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of ids or titles, and IRIs.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="SSSOM, or a table of IRIs with ids or titles.")
+    ],
     data: Annotated[
         str | None,
         typer.Option("--data", metavar="DATA", help="The catalogue.  [default: the last run's, if any]"),
@@ -98,7 +101,9 @@ def set_link(
 
 def never(
     film: Film,
-    iri: Annotated[str, typer.Argument(metavar="[IRI]", help="Without it, to any page.")] = "",
+    iri: Annotated[
+        str, typer.Argument(metavar="[IRI]", help="The page to avoid.  [default: all pages]")
+    ] = "",
     to: Only = None,
     note: Note = "",
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,

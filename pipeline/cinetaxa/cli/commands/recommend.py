@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Model = Annotated[
-    str | None, typer.Option("--model", metavar="NAME", help="Fitted first if need be. Default: the run's.")
+    str | None,
+    typer.Option(
+        "--model", metavar="NAME", help="The model, which is fitted first if need be.  [default: the run's]"
+    ),
 ]
 Count = Annotated[int, typer.Option("-n", min=1, metavar="N", help="The length of each list.")]
 Candidates = Annotated[
@@ -53,19 +56,19 @@ def recommend(
         list[str] | None, typer.Option("--user", metavar="ID", help="A user in the ratings. Repeatable.")
     ] = None,
     liked: Annotated[
-        list[str] | None, typer.Option("--liked", metavar="TITLE...", help="Films that a new user likes.")
+        list[str] | None, typer.Option("--liked", metavar="TITLE...", help="Films that a newcomer likes.")
     ] = None,
     disliked: Annotated[
         list[str] | None,
-        typer.Option("--disliked", metavar="TITLE...", help="Films that a new user dislikes."),
+        typer.Option("--disliked", metavar="TITLE...", help="Films that a newcomer dislikes."),
     ] = None,
     concepts: Annotated[
         list[str] | None,
-        typer.Option("--concept", metavar="CONCEPT", help="A concept that a new user likes. Repeatable."),
+        typer.Option("--concept", metavar="CONCEPT", help="A concept that a newcomer likes. Repeatable."),
     ] = None,
     ratings: Annotated[
         Path | None,
-        typer.Option("--ratings", metavar="FILE", help="A new user's export from Letterboxd or IMDb."),
+        typer.Option("--ratings", metavar="FILE", help="A newcomer's export from Letterboxd or IMDb."),
     ] = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every user in the ratings.")] = False,
     adventure: Annotated[
@@ -75,7 +78,7 @@ def recommend(
             min=0,
             max=1,
             metavar="0..1",
-            help="From safe lists to ones with all of the user's genres and less-known films.",
+            help="Higher values cover more of the user's genres, and bring in less-known films.",
         ),
     ] = 0,
     model: Model = None,
@@ -97,7 +100,7 @@ def recommend(
         )
     if bool(users) + bool(liked or disliked or concepts or ratings) + everyone != 1:
         raise InputError(
-            "Give exactly one of --user ID, --all and a new user (--liked, --disliked, --concept, --ratings)."
+            "Give exactly one of --user ID, --all and a newcomer (--liked, --disliked, --concept, --ratings)."
         )
 
     from cinetaxa.workspace import Workspace

@@ -12,9 +12,13 @@ from cinetaxa.cli.output import emit
 def report(
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="[default: report.html in the workspace]"),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The file.  [default: report.html in the workspace]"
+        ),
     ] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model of the sample lists.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model behind the sample recommendations.")
+    ] = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Write one HTML file that shows the workspace."""

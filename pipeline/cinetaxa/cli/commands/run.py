@@ -24,7 +24,7 @@ def _with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     context, data, *others, _ = signature.parameters.values()
     option = typer.Option(
-        metavar="SRC", help="This recipe's source: an endpoint URL, an RDF file or a folder. Repeatable."
+        metavar="SRC", help="Where to read it: an endpoint URL, an RDF file or a folder. Repeatable."
     )
     sources = [
         data.replace(name=name, annotation=Annotated[list[str] | None, option]) for name in linking_recipes()
@@ -51,7 +51,7 @@ def run(
     context: typer.Context,
     data: Annotated[str | None, options.DATA] = None,
     tags: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Join another edition's tags by film.")
+        str | None, typer.Option(metavar="DATA", help="Add the tags of another edition to these films.")
     ] = None,
     recipe: Annotated[
         list[str] | None,
@@ -60,10 +60,11 @@ def run(
         ),
     ] = None,
     source: Annotated[
-        list[str] | None, typer.Option(metavar="RECIPE=SRC", help="A source for a recipe of your own.")
+        list[str] | None,
+        typer.Option(metavar="RECIPE=SRC", help="The source of a recipe of your own. Repeatable."),
     ] = None,
     no_links: Annotated[
-        bool, typer.Option("--no-links", help="Use no source: ratings, genres and tags only.")
+        bool, typer.Option("--no-links", help="Use no source, only the ratings, genres and tags.")
     ] = False,
     overrides: options.Overrides = None,
     edits: Annotated[
@@ -73,7 +74,8 @@ def run(
         ),
     ] = None,
     base_iri: Annotated[
-        str | None, typer.Option(metavar="IRI", help="What the IRIs of `curated` start with.")
+        str | None,
+        typer.Option(metavar="IRI", help="What the IRIs of `curated` start with. It is remembered."),
     ] = None,
     max_depth: options.MaxDepth = None,
     no_exclusions: options.NoExclusions = False,
@@ -91,10 +93,10 @@ def run(
     ] = False,
     min_attribute_films: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Keep only attributes and entities of N films or more."),
+        typer.Option(min=1, metavar="N", help="Keep only attributes, people and facts that N films have."),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The model to fit and serve by default.")
+        str | None, typer.Option(metavar="NAME", help="The model to fit and serve.  [default: hybrid]")
     ] = None,
     settings: options.Assignments = None,
     project: Annotated[
@@ -110,9 +112,9 @@ def run(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
     **bundled: list[str] | None,
 ) -> None:
-    """Link, extract, build features and fit a model.
+    """Link the films, build the taxonomies and fit a model.
 
-    With a source option only the named sources are used; with none, the default recipe's public endpoint.
+    Only the sources that you name are used. If you name none, DBpedia's public endpoint is asked.
     """
     from cinetaxa.workspace import Project, Workspace
 
@@ -150,7 +152,9 @@ def run(
 
 
 def update(
-    data: Annotated[str | None, typer.Argument(metavar="[DATA]", help="Default: the last run's.")] = None,
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="Today's data.  [default: the last run's]")
+    ] = None,
     offline: options.Offline = False,
     force: options.Force = False,
     as_json: options.Json = False,

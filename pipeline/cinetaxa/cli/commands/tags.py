@@ -40,26 +40,36 @@ def rank(
     candidates: Annotated[Path, _file("--candidates", "item,tag,weight rows, or an XMLTV guide.")],
     user: Annotated[str, typer.Option("--user", metavar="ID", help="Whom to rank for.")],
     taggings: Annotated[Path | None, _file("--taggings", "user,item,tag rows. Default: the run's.")] = None,
-    mode: Annotated[Mode, typer.Option("--mode", help="Whose tags make the profile.")] = Mode.combined,
-    k: Annotated[int, typer.Option("-k", min=1, metavar="K", help="The neighbours behind a score.")] = 3,
+    mode: Annotated[
+        Mode,
+        typer.Option("--mode", help="Whose tags make the profile: personalized, collaborative or combined."),
+    ] = Mode.combined,
+    k: Annotated[
+        int, typer.Option("-k", min=1, metavar="K", help="How many nearest clouds make a score.")
+    ] = 3,
     personal_share: Annotated[
         float, typer.Option(metavar="SHARE", help="The personalized part of a combined score.")
     ] = 0.5,
     vocabulary_size: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Default: the number of tags in use.")
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="How many tags the correlation runs over.  [default: those in use]"
+        ),
     ] = None,
     exact_tags: ExactTags = False,
     history: Annotated[Path | None, _file("--history", "Items that the user watched, one a line.")] = None,
     descriptions: Annotated[
-        Path | None, _file("--descriptions", "Guide: item,description rows to learn tags from.")
+        Path | None, _file("--descriptions", "For a guide, item,description rows to learn tags from.")
     ] = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help="Guide: what starts then or later.")
+        str | None,
+        typer.Option("--from", metavar="TIME", help="Rank only programmes that start then or later."),
     ] = None,
     end: Annotated[
-        str | None, typer.Option("--until", "--to", metavar="TIME", help="Guide: what starts before then.")
+        str | None,
+        typer.Option("--until", "--to", metavar="TIME", help="Rank only programmes that start before then."),
     ] = None,
-    repeats: Annotated[bool, typer.Option("--repeats", help="Guide: list every showing of a title.")] = False,
+    repeats: Annotated[bool, typer.Option("--repeats", help="List every showing of a programme.")] = False,
     n: Annotated[int | None, typer.Option("-n", min=1, metavar="N", help="List only the best N.")] = None,
     output: options.Output = None,
     as_json: options.Json = False,
@@ -96,7 +106,12 @@ def rank(
 
 def predict(
     items: Annotated[
-        Path | None, typer.Option("--items", metavar="IDS.txt", help="Default: every film without tags.")
+        Path | None,
+        typer.Option(
+            "--items",
+            metavar="IDS.txt",
+            help="Predict for these films, one id a line.  [default: those without tags]",
+        ),
     ] = None,
     n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="Tags for each film.")] = 5,
     exact_tags: ExactTags = False,
@@ -113,13 +128,17 @@ def predict(
 
 def cloud(
     film: Annotated[str | None, typer.Argument(metavar="[FILM]", help="A title or an id.")] = None,
-    user: Annotated[str | None, typer.Option("--user", metavar="ID", help="A user's cloud instead.")] = None,
+    user: Annotated[
+        str | None, typer.Option("--user", metavar="ID", help="Show this user's cloud, not a film's.")
+    ] = None,
     n: Annotated[int, typer.Option("-n", min=1, metavar="N", help="The most tags to show.")] = 40,
     attributes: Annotated[bool, typer.Option("--attributes", help="Show attributes, not tags.")] = False,
     exact_tags: ExactTags = False,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .svg, a table such as .tsv, or text."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write a picture (.svg), a table such as .tsv, or text."
+        ),
     ] = None,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
@@ -157,7 +176,10 @@ def export(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="RDF by extension. Default: N-Triples on stdout."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A file in .nt, .ttl, .rdf or .jsonld.  [default: N-Triples on stdout]",
         ),
     ] = None,
     exact_tags: ExactTags = False,

@@ -35,9 +35,14 @@ def show(
     name: Name = None,
     under: Under = None,
     depth: Annotated[
-        int | None, typer.Option(min=0, help="Levels to show; 0 for all.  [default: 3; 1 for all of curated]")
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Levels to show; 0 for all.  [default: 3; 1 for all of curated]"
+        ),
     ] = None,
-    limit: Annotated[int, typer.Option(min=0, help="Children to show of each concept; 0 for all.")] = 8,
+    limit: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Children to show of each concept; 0 for all.")
+    ] = 8,
     whole: Whole = False,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -59,13 +64,13 @@ def show(
 def path(
     concept: Annotated[str, typer.Argument(metavar="CONCEPT", help="A label, a local name or an IRI.")],
     name: Name = None,
-    limit: Annotated[int, typer.Option(min=1, help="Ways to show, one for each parent.")] = 5,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Ways to show, one for each parent.")] = 5,
     whole: Whole = False,
     as_json: options.Json = False,
     output: options.Output = None,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Say why a concept lies under the root."""
+    """Show the ways from the root to a concept, or why it is an orphan."""
     from cinetaxa.workspace import Workspace
 
     paths = Workspace(workspace).taxonomies.path(concept, name, limit=limit, whole=whole)
@@ -90,7 +95,8 @@ def films(
 def why(
     film: taxonomy_edit.Film,
     concept: Annotated[
-        str | None, typer.Argument(metavar="[CONCEPT]", help="Default: all of curated.")
+        str | None,
+        typer.Argument(metavar="[CONCEPT]", help="A label, a synonym or an IRI.  [default: all concepts]"),
     ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -106,9 +112,12 @@ def check(
     name: Name = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     topic: Annotated[
-        str | None, typer.Option(metavar="REGEX", help="Labels that are on topic. Default: the recipe's.")
+        str | None,
+        typer.Option(metavar="REGEX", help="A pattern for labels that are on topic. Default: the recipe's."),
     ] = None,
-    limit: Annotated[int, typer.Option(min=0, help="Cases of each finding; 0 for all. JSON has all.")] = 5,
+    limit: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Cases of each finding; 0 for all. JSON has all.")
+    ] = 5,
     whole: Whole = False,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -124,7 +133,14 @@ def check(
 
 
 def list_(
-    what: Annotated[Listing, typer.Argument()],
+    what: Annotated[
+        Listing,
+        typer.Argument(
+            metavar="WHAT",
+            help="concepts, edges, cut or inferred (edges), orphans or excluded (concepts). "
+            "For curated, also mappings, folded or edits.",
+        ),
+    ],
     name: Name = None,
     whole: Whole = False,
     as_json: options.Json = False,
@@ -139,7 +155,13 @@ def list_(
 
 def skos(
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help=".nt, .ttl, .rdf or .jsonld, perhaps .gz.")
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A file in .nt, .ttl, .rdf or .jsonld, with or without .gz.",
+        ),
     ],
     name: Name = None,
     under: Under = None,

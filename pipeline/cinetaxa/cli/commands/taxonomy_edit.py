@@ -12,7 +12,7 @@ _CONCEPT = "A label, a synonym or an IRI."
 Concept = Annotated[str, typer.Argument(metavar="CONCEPT", help=_CONCEPT)]
 Into = Annotated[str, typer.Argument(metavar="INTO", help=_CONCEPT)]
 Parent = Annotated[str, typer.Argument(metavar="PARENT", help=_CONCEPT)]
-Label = Annotated[str, typer.Argument(metavar="LABEL", help="One that no other concept has.")]
+Label = Annotated[str, typer.Argument(metavar="LABEL", help="A label that no other concept has.")]
 Film = Annotated[str, typer.Argument(metavar="FILM", help="A title, with or without its year, or an id.")]
 
 
@@ -42,7 +42,7 @@ def merge(concept: Concept, into: Into, workspace: options.WorkspaceDir = option
 def move(
     concept: Concept, parent: Parent, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE
 ) -> None:
-    """Make a parent the only one of a concept. Its films and children go with it."""
+    """Make PARENT the only parent of a concept. Its films and children go with it."""
     _edit(workspace, "move", concept, parent)
 
 

@@ -13,7 +13,7 @@ _EITHER = "A concept's label or IRI; with --films, a film's title or id."
 
 def similarity(
     first: Annotated[str, typer.Argument(metavar="FIRST", help=_EITHER)],
-    second: Annotated[str, typer.Argument(metavar="SECOND", help="Another.")],
+    second: Annotated[str, typer.Argument(metavar="SECOND", help="The concept or film to compare it with.")],
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="The taxonomy. Default: curated.")
     ] = None,
