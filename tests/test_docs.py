@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -65,6 +66,30 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+@pytest.fixture(scope="module")
+def generator():
+    return runpy.run_path(str(ROOT / "docs/write_commands.py"))
+
+
+def test_the_command_reference_is_current(generator):
+    assert generator["PAGE"].read_text("utf-8") == generator["reference"](), "Run `make docs`."
+
+
+def test_every_argument_and_option_is_explained(generator):
+    unexplained = [
+        (name, parameter.name)
+        for name, command in generator["commands"]()
+        for parameter in command.params
+        if not parameter.hidden and not (parameter.help or "").partition("[default")[0].strip()
+    ]
+    assert not unexplained
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert not [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme]
+
+
 def test_the_demo_shows_a_tree_links_a_reason_and_a_report(cli, after_demo):
     shutil.copytree(after_demo / "cinetaxa-workspace", "cinetaxa-workspace")
     outcome = cli("demo")
@@ -76,6 +101,8 @@ def test_the_demo_shows_a_tree_links_a_reason_and_a_report(cli, after_demo):
         "←",
     ):
         assert shown in outcome.out
+    quoted = dict(BLOCK.findall((ROOT / "README.md").read_text("utf-8")))["text"]
+    assert not [line for line in quoted.splitlines() if line.strip() not in outcome.out]
     assert "simulated" in Path("cinetaxa-workspace/report.html").read_text("utf-8")
 
 
