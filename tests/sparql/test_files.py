@@ -85,7 +85,8 @@ GOOD = b"<a:a> <a:b> <a:c> .\n"
     ],
     ids=range(18),
 )
-def test_a_bad_file_is_named_with_its_fault(tmp_path, name, content, message):
+def test_a_bad_file_is_named_with_its_fault(tmp_path, monkeypatch, name, content, message):
+    monkeypatch.setattr("cinetaxa.rdf.loading.READ_WHOLE_BYTES", 1 << 20)  # only a stream limits its terms
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         ask(tmp_path / name, tmp_path)

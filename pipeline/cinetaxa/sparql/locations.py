@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from cinetaxa import rdf
 from cinetaxa.errors import InputError
-from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax, is_sliceable
+from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax
 
 
 def is_endpoint(location: str | Path) -> bool:
@@ -60,7 +61,7 @@ def rdf_files(location: str | Path) -> list[Path]:
     if not input_syntax(path) or not path.is_file():
         remedy = (
             "It holds N-Triples: end its name in .nt or .nt.gz, or cut it down with `cinetaxa slice`."
-            if is_sliceable(path)
+            if rdf.is_sliceable(path)
             else "If it holds RDF, unpack or rename it."
         )
         raise InputError(f"{path} is not an RDF file by its name ({READABLE_EXTENSIONS}). {remedy}")

@@ -86,7 +86,7 @@ def grid(
     for note in result.evaluation.about["notes"]:
         log.warning(note)
     if as_json:
-        emit_json({"metric": metric, "best": result.best, **result.evaluation.to_dict()}, output)
+        emit_json(result.to_dict(), output)
     else:
         emit_table(result.table, output)
     if plot:
