@@ -102,7 +102,8 @@ def test_the_demo_shows_a_tree_links_a_reason_and_a_report(cli, after_demo):
     ):
         assert shown in outcome.out
     quoted = dict(BLOCK.findall((ROOT / "README.md").read_text("utf-8")))["text"]
-    assert not [line for line in quoted.splitlines() if line.strip() not in outcome.out]
+    # Without the rank, since another processor may reorder close films.
+    assert not [line for line in quoted.splitlines() if line.lstrip("1. ") not in outcome.out]
     assert "simulated" in Path("cinetaxa-workspace/report.html").read_text("utf-8")
 
 

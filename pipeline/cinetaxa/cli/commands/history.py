@@ -25,7 +25,7 @@ Whole = Annotated[bool, typer.Option("--whole", help="Use the taxonomy from `ext
 
 def history(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="A recipe's name.  [default: all]")
+        str | None, typer.Argument(metavar="[NAME]", help="A recipe's name, or curated.  [default: all]")
     ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -39,7 +39,9 @@ def history(
 
 
 def rollback(
-    name: Name = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A recipe's name.  [default: the first source]")
+    ] = None,
     to: Annotated[str | None, typer.Option(metavar="ID", help="A snapshot's id, or its start.")] = None,
     whole: Whole = False,
     as_json: options.Json = False,
