@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import Histories, fit, model_settings
+from cinetaxa.recommenders import Histories, Newcomer, fit, model_settings
 from cinetaxa.recommenders.hybrid.item_features import raw_features
 from tests.recommenders.corpora import dataset_of, graph_of, random_corpus, text_frame, without
 
@@ -144,7 +144,16 @@ def test_a_newcomer_who_names_little_rated_films_of_one_kind_gets_that_kind():
         assert (model.recommend_liked(liked)["item"].astype(int) <= 20).mean() >= 0.8
 
 
-def test_long_histories_do_not_lean_on_concepts():
+def test_a_newcomer_keeps_their_theme_however_many_films_they_rated():
+    model = fit("hybrid", niche_corpus())
+    new = Newcomer(range(22, 70, 3)).history(model.dataset)
+    known = replace(new, users=np.array([0]))
+    lift = (model.score(new) - model.score(known))[0]
+    of_the_kind = np.arange(21, 80, 3)
+    assert lift[of_the_kind].min() > np.delete(lift, of_the_kind).max() + 0.5
+
+
+def test_known_users_long_histories_do_not_lean_on_concepts():
     model = fitted()
     plain = type(model)(
         model.dataset, model.settings, {k: v for k, v in model.arrays.items() if k != "concepts"}
@@ -247,7 +256,7 @@ def test_a_stored_model_scores_without_the_libraries_that_fit_it(tmp_path):
 import sys
 from pathlib import Path
 from cinetaxa.datasets import Dataset
-from cinetaxa.recommenders import model_class
+from cinetaxa.recommenders import Newcomer, model_class
 print(*model_class("hybrid").open(Path("model"), Dataset.open("data")).recommend(["1"])["item"])
 print(*{"numba", "sklearn", "scipy.optimize", "scipy.linalg"} & set(sys.modules))
 """

@@ -14,7 +14,7 @@ from cinetaxa.recommenders.holdout import restrict_items
 from cinetaxa.recommenders.hybrid.decay import DECAYED_PROFILES
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 from cinetaxa.recommenders.hybrid.terms import TERMS, HybridParameters, normalise
-from cinetaxa.recommenders.hybrid.themes import SHORT, Themes
+from cinetaxa.recommenders.hybrid.themes import Themes, themed_rows
 from cinetaxa.recommenders.ids import CatalogueChange
 
 
@@ -22,7 +22,7 @@ class Hybrid(Recommender[HybridSettings]):
     """The default model: sequential collaborative filtering blended with content-based regression.
 
     Head items, the most rated films, are scored by all the terms. Tail items, unrated ones included, are
-    scored by taste and popularity. Short histories also lean on their films' concepts.
+    scored by taste and popularity. Newcomers and short histories also lean on their films' concepts.
     """
 
     name = "hybrid"
@@ -61,7 +61,7 @@ class Hybrid(Recommender[HybridSettings]):
 
     @cached_property
     def _themes(self) -> Themes | None:
-        """The terms for short histories, which a model of the first release lacks."""
+        """The terms for newcomers and short histories, which a model of the first release lacks."""
         if "concepts" not in self.arrays:
             return None
         counts = np.bincount(self.histories.items, minlength=self.histories.n_items)
@@ -89,12 +89,12 @@ class Hybrid(Recommender[HybridSettings]):
         unseen[seen.rows, seen.items] = logits.min(initial=0) - 50
         scores[:, head_items] = logits - (_log_sum_exp(unseen) - share)
 
-        if len(short := _short_rows(histories)) and self._themes:
-            some = histories.take(short)
-            leaning = scores[short] + self._themes.scores(some, parameters.popularity)
+        if len(themed := themed_rows(histories)) and self._themes:
+            some = histories.take(themed)
+            leaning = scores[themed] + self._themes.scores(some, parameters.popularity)
             unseen = leaning.copy()
             unseen[some.rows, some.items] = leaning.min() - 50
-            scores[short] = leaning - (_log_sum_exp(unseen[:, head_items]) - share)
+            scores[themed] = leaning - (_log_sum_exp(unseen[:, head_items]) - share)
         return scores
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -108,7 +108,7 @@ class Hybrid(Recommender[HybridSettings]):
             self.weights[name] * term.contributions(history, parameters.head_vectors(name)[columns])
             for name, term in linear_terms.items()
         )
-        if len(_short_rows(history)) and self._themes:
+        if len(themed_rows(history)) and self._themes:
             added += self._themes.contributions(history, items)
         return added
 
@@ -116,11 +116,6 @@ class Hybrid(Recommender[HybridSettings]):
         """The mean of two cosines between films: of their item factors, and of their predicted factors."""
         factors, predicted = self._unit_factors, self.parameters.predicted_factors
         return (factors @ factors[item] + predicted @ predicted[item]) / 2
-
-
-def _short_rows(histories: Histories) -> NDArray[np.int64]:
-    lengths = np.diff(histories.indptr)
-    return np.flatnonzero((lengths > 0) & (lengths < SHORT))
 
 
 def _log_sum_exp(logits: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""The terms for short histories, which lean on the concepts that a user's few films have in common."""
+"""The terms for newcomers and short histories, which lean on the concepts that their films share."""
 
 from functools import cached_property
 
@@ -10,15 +10,30 @@ from cinetaxa.datasets import Scale
 from cinetaxa.features import scale_rows, with_values
 from cinetaxa.recommenders.histories import Histories, typical_count
 
-SHORT = 15
-"""The number of ratings from which a history is no longer short. Up to three, the terms count in full."""
-
+_FEW, _SHORT = 3, 15
+"""The terms count in full up to the first number of ratings, and fade out towards the second."""
+_NEWCOMER_FLOOR = 0.5
+"""The part of the theme's term that a newcomer keeps, however many films they rated."""
 _POPULARITY_UP_TO = 0.75
 """The obscurity of the named films from which popularity counts less for a newcomer, not more."""
 _BASE_WEIGHT = 0.8
 _OBSCURE_WEIGHT = 12
 _USUAL_MATCH = 4
 """The usual match of the tenth best film, at which the theme's term is 1 before it is weighted."""
+
+
+def themed_rows(histories: Histories) -> NDArray[np.int64]:
+    """The rows whose theme counts: those of newcomers, and short ones."""
+    return np.flatnonzero((np.diff(histories.indptr) > 0) & (_strength(histories) > 0))
+
+
+def _shortness(histories: Histories) -> NDArray[np.float32]:
+    lengths = np.diff(histories.indptr).astype(np.float32)
+    return np.clip((_SHORT - lengths) / (_SHORT - _FEW), 0, 1)
+
+
+def _strength(histories: Histories) -> NDArray[np.float32]:
+    return np.maximum(_shortness(histories), np.float32(_NEWCOMER_FLOOR) * (histories.users < 0))
 
 
 class Themes:
@@ -42,14 +57,14 @@ class Themes:
         return (lengths / np.median(lengths[lengths >= min(lengths.max(), 2e-3)])) ** -0.25
 
     def scores(self, histories: Histories, popularity: NDArray[np.float32]) -> NDArray[np.float32]:
-        """What to add to the scores of short histories: the theme, and for a newcomer some popularity.
+        """What to add to the scores of `themed_rows`: the theme, and for a newcomer some popularity.
 
-        Those who name well-known favourites have others that are better known than their next film.
+        The model predicts a user's next film. A newcomer's other favourites are better known than that.
         """
-        fade, obscurity = self._fade_and_obscurity(histories)
         net, unit_weights = self._concept_weights(histories)
         matches, factors = self._matches(histories, with_values(net, net.data * unit_weights))
-        leaning = fade * (_POPULARITY_UP_TO - obscurity) * (histories.users < 0)
+        leaning = _shortness(histories) * (_POPULARITY_UP_TO - self._obscurity_of(histories))
+        leaning *= histories.users < 0
         return factors[:, None] * matches + leaning[:, None] * popularity
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
@@ -63,10 +78,9 @@ class Themes:
     def _votes(self, histories: Histories) -> NDArray[np.float32]:
         return np.sign(histories.ratings - np.float32(self.scale.liked_above))
 
-    def _fade_and_obscurity(self, histories: Histories) -> tuple[np.ndarray, np.ndarray]:
-        lengths = np.diff(histories.indptr).astype(np.float32)
-        fade = np.clip((SHORT - lengths) / (SHORT - 3), 0, 1)
-        return fade, histories.matrix() @ self.obscurity / np.maximum(lengths, 1)
+    def _obscurity_of(self, histories: Histories) -> NDArray[np.float32]:
+        """The mean obscurity of each row's films: 0 for the best known, 1 for unrated ones."""
+        return histories.matrix() @ self.obscurity / np.diff(histories.indptr).clip(min=1).astype(np.float32)
 
     def _concept_weights(self, histories: Histories) -> tuple[csr_array, NDArray[np.float32]]:
         """Each row's likes less dislikes of each concept, and for each such entry the weight of one vote.
@@ -85,5 +99,5 @@ class Themes:
         matches = (self.concepts @ weights.T).T.toarray() * self._discounts
         place = max(matches.shape[1] - 10, 0)
         tenth = np.maximum(np.partition(np.abs(matches), place, axis=1)[:, place], 0.1)
-        fade, obscurity = self._fade_and_obscurity(histories)
-        return matches, fade * (_BASE_WEIGHT + _OBSCURE_WEIGHT * obscurity**4) / np.sqrt(_USUAL_MATCH * tenth)
+        weight = _BASE_WEIGHT + _OBSCURE_WEIGHT * self._obscurity_of(histories) ** 4
+        return matches, _strength(histories) * weight / np.sqrt(_USUAL_MATCH * tenth)
