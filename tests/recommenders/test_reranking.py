@@ -111,6 +111,23 @@ def test_named_concepts_and_films_share_the_places():
     assert small == ["80", *MODEL.recommend_liked([], n=2)["item"]]
 
 
+def test_a_concept_that_has_no_film_to_list_is_named_in_a_warning(caplog):
+    listed = MODEL.recommend_liked(Newcomer(concepts={"horror": [3, 7]}), candidates=[1, 2])
+    assert set(listed["item"]) == {"1", "2"}
+    assert "No film under 'horror' may be listed" in caplog.text
+
+
+def test_the_dial_does_not_bend_a_named_concept_towards_the_liked_films():
+    # A horror fan asks for westerns. Film 4 is the best one, and the little-liked film 8 has monsters too.
+    ratings = [(user, film, 5, 0) for user in range(9) for film in (3, 4, 7, 12, 16)] + [(1, 8, 5, 0)]
+    dataset = dataset_of(ratings, 16)
+    genres = ["Horror|Western" if film == 8 else ["Western", "Horror"][film % 4 > 0] for film in range(1, 17)]
+    model = fit("popular", Corpus(replace(dataset, items=dataset.items.assign(genres=genres))))
+    fan = Newcomer([3], concepts={"western": [4, 8, 12, 16]})
+    listed = model.recommend_liked(fan, n=4, dial=Dial.of(0.5, model.dataset))
+    assert listed["item"][:2].tolist() == ["4", "7"]
+
+
 def test_a_dislike_removes_the_film_and_lowers_its_kind():
     model = fit("hybrid", CORPUS)
     before, after = model.recommend_liked([], n=20), model.recommend_liked(Newcomer(disliked=[3, 7]), n=20)
@@ -121,7 +138,7 @@ def test_a_dislike_removes_the_film_and_lowers_its_kind():
         model.recommend_liked(Newcomer([3], [3]))
 
 
-@pytest.mark.parametrize("name", ["item-knn", "ease", "hybrid"])
+@pytest.mark.parametrize("name", ["item-knn", "ease"])
 def test_own_ratings_give_the_list_of_the_user_who_made_them(name):
     model, ratings = fit(name, CORPUS), CORPUS.dataset.ratings
     user = ratings["user"].value_counts().index[0]

@@ -43,7 +43,6 @@ BLOCK_ROWS = 512
 """Upper limit on the users that are scored at once."""
 
 _BLOCK_SCORES = 1 << 25
-_COMPARED_LIKES = 10
 
 
 class Recommender(ABC, Generic[S]):
@@ -169,37 +168,19 @@ class Recommender(ABC, Generic[S]):
     ) -> pd.DataFrame:
         """Recommend to a new user who likes these films, or to a `Newcomer`, without a refit."""
         newcomer = Newcomer.of(films)
-        history, disliked = newcomer.history(self.dataset), film_positions(self.dataset, newcomer.disliked)
+        history = newcomer.history(self.dataset)
         n, allowed = self._limits(n, candidates)
-        branches = [item_mask(self.dataset, ids) for ids in newcomer.concepts.values()]
-        if branches and len(history.items):
-            branches.append(np.ones(history.n_items, bool))  # the share of the named films
-        aversion = None
-        if len(disliked):
-            aversion = self._aversion(disliked, history)
-            allowed = ~np.isin(np.arange(history.n_items), disliked) & (True if allowed is None else allowed)
-        if dial or branches or len(disliked):
+        allowed = newcomer.without_dislikes(self.dataset, allowed)
+        branches = newcomer.branches(self.dataset, history, allowed)
+        aversion = newcomer.aversion(self.dataset, history, self.item_similarities)
+        if dial or branches or aversion is not None:
             items, scores = self._top(history, n, allowed, Reranker(dial, branches, aversion))
         else:
             items, scores = self.top(history, n, allowed)
-        anyone = self.score(Histories.newcomer(self.dataset, disliked[:0]))
+        anyone = self.score(Newcomer().history(self.dataset))
         if len(history.items) and (items >= 0).any() and (anyone[0, items] == scores)[items >= 0].all():
             log.warning("%s learns nothing from these films; it would give anyone this list.", self.name)
         return self._table("user", pd.Index([NEWCOMER]), (items, scores))
-
-    def _aversion(self, disliked: NDArray[np.int64], history: Histories) -> NDArray[np.float32]:
-        """From 0 to 1, how much more each film is like a disliked film than like the latest liked ones."""
-        liked = history.items[history.ratings > self.dataset.scale.liked_above][-_COMPARED_LIKES:]
-
-        def likeness(films: np.ndarray) -> NDArray[np.float32]:
-            found = np.zeros(history.n_items, np.float32)
-            for film in films:
-                similarities = self.item_similarities(film)
-                similarities[film] = 0
-                np.maximum(found, similarities / similarities.max(initial=1e-9), out=found)
-            return found
-
-        return np.maximum(likeness(disliked) - likeness(liked), 0)
 
     def similar(self, films: Ids, *, n: int = 10, candidates: Ids | None = None) -> pd.DataFrame:
         """The `n` films most similar to each film, named by title or id: `film item rank score title`."""

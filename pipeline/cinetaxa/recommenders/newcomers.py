@@ -1,16 +1,22 @@
 """What someone who is not in the data says of their taste."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.ids import Ids, film_positions, item_positions
+from cinetaxa.recommenders.ids import Ids, film_positions, item_mask, item_positions
+
+log = logging.getLogger(__name__)
+
+_COMPARED_LIKES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,3 +62,45 @@ class Newcomer:
             np.append(times, np.full(len(named.items), times.max(initial=0) + 1)),
             named.n_items,
         )
+
+    def without_dislikes(
+        self, dataset: Dataset, allowed: NDArray[np.bool_] | None
+    ) -> NDArray[np.bool_] | None:
+        """A mask of the films that may be listed, less the disliked ones. None stands for all films."""
+        if not len(disliked := film_positions(dataset, self.disliked)):
+            return allowed
+        kept = ~np.isin(np.arange(len(dataset.items)), disliked)
+        return kept if allowed is None else kept & allowed
+
+    def branches(
+        self, dataset: Dataset, history: Histories, allowed: NDArray[np.bool_] | None
+    ) -> list[NDArray[np.bool_]]:
+        """The masks that take turns in the list: each concept's films, then all films if any are rated."""
+        listable = ~np.isin(np.arange(history.n_items), history.items) & (
+            True if allowed is None else allowed
+        )
+        branches = []
+        for name, ids in self.concepts.items():
+            if ((inside := item_mask(dataset, ids)) & listable).any():
+                branches.append(inside)
+            else:
+                log.warning("No film under %r may be listed, so that concept has no effect.", name)
+        return [*branches, np.ones(history.n_items, bool)] if branches and len(history.items) else branches
+
+    def aversion(
+        self, dataset: Dataset, history: Histories, similarities_to: Callable[[int], NDArray[np.float32]]
+    ) -> NDArray[np.float32] | None:
+        """From 0 to 1, how much more each film is like a disliked film than like the latest liked ones."""
+        if not len(disliked := film_positions(dataset, self.disliked)):
+            return None
+        liked = history.items[history.ratings > dataset.scale.liked_above][-_COMPARED_LIKES:]
+
+        def likeness(films: np.ndarray) -> NDArray[np.float32]:
+            found = np.zeros(history.n_items, np.float32)
+            for film in films:
+                similarities = similarities_to(film)
+                similarities[film] = 0
+                np.maximum(found, similarities / similarities.max(initial=1e-9), out=found)
+            return found
+
+        return np.maximum(likeness(disliked) - likeness(liked), 0)

@@ -81,7 +81,7 @@ class Reranker:
 
     Attributes:
         dial: What to do for calibration and novelty, if anything.
-        branches: Masks over the catalogue that share the places equally.
+        branches: Masks over the catalogue that take turns. One of all films is the liked films' turn.
         aversion: From 0 to 1 for each film, how like the disliked films it is.
     """
 
@@ -102,20 +102,23 @@ class Reranker:
             spreads, genres = dial.spreads(histories)[:, None], dial.genres[pool]
             listed = np.zeros_like(spreads)
         inside = np.stack([branch[pool] for branch in self.branches]) if self.branches else None
+        is_open = np.array([branch.all() for branch in self.branches])
         seats = np.zeros((len(self.branches), len(pool)))
 
         order = np.full(pool.shape, pool.shape[1])
         for place in range(places):
-            gains, eligible = relevance, free
-            if dial:
-                cost = _cross_entropy(spreads, (listed + genres) / (place + 1))
-                gains = gains - _CALIBRATION * dial.adventure * (place + 1) * cost
+            gains, eligible, calibrated = relevance, free, np.ones(len(pool), bool)
             if inside is not None:
                 # The place goes to the branch with the fewest so far, of those that have a film left.
                 left = (inside & free).sum(axis=2) > 0
                 turn = np.where(left, seats, np.inf).argmin(axis=0)
                 eligible = free & (inside[turn, rows] | (left.sum(axis=0) == 0)[:, None])
                 seats[turn, rows] += 1
+                # Or a horror fan who asks for westerns would be given only those with monsters.
+                calibrated = is_open[turn]
+            if dial:
+                cost = _cross_entropy(spreads, (listed + genres) / (place + 1)) * calibrated[:, None]
+                gains = gains - _CALIBRATION * dial.adventure * (place + 1) * cost
             chosen = np.where(eligible, gains, -np.inf).argmax(axis=1)
             filled = rows[free[rows, chosen]]
             order[filled, chosen[filled]], free[rows, chosen] = place, False
