@@ -16,6 +16,9 @@ PARENTS = {
     "Tech noir": ("Science fiction",),
     "Western": ("Genre",),
     "1980s": (),
+    "Subject": (),
+    "Society": ("Subject",),
+    **dict.fromkeys(["Poverty", "Class", "Migration", "Protest", "Housing"], ("Society",)),
 }
 FILMS = [
     ["Cyberpunk", "Drama", "Western", "1980s"],
@@ -24,8 +27,11 @@ FILMS = [
     ["1980s"],
     [],
     ["Western", "Science fiction"],
+    ["Poverty"],
+    ["Poverty"],
+    ["Protest"],
     *[["Drama"]] * 6,
-    *[[]] * 8,
+    *[[]] * 5,
 ]
 
 
@@ -33,12 +39,15 @@ FILMS = [
 def paths():
     above = [distances(PARENTS, concepts) for concepts in FILMS]
     curated = SimpleNamespace(
-        taxonomy=Taxonomy("curated", ("Genre", "1980s"), PARENTS, {name: name for name in PARENTS}),
+        taxonomy=Taxonomy(
+            "curated", ("Genre", "1980s", "Subject"), PARENTS, {name: name for name in PARENTS}
+        ),
         iris=tuple(PARENTS),
         items=range(len(FILMS)),
         direct=csr_array(np.array([[name in concepts for name in PARENTS] for concepts in FILMS])),
         film_counts={name: sum(name in concepts for concepts in above) for name in PARENTS},
-        telling=set(PARENTS) - {"Genre", "1980s"},
+        telling=set(PARENTS) - {"Genre", "1980s", "Subject"},
+        facets={name: "subject" if "Subject" in distances(PARENTS, [name]) else "genre" for name in PARENTS},
     )
     return SharedConceptPaths(curated)
 
@@ -51,6 +60,11 @@ def test_a_path_is_a_shortest_one_with_ties_by_iri(paths):
 
 def test_the_rarest_near_concept_is_chosen(paths):
     assert paths.between(0, 5).text("A", "B") == "A → Western ← B"
+
+
+def test_a_subject_that_only_groups_others_joins_no_films(paths):
+    assert paths.between(6, 7).text("A", "B") == "A → Poverty ← B"
+    assert paths.between(6, 8) is None
 
 
 @pytest.mark.parametrize("other", [2, 3, 4], ids=["a genre of half the films", "a decade", "no concept"])

@@ -17,6 +17,9 @@ _STEP_DISCOUNT = 0.8
 _BROAD = 1 / 3
 """A concept that holds a larger share of the catalogue, as Drama does, explains nothing."""
 
+_FIELD = 5
+"""A top subject with this many narrower ones, such as Society, only groups them, and explains nothing."""
+
 
 class ConceptPath(NamedTuple):
     """A path between two films.
@@ -44,6 +47,12 @@ class ConceptPath(NamedTuple):
         return " ← ".join([rising, *self.labels[self.turn + 1 :], second])
 
 
+def _is_field(curated: Curated, iri: str) -> bool:
+    taxonomy = curated.taxonomy
+    is_top = any(parent in taxonomy.roots for parent in taxonomy.parents[iri])
+    return curated.facets[iri] == "subject" and is_top and len(taxonomy.children.get(iri, ())) >= _FIELD
+
+
 class SharedConceptPaths:
     """Finds the path between two films through the most informative telling concept that they share.
 
@@ -54,7 +63,9 @@ class SharedConceptPaths:
     def __init__(self, curated: Curated) -> None:
         self._direct, self._iris, self._taxonomy = curated.direct, curated.iris, curated.taxonomy
         shares = {iri: curated.film_counts[iri] / len(curated.items) for iri in curated.telling}
-        self._shares = {iri: share for iri, share in shares.items() if share <= _BROAD}
+        self._shares = {
+            iri: share for iri, share in shares.items() if share <= _BROAD and not _is_field(curated, iri)
+        }
         self._above_concept = cache(lambda iri: distances(self._taxonomy.parents, [iri]))
         self._above_film = lru_cache(10_000)(self._film_distances)
 
