@@ -101,8 +101,9 @@ def test_a_terminal_gets_few_columns(run, monkeypatch):
 
 def test_a_word_in_passing_or_in_another_title_does_not_make_a_match(run):
     Path("taggings.csv").write_text("user,item,tag\nviewer,Doctor Who,sci-fi\nviewer,Alien,space\n")
+    makeover = "Ann helps a couple sell their tiny cottage, clearing clutter, curtains and furniture"
     shows = [
-        ("House Doctor", "An illusion of space.", "Property"),
+        ("House Doctor", f"{makeover}, for an illusion of space.", "Property"),
         ("House Doctor", "A dingy carpet.", "Property"),
         ("Grand Homes", "A barn.", "Property"),
         ("Orbit", "Three astronauts repair a telescope in space.", "Science"),
@@ -116,7 +117,7 @@ def test_a_word_in_passing_or_in_another_title_does_not_make_a_match(run):
     Path("guide.xml").write_text(guide(*listings))
     found = table(run(*PAPER, "--candidates", "guide.xml", "--mode", "personalized")).set_index("item")
     assert set(found.index[:3]) == {"Doctor Who: Confidential", "Orbit", "Stargazing"}
-    assert found.loc["House Doctor", "tags_1"] == "space"
+    assert float(found.loc["House Doctor", "score"]) < 0.5
 
 
 @pytest.mark.parametrize("command", [["cloud", "Solaris"], ["export"], ["predict"]])

@@ -84,11 +84,17 @@ def _weighted_tags(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, facto
     return pd.DataFrame({"item": cells["row"], "tag": tags, "weight": factor * cells["weight"]})
 
 
-def _supported(found: csr_array, described: pd.DataFrame) -> csr_array:
+def _mentions(texts: pd.Series, tags: Sequence[str]) -> csr_array:
+    """Texts × tags, with 1 where the text spells the tag out."""
+    return mention_finder({spelling_key(tag): at for at, tag in enumerate(tags)}, len(tags))(texts)
+
+
+def _supported(found: csr_array, described: pd.DataFrame, *, strict: bool = False) -> csr_array:
     """Programmes × words, weighted down where a word is said in passing, as in "an illusion of space".
 
     A word keeps its weight as far as the title's other episodes use it too, and a third of that if no other
-    title in the programme's categories does.
+    title in the programme's categories does. With `strict`, such a word is dropped unless most of the
+    episodes use it.
     """
     titles = pd.factorize(described["title"].map(lower))[0]
     episodes = sparse_matrix(titles, np.arange(len(titles)), (titles.max() + 1, len(titles)))
@@ -103,7 +109,10 @@ def _supported(found: csr_array, described: pd.DataFrame) -> csr_array:
         rows = titles[cells.row]
         echoed = kinds[rows].multiply(shared.T.tocsr()[cells.col]).sum(axis=1) > 0
         out_of_place = ~echoed & (np.diff(kinds.indptr) > 0)[rows]
-        cells.data = cells.data * np.sqrt(uses[rows, cells.col]) * np.where(out_of_place, _OUT_OF_PLACE, 1)
+        share = uses[rows, cells.col]
+        doubted = np.where(strict & (share <= 0.5), 0, _OUT_OF_PLACE)
+        cells.data = cells.data * np.sqrt(share) * np.where(out_of_place, doubted, 1)
+        cells.eliminate_zeros()
     return csr_array(cells)
 
 
@@ -148,15 +157,18 @@ def programme_clouds(
         parts.append(_weighted_tags(keywords, vectorizer.get_feature_names_out(), _KEYWORD))
 
     known = sorted({lower(tag) for tag in taggings["tag"].unique().tolist() if content_words(tag)})
-    mentions = mention_finder({spelling_key(tag): at for at, tag in enumerate(known)}, len(known))(texts)
+    mentions = _mentions(texts, known)
     # A word that half the guide uses, such as "new", says little even if it is someone's tag.
     mentions.data *= 1 - np.log(mentions.sum(axis=0)[mentions.indices]) / np.log(len(texts) + 50)
-    parts.append(_weighted_tags(top_tags(_supported(mentions, described)), known, _MENTION))
+    # A word that is the subject of one episode is still among that episode's keywords.
+    parts.append(_weighted_tags(top_tags(_supported(mentions, described, strict=True)), known, _MENTION))
     if predictor:
         predicted = predictor.predict(described, _PREDICTED)
         guess = min(_GUESS, predicted.data.max(initial=0) / 3)  # few examples give low weights throughout
         predicted.data *= predicted.data**2 / (predicted.data**2 + guess**2)
-        parts.append(_weighted_tags(top_tags(predicted), predictor.names))
+        spelt = _mentions(texts, predictor.names)
+        in_passing = spelt - _supported(spelt, described, strict=True).sign()
+        parts.append(_weighted_tags(top_tags(predicted - predicted.multiply(in_passing)), predictor.names))
     return pd.concat(parts, ignore_index=True).astype({"item": int, "tag": "str", "weight": float})
 
 
