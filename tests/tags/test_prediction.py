@@ -79,6 +79,15 @@ def test_a_person_is_predicted_only_for_films_that_credit_them():
     assert weights["3", "jack nicholson"] > weights["4", "horses"] > 0.01 > weights["4", "jack nicholson"]
 
 
+def test_a_name_is_known_as_one_even_if_the_tagged_films_lack_credits():
+    cast = [(3, "actor", "http://example.org/Jack_Nicholson")]
+    graph = graph_of("g", films.PARENTS, dict.fromkeys(range(1, 5), ("Western films",)), people=cast)
+    taggings = [(1, item, tag) for item in (1, 2) for tag in ("jack nicholson", "horses")]
+    table = predict_tags(Corpus(films.dataset(taggings), {"g": graph}), [3, 4], n=2)
+    weights = table.set_index(["item", "tag"])["weight"]
+    assert weights["3", "jack nicholson"] > 0.01 > weights["4", "jack nicholson"]
+
+
 def test_tags_come_in_their_most_used_spelling():
     corpus = films.corpus([(1, 1, "Sci-Fi"), (2, 1, "sci-fi"), (3, 1, "science fiction"), (3, 2, "scifi")])
     assert predict_tags(corpus, [4])["tag"].tolist() == ["sci-fi"]

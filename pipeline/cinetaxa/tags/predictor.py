@@ -60,6 +60,11 @@ def _texts(described: pd.DataFrame) -> dict[str, pd.Series]:
     return {field: joined[field] for field in _MENTION_WEIGHTS}
 
 
+def _full_names(people: pd.Series) -> set[str]:
+    """The spelling keys of the credited names. One word, such as Prince, need not mean the person."""
+    return {spelling_key(lower(name)) for name in set("\n".join(people).splitlines()) if " " in name}
+
+
 def _best_tagged(counts: csr_array) -> np.ndarray:
     """The rows to learn from."""
     sizes = np.diff(counts.indptr)
@@ -98,6 +103,7 @@ class TagPredictor:
             raise InputError("All the tags that are in common use are personal, so there is none to predict.")
         self.names = [names[tag] for tag in common[self._kept]]
 
+        full_names = _full_names(described["people"])
         described, sizes = described.iloc[examples], np.diff(counts.indptr)[examples]
         counts = counts[examples][:, self._kept]
         self.popularity = counts.sign().mean(axis=0)
@@ -112,6 +118,8 @@ class TagPredictor:
 
         credited = mentions["people"][:, self._kept].multiply(counts.sign()).sum(axis=0)
         self._names_a_person = credited >= _CREDITED * counts.sign().sum(axis=0).clip(min=1)
+        # The tagged films may all lack credits, while others show that the tag is somebody's name.
+        self._names_a_person |= [spelling_key(name) in full_names for name in self.names]
 
         counted = hashed_features(described)
         self._rules = _rules(scale_rows(counted["attributes"].sign(), sample_weights), counts)
