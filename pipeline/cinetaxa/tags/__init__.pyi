@@ -9,8 +9,6 @@ from .descriptions import (
     read_descriptions as read_descriptions,
 )
 from .display import (
-    Cloud as Cloud,
-    Clouds as Clouds,
     cloud_svg as cloud_svg,
     cloud_text as cloud_text,
     ranking_text as ranking_text,
@@ -19,6 +17,7 @@ from .folding import Folding as Folding, fold as fold
 from .guide import Window as Window, rank_guide as rank_guide
 from .joining import join_tags as join_tags, match_films as match_films
 from .lemmas import using_lemmas as using_lemmas
+from .lookup import Cloud as Cloud, Clouds as Clouds
 from .muto import tagging_triples as tagging_triples, write_taggings as write_taggings
 from .popularity import popularity_prior as popularity_prior
 from .prediction import predict_tags as predict_tags
