@@ -170,6 +170,16 @@ def test_set_refuses_a_page_that_the_source_lacks(cli, link, page, message):
     assert cli("links", "set", "003", DBR + page, "--force").code == 0
 
 
+@pytest.mark.parametrize("to", ["dbpedia", "mine.toml"])
+def test_set_finds_a_relative_source_and_recipe_from_another_folder(cli, link, monkeypatch, to):
+    Path("mine.toml").write_text('extends = "dbpedia"')
+    assert cli("link", "films.csv", "--to", to, "--source", "graph.nt", "-w", "kept").code == 0
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    outcomes = [cli("links", "set", "003", DBR + page, "-w", "../kept") for page in ("Rann", "Ran")]
+    assert [each.code for each in outcomes] == [2, 0] and "has no page" in outcomes[0].err
+
+
 def test_set_asks_the_endpoint_of_the_last_link(cli, link):
     with FaultServer(GRAPH) as server:
         assert cli("link", "films.csv", "--source", server.url).code == 0

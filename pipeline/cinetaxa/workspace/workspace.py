@@ -183,7 +183,7 @@ class Workspace:
             recipe, as_locations(source), self.store.access(offline=offline, refresh=refresh)
         )
         self.check_outputs([output], [data, to, overrides, *asked.given])
-        return link(self._stages, data, asked, overrides, output)
+        return link(self._stages, data, to, asked, overrides, output)
 
     def restore(self, to: str | None = None) -> Deployment:
         """Put an earlier deployment back in service whole: its data, links, taxonomies and model.

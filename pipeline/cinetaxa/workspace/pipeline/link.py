@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cinetaxa import datasets, linking, taxonomy
 from cinetaxa.bundled import bundled_recipes
-from cinetaxa.workspace.locations import absolute
+from cinetaxa.workspace.locations import absolute, storable
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
 from cinetaxa.workspace.pipeline.summary import unread_note
@@ -25,7 +25,12 @@ log = logging.getLogger(__name__)
 
 
 def link(
-    stages: Stages, data: Data, source: RecipeSource, overrides: str | Path | None, output: Path | None
+    stages: Stages,
+    data: Data,
+    to: str | Path | None,
+    source: RecipeSource,
+    overrides: str | Path | None,
+    output: Path | None,
 ) -> Linking:
     """Link a catalogue to one source. The arguments are those of `Workspace.link`."""
     store = stages.store
@@ -46,10 +51,15 @@ def link(
             for endpoint in links.metadata["origin"]["source"]["endpoints"]:
                 url, since = endpoint["url"], endpoint["oldest_answer"]
                 log.info(f"{url}: used answers cached since {since}; --refresh asks again.")
-        place = absolute(data) if isinstance(data, str | Path) else ""
+        latest = {
+            "data": absolute(data) if isinstance(data, str | Path) else "",
+            "recipe": absolute(to) if to and str(to).lower() not in bundled_recipes() else "",
+            "sources": "\n".join(map(storable, source.given)),
+            "dataset": dataset.key,
+            "links": links.key,
+        }
         others = {name: keys for name, keys in store.state.links.items() if name != source.name}
-        latest = {source.name: {"data": place, "dataset": dataset.key, "links": links.key}}
-        store.commit(replace(store.state, links=others | latest))
+        store.commit(replace(store.state, links=others | {source.name: latest}))
         if output:
             items = datasets.Dataset.open(dataset.folder).items
             linking.write_links(found, items, source.name, output, edition=dataset.metadata["edition"])
