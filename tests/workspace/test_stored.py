@@ -32,3 +32,20 @@ def test_format_1_is_updated_with_its_own_model_and_restored(cli, world):
     assert cli("rollback", "-w", "workspace").code == 0
     assert Workspace("workspace").service.deployment.id == first.id
     assert "rollback): changed." in cli("taxonomy", "diff", "--no-users", "-w", "workspace").out
+
+
+def test_format_2_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("stored") / "format-2.zip", tmp_path)
+    workspace = Workspace(tmp_path / "workspace")
+    assert workspace.deployments()["command"].tolist() == ["run", "run", "update"]
+    assert not any(
+        workspace.store.snapshots[each.name].damaged for each in workspace.store.snapshots.root.iterdir()
+    )
+    assert (len(workspace.dataset.items), len(workspace.dataset.ratings)) == (30, 227)
+    assert workspace.linking().unlinked["item"].tolist() == ["0"]
+    assert len(workspace.taxonomies.films("Serious")) == 30
+    assert list(evaluation.latest(workspace.store.evaluations)) == ["temporal"]
+    assert len(workspace.taxonomy("dbpedia", "extract").parents) == 13
+    assert len(workspace.recommend("1")) == 10
+    workspace.restore()
+    assert len(workspace.dataset.items) == len(workspace.curated.items) == 29
