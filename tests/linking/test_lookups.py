@@ -12,7 +12,20 @@ from cinetaxa.linking.candidates import finder
 from cinetaxa.linking.reading.catalogue import read_catalogue
 from cinetaxa.sparql import Access, open_source
 from cinetaxa.taxonomy import load_recipe
-from tests.linking.graphs import DBR, LABEL, WD, WDT, catalogue, fact, film, linked, names, redirect, topic
+from tests.linking.graphs import (
+    DBR,
+    FB,
+    LABEL,
+    WD,
+    WDT,
+    catalogue,
+    fact,
+    film,
+    linked,
+    names,
+    redirect,
+    topic,
+)
 from tests.sparql.fault_server import FaultServer
 from tests.sparql.oxigraph import oxigraph as oxigraph
 from tests.sparql.virtuoso import virtuoso as virtuoso
@@ -167,17 +180,24 @@ def test_the_dump_of_all_wikis_leads_to_wikidata(request, tmp_path, engine):
     same, copy = "http://www.w3.org/2002/07/owl#sameAs", "http://wikidata.dbpedia.org/resource/"
     dump, recipe = tmp_path / "dump.nt", load_recipe("dbpedia")
     dump.write_text(
-        film("Heat", 1995)
+        film("Heat", 1995, same_as=FB + "m.1")
         + film("Ran", 1985, same_as=WD + "Q2")
+        + film("Big", 1988)
+        + film("Up", 2009)
+        + fact(copy + "Q3", same, DBR + "Big")
         + fact(copy + "Q1", same, DBR + "Heat")
         + fact(copy + "Q1", same, "http://de.dbpedia.org/resource/Heat")
         + fact(copy + "Q90", same, DBR + "Paris")
     )
     if engine == "slice":
         slice_dumps([dump], recipe, location := tmp_path / "slice.nt")
-        assert location.read_text().count(same) == 2
+        assert location.read_text().count(same) == 4
     else:
         location = request.getfixturevalue(engine).load(dump)
     with open_source([location], Access(tmp_path)) as source:
-        found = link(catalogue("Heat (1995)", "Ran (1985)"), recipe, source)
-    assert {item: list(iris) for item, iris in found.same_as.items()} == {"1": [WD + "Q1"], "2": [WD + "Q2"]}
+        found = link(catalogue("Heat (1995)", "Ran (1985)", "Big (1988)", "Up (2009)"), recipe, source)
+    assert {item: list(iris) for item, iris in found.same_as.items()} == {
+        "1": [FB + "m.1", WD + "Q1"],
+        "2": [WD + "Q2"],
+        "3": [WD + "Q3"],
+    }

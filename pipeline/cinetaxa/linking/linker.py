@@ -87,17 +87,17 @@ def _holders(taken: pd.DataFrame | None, films: Sequence[CatalogueFilm]) -> Hold
     """A lookup of the films that hold an IRI. Only the rows that it is asked for are parsed."""
     if taken is None or taken.empty:
         return lambda _: ()
-    others = taken[
-        ~taken["item"].isin([film.item for film in films])
-    ]  # a film that is relinked holds nothing
+    # A film that is linked anew gives up its old IRI.
+    others = taken[~taken["item"].isin([film.item for film in films])]
     rows = others.groupby("iri").indices
     return cache(lambda iri: read_catalogue(others.iloc[rows[iri]], {}) if iri in rows else ())
 
 
 def _same_as(links: pd.DataFrame, finder: CandidateFinder) -> dict[str, dict[str, float]]:
-    """Each linked film's owl:sameAs targets, with the confidence of its link."""
+    """Each linked film's owl:sameAs targets, with its link's confidence. `?other` and `?item` hold them."""
     others = defaultdict(list)
-    for iri, other in finder.queries.pairs("same_as", links["iri"]):
-        others[iri].append(finder.rules.canonical(other))
+    for row in finder.queries.rows("same_as", links["iri"]):
+        for other in filter(None, (row.get("other"), row.get("item"))):
+            others[row["film"]].append(finder.rules.canonical(other))
     rows = links[["item", "iri", "confidence"]].to_numpy().tolist()
     return {item: dict.fromkeys(others[iri], confidence) for item, iri, confidence in rows if iri in others}
