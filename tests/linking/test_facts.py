@@ -37,6 +37,14 @@ def tables(folder, recipe, graph=GRAPH):
         return [table.to_numpy().tolist() for table in read_film_facts(recipe, source, links)]
 
 
+def test_text_that_repeats_an_iri_is_no_second_fact(tmp_path):
+    graph = GRAPH + "".join(
+        fact(DBR + "Up", "http://dbpedia.org/property/studio", text, "@en") for text in ("Pixar", "Disney")
+    )
+    facts = tables(tmp_path, load_recipe("dbpedia"), graph)[2]
+    assert [row[2] for row in facts if row[1] == "studio"] == ["urn:cinetaxa:value:Disney", DBR + "Pixar"]
+
+
 def test_people_abstracts_and_facts(tmp_path):
     people, abstracts, facts = tables(tmp_path, load_recipe("dbpedia"))
     assert people == [["1", "director", DBR + "Scott", "Ridley Scott"]]

@@ -37,9 +37,13 @@ def read_film_facts(recipe: Recipe, source: Source, links: pd.DataFrame) -> Film
         if role != "film"
     )
     people = [(film, role, person, graph.label(person)) for film, role, person in sorted(credits)]
+    stated = sorted(graph.rows(recipe.facts))
+    # DBpedia's infobox often repeats as text what its ontology states as an IRI.
+    named = {(film, name, graph.label(value)) for film, name, value in stated if is_full_iri(value)}
     facts = [
         (film, name, value if is_full_iri(value) else urn("value", value), graph.label(value))
-        for film, name, value in sorted(graph.rows(recipe.facts))
+        for film, name, value in stated
+        if is_full_iri(value) or (film, name, graph.label(value)) not in named
     ]
     rows = queries.rows("abstracts", iris)
     texts = {
