@@ -1,7 +1,7 @@
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.linking import Override, read_overrides, set_override
+from cinetaxa.linking import Override, read_overrides, set_overrides
 from tests.linking.graphs import DBR, FB, film, linked, names, redirect
 
 GRAPH = film("Heat_(1995_film)") + film("Alien", 1979) + film("Ran", 1985) + redirect("Chaos", "Ran")
@@ -61,9 +61,9 @@ def test_setting_replaces_only_what_it_contradicts(tmp_path):
     path = tmp_path / "overrides.tsv"
     kept = [Override("1", "link", FB + "m.01", note='=1, "x"'), Override("1", "never", DBR + "Alien")]
     for override in *kept, Override("1", "link", DBR + "Ran"), Override("1", "link", DBR + "Heat"):
-        set_override(path, override)
+        set_overrides(path, [override])
     assert list(read_overrides(path).values()) == [*kept, Override("1", "link", DBR + "Heat")]
-    set_override(path, Override("1", "unset", source="dbpedia"))
+    set_overrides(path, [Override("1", "unset", source="dbpedia")])
     assert list(read_overrides(path).values()) == kept[:1]
 
 
@@ -74,7 +74,7 @@ def test_two_editions_overrides_of_one_id_live_side_by_side(apply, tmp_path):
         Override("1", "never", title="Heat (1995)"),
     ]
     for override in both:
-        set_override(tmp_path / "own.tsv", override)
+        set_overrides(tmp_path / "own.tsv", [override])
     assert list(read_overrides(tmp_path / "own.tsv").values()) == both
 
 
@@ -82,5 +82,5 @@ def test_a_file_with_its_own_columns_is_never_rewritten(tmp_path):
     path = tmp_path / "overrides.csv"
     path.write_text("item,action,decided by\n1,never,me\n")
     with pytest.raises(InputError, match="by hand"):
-        set_override(path, Override("2", "never"))
+        set_overrides(path, [Override("2", "never")])
     assert path.read_text().endswith("1,never,me\n")

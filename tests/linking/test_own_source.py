@@ -11,7 +11,7 @@ from cinetaxa.linking import (
     audit,
     linker_inputs,
     read_overrides,
-    set_override,
+    set_overrides,
     write_links,
 )
 from cinetaxa.taxonomy import load_recipe
@@ -55,12 +55,12 @@ def test_links_and_overrides_in_any_spelling(tmp_path, recipe, address, caplog):
 def test_an_override_belongs_to_the_source_of_its_address(tmp_path, recipe):
     path, own = tmp_path / "overrides.tsv", load_recipe(recipe)
     for iri in "dbr:Ran", PAGE + "12", "ex:13":
-        set_override(path, Override("3", "link", iri), own)
+        set_overrides(path, [Override("3", "link", iri)], own)
     assert [override.iri for override in read_overrides(path).values()] == [DBR + "Ran", ID + "13"]
-    set_override(path, Override("3", "unset", source="archive"), own)
+    set_overrides(path, [Override("3", "unset", source="archive")], own)
     assert [override.iri for override in read_overrides(path).values()] == [DBR + "Ran"]
     with pytest.raises(InputError, match="not an IRI"):
-        set_override(path, Override("3", "link", "ex:13"))
+        set_overrides(path, [Override("3", "link", "ex:13")])
 
 
 def test_stored_links_keep_their_prefix_for_sssom(tmp_path, recipe):

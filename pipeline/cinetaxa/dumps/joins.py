@@ -110,7 +110,7 @@ def _matching_edges(edges: Edges, pattern: TriplePattern, values: Bindings) -> E
 
 
 def _narrow(edges: Edges, pattern: TriplePattern, values: Bindings, joins: set[str]) -> None:
-    """Confine the pattern's terms that matter elsewhere to their values in these edges."""
+    """Narrow the `values` of the pattern's join variables to those that these edges hold."""
     for column, term in ("subject", pattern.subject), ("object", pattern.object):
         if term in joins:
             left = distinct(edges[column])

@@ -89,7 +89,7 @@ def slice_dumps(
             f"{report.mended:,} with illegal IRIs mended.{hint}"
         )
     if absent := [name for name, count in report.predicates.items() if not count]:
-        log.info(f"The recipe also reads, but found no use of: {', '.join(absent)}")
+        log.info(f"The slice lacks these predicates, which the recipe reads: {', '.join(absent)}")
     return report
 
 

@@ -11,7 +11,6 @@ from .overrides.decisions import has_decisions as has_decisions
 from .overrides.file import (
     Override as Override,
     read_overrides as read_overrides,
-    set_override as set_override,
     set_overrides as set_overrides,
 )
 from .overrides.targets import missing_pages as missing_pages

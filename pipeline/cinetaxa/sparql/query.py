@@ -89,7 +89,7 @@ class Query:
         """The queries whose rows make up this one's: one for each branch that has the empty VALUES block.
 
         QLever and Blazegraph scan each branch's whole predicate before they join a UNION with VALUES, and
-        Virtuoso may lose VALUES that stand inside one.
+        VALUES inside each branch does not reliably prevent that.
         """
         spans = _branch_spans(_masked(self._pattern))
         if not spans:

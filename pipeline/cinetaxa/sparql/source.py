@@ -112,7 +112,7 @@ class Source:
             endpoint.answers.discard()
 
     def set_aside(self) -> None:
-        """Declare that all queries are done: free the files' memory, and take no blame for a later error."""
+        """End the querying: free the files' memory, and keep the answers even if an InputError follows."""
         self._set_aside = True
         self._embedded = None
 

@@ -201,13 +201,13 @@ class CandidateFinder:
                         self._add_alias(iri, as_name(alias))
 
     def read_genres(self, candidates: Iterable[CandidateFilm]) -> None:
-        """Fetch the candidates' genres, each once. They are many, so `fetch` skips most."""
+        """Fetch the candidates' genres, each once. `fetch` asks only for those without a date."""
         wanted = self._unasked("genres", (candidate.iri for candidate in candidates))
         for iri, genre in self.queries.pairs("genres", wanted):
             self.candidates[iri].read_genre(genre)
 
     def read_abstracts(self, candidates: Iterable[CandidateFilm]) -> None:
-        """Fetch and parse the candidates' abstracts, each once. They are large, so `fetch` skips most."""
+        """Read the candidates' abstracts, each once. `fetch` asks only for those without a year."""
         wanted = self._unasked("abstracts", (candidate.iri for candidate in candidates))
         for row in self.queries.rows("abstracts", wanted):
             self.candidates[row["film"]].read_description(row.get("description", ""))

@@ -28,18 +28,8 @@ _RESPELLINGS = (
     (" 2", " II"),
     (" 3", " III"),
 )
-_DIGITS = str.maketrans(
-    dict(
-        zip(
-            "0123456789",
-            map(
-                " {} ".format,
-                ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"],
-            ),
-            strict=True,
-        )
-    )
-)
+_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_DIGITS = {ord(str(digit)): f" {name} " for digit, name in enumerate(_DIGIT_NAMES)}
 _ARTICLES = ("the", "a", "an", "la", "le", "les", "il", "el", "der", "das")
 _PUNCTUATION = "[ -/:-@]*"
 _OFTEN_ACCENTED = re.compile("[aeiouycn]")

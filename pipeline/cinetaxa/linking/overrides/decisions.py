@@ -33,7 +33,7 @@ def decided_rows(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_written(cell: str) -> str:
-    """Excel opens UTF-8 text as Windows-1252, and then saves `AmÃ©lie` for `Amélie`."""
+    """The text as it was before Excel read its UTF-8 as Windows-1252: `Amélie` for `AmÃ©lie`."""
     with suppress(UnicodeError):
         return b"".join(letter.encode("latin-1" if letter < "\xa0" else "cp1252") for letter in cell).decode()
     return cell

@@ -100,17 +100,12 @@ def scope(override: Override, rules: IriRules) -> str:
     return override.source or rules.source_of(override.iri)
 
 
-def set_override(path: Path, override: Override, *recipes: Recipe) -> None:
-    """Add an override to the file, in place of those that it contradicts.
+def set_overrides(path: Path, overrides: Iterable[Override], *recipes: Recipe) -> None:
+    """Add overrides to the file, each in place of those that it contradicts. If one is faulty, none is added.
 
     The action `unset` only removes: the item's overrides in the given source, or in all. IRIs are read
     by the rules of `recipes` and of the bundled recipes.
     """
-    set_overrides(path, [override], *recipes)
-
-
-def set_overrides(path: Path, overrides: Iterable[Override], *recipes: Recipe) -> None:
-    """Apply `set_override` to each in turn. If one is faulty, the file stays as it was."""
     rules = IriRules(*recipes)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):

@@ -89,8 +89,8 @@ class Links:
             for line, each in overrides.items()
             if each.item not in known
         }
-        for line, fault in ({} if force else faults or self._missing_pages(overrides)).items():
-            raise InputError.at(file, line, f"{fault} Correct it, or use --force.")
+        if not force and (faults := faults or self._missing_pages(overrides)):
+            raise InputError.at(file, min(faults), f"{faults[min(faults)]} Correct it, or use --force.")
         linking.set_overrides(self.overrides_file, overrides.values(), *self._last_recipes().values())
         log.info(
             f"Added {counted(len(overrides), 'decision')} to {self.overrides_file}, "
@@ -151,7 +151,7 @@ class Links:
         titles = items.set_index("item")["title"]
         item = str(film) if str(film) in titles.index else datasets.find_item(items, str(film))
         override = linking.Override(item, action, iri, to or "", titles[item], note)
-        linking.set_override(self.overrides_file, override, *self._last_recipes().values())
+        linking.set_overrides(self.overrides_file, [override], *self._last_recipes().values())
         log.info(
             f"Updated {self.overrides_file} for {titles[item]!r}. The next `run` or `update` applies it."
         )
