@@ -299,6 +299,7 @@ def test_facts_and_abstracts_fill_the_facets():
         "award": "Academy Award for Best Picture",
         "language": "English language",
         "colourist": "Jo Doe",
+        "studio.city": "Burbank",
     }
     facts = [(film, relation, label) for film in films for relation, label in stated.items()]
     facts += [
@@ -309,7 +310,7 @@ def test_facts_and_abstracts_fill_the_facets():
     curated = alone(
         dict.fromkeys(films, ()), facts=facts, abstracts={"Creed": "Creed is a 2015 sports film."}
     )
-    for concept in "Oscar", "English-language", "Colourist: Jo Doe", "series/rocky":
+    for concept in "Oscar", "English-language", "Colourist: Jo Doe", "Studio city: Burbank", "series/rocky":
         assert under(curated, concept) == set(films)
     assert under(curated, "sports") == {"Creed"} and not curated.knows("Peru")
 

@@ -104,11 +104,11 @@ class Statements:
             self._add(source, str(relation), rows["item"], rows["value"], read)
 
     def _naming(self, relation: str) -> Naming:
-        """The rule for a relation. One of the user's own becomes a facet, unless it is a second hop."""
+        """The rule for a relation. One of the user's own becomes a facet."""
         relations = self._vocabulary.rules.relations
-        if relation in relations or "." in relation:
-            return relations.get(relation, Naming())
-        label = relation.replace("-", " ").replace("_", " ").capitalize()
+        if relation in relations:
+            return relations[relation]
+        label = relation.replace("-", " ").replace("_", " ").replace(".", " ").capitalize()
         self._vocabulary.add_facet(slug(relation), Facet(label=label, labels=f"{label}: {{}}", proper=True))
         return Naming(facet=slug(relation))
 
