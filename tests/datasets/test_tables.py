@@ -89,6 +89,7 @@ cells = st.text('ab0 ,;"é\n\t', max_size=4)
 def test_both_readers_return_what_the_csv_module_wrote(tmp_path_factory, written, separator, end):
     # A cell whose later lines hold the separator may pass for swallowed rows, and is then refused.
     assume(not any("\n" in a + b and separator in a + b for a, b in written))
+    assume(not any(" \n" in cell for row in written for cell in row))  # spaces that end a line are trimmed
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=end).writerows([("item", "title"), *written])
     folder = tmp_path_factory.mktemp("t")
