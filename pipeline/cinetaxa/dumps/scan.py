@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from cinetaxa.dumps.blocks import LineBlock
@@ -37,7 +38,9 @@ class CandidateLines:
     """All lines of the block."""
     lines: Positions
     """Numbers within the block, from 0."""
-    text: bytes
+    packed_text: bytes
+    """The lines, deflated here so that the scanning threads share that work."""
+    text_bytes: int
     predicates: Positions
     subjects: Hashes
     objects: Hashes
@@ -135,8 +138,10 @@ class LineScanner:
             order = np.concatenate([columns[0], more[0]]).argsort()
             columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
         lines, predicates, subjects, objects = columns
+        kept = gather(text, breaks, lines)
+        packed = isal_zlib.compress(kept, 0)
         return CandidateLines(
-            len(breaks) - 1, lines, gather(text, breaks, lines), predicates, subjects, objects, broken
+            len(breaks) - 1, lines, packed, len(kept), predicates, subjects, objects, broken
         )
 
     def _language_fits(

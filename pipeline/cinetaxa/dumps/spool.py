@@ -50,11 +50,12 @@ class LineSpool:
             found.objects,
             found.lines + first_line,
         )
-        for number, file in enumerate(self._edges.values()):
-            file.write(edges[found.predicates == number].tobytes())
-        self.text_bytes += len(found.text)
+        files = list(self._edges.values())
+        for number in np.flatnonzero(np.bincount(found.predicates)):
+            files[number].write(edges.compress(found.predicates == number).tobytes())
+        self.text_bytes += found.text_bytes
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
-        size += self._text.write(isal_zlib.compress(found.text, 0))
+        size += self._text.write(found.packed_text)
         self._blocks.append(_SpooledBlock(first_line, found.total, len(found.lines), size))
 
     def has(self, predicate: str) -> bool:

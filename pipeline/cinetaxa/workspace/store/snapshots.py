@@ -35,8 +35,6 @@ _COLUMNS = {
     "abstracts": ["item", "text", "kind"],
     "facts": ["item", "relation", "value", "label"],
 }
-# The cells that a row of the first release lacks.
-_LAST_CELL = {"people": lambda row: rdf.name_of(row[2]), "abstracts": lambda _: "abstract"}
 FACT_TABLES = ("attributes", "people", "abstracts", "facts")
 """The tables of a `FilmGraph` that hold what the source says about the linked films."""
 
@@ -125,14 +123,12 @@ class Snapshot:
 
         if name not in self._tables:
             file = self.checked() / f"{name}.json"
-            rows = (
+            stored = (
                 json.loads(file.read_bytes())
                 if file.name in self.manifest["files"] or name != "facts"
                 else []
             )
-            if name in _LAST_CELL and rows and len(rows[0]) < len(_COLUMNS[name]):
-                rows = [[*row, _LAST_CELL[name](row)] for row in rows]
-            columns = {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
+            columns = stored if isinstance(stored, dict) else _columns_of_format_1(name, stored)
             self._tables[name] = pd.DataFrame(columns, dtype="str")
         return self._tables[name].copy(deep=False)
 
@@ -178,9 +174,17 @@ class Snapshot:
         return linking.FilmGraph(self.taxonomy, *tables)
 
 
+def _columns_of_format_1(name: str, rows: list[list[str]]) -> dict[str, list[str]]:
+    """Format 1 stored rows, and had no facts, no labels of people and no kinds of abstract."""
+    if name in ("people", "abstracts"):
+        rows = [[*row, rdf.name_of(row[2]) if name == "people" else "abstract"] for row in rows]
+    return {column: [row[at] for row in rows] for at, column in enumerate(_COLUMNS[name])}
+
+
 def _write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
-    rows = sorted(zip(*(table[column].tolist() for column in _COLUMNS[name]), strict=True))
-    (folder / f"{name}.json").write_bytes(json.dumps(rows, ensure_ascii=False).encode())
+    rows = table.sort_values(_COLUMNS[name])
+    columns = {column: rows[column].tolist() for column in _COLUMNS[name]}
+    (folder / f"{name}.json").write_bytes(json.dumps(columns, ensure_ascii=False).encode())
 
 
 def _counts(hierarchy: Taxonomy) -> dict[str, int]:
