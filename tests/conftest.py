@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 
 from cinetaxa.cli.main import main
+from cinetaxa.datasets import write_sample
+from cinetaxa.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -20,6 +22,16 @@ def real_data():
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("the real data is not in ../shared/data")
     return REAL_DATA
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    """A workspace of the demo's sample with both of its sources, one for each test module."""
+    folder = tmp_path_factory.mktemp("sample")
+    write_sample(folder)
+    workspace = Workspace(folder / "workspace")
+    workspace.run(folder / "films", dbpedia=folder / "dbpedia", freebase=folder / "freebase", model="popular")
+    return workspace
 
 
 @dataclass

@@ -5,20 +5,11 @@ import pytest
 from rdflib import RDFS, SKOS, Graph, URIRef
 
 from cinetaxa import Workspace
-from cinetaxa.datasets import preprocess, write_sample
+from cinetaxa.datasets import preprocess
 from cinetaxa.exports import Provenance, export
 from cinetaxa.features import Corpus
 from cinetaxa.linking import item_iri
 from tests.exports.loaders import contents
-
-
-@pytest.fixture(scope="module")
-def sample(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sample")
-    write_sample(folder)
-    workspace = Workspace(folder / "workspace")
-    workspace.run(folder / "films", dbpedia=folder / "dbpedia", freebase=folder / "freebase", model="popular")
-    return workspace
 
 
 @pytest.fixture(scope="module")

@@ -9,19 +9,9 @@ import pytest
 from rdflib import Graph
 
 from cinetaxa import Workspace
-from cinetaxa.datasets import write_sample
 from cinetaxa.errors import InputError
 
 COUNT = "SELECT (COUNT(*) AS ?n) { ?film a schema:Movie }"
-
-
-@pytest.fixture(scope="module")
-def sample(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sample")
-    write_sample(folder)
-    workspace = Workspace(folder / "workspace")
-    workspace.run(folder / "films", dbpedia=folder / "dbpedia", freebase=folder / "freebase", model="popular")
-    return workspace
 
 
 def pairs(sample, pattern):
