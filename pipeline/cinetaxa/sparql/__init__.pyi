@@ -5,7 +5,6 @@ from .credentials import endpoint_identity as endpoint_identity, login_identity 
 from .locations import (
     is_endpoint as is_endpoint,
     rdf_files as rdf_files,
-    without_login as without_login,
     without_secrets as without_secrets,
 )
 from .preloading import Preload as Preload

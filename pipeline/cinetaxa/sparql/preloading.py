@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from cinetaxa import rdf
 from cinetaxa.sparql.access import Access
-from cinetaxa.sparql.locations import rdf_files
-from cinetaxa.sparql.source_files import SourceFiles
+from cinetaxa.sparql.source_files import SourceFiles, files_at
 
 if TYPE_CHECKING:
     from cinetaxa.sparql.embedded import EmbeddedStore
@@ -21,7 +20,7 @@ class Preload:
     """The RDF files at some locations, whose loading may start before `open_source` is given them."""
 
     def __init__(self, locations: Iterable[str | Path], access: Access) -> None:
-        self.files = SourceFiles(list(dict.fromkeys(file for each in locations for file in rdf_files(each))))
+        self.files = SourceFiles(files_at(locations))
         self._stores = access.cache / "stores"
         self._loading: Future[EmbeddedStore] | None = None
 

@@ -21,9 +21,14 @@ FileVersion = tuple[int, ...]
 _hashes: dict[tuple[Path, FileVersion], str] = {}
 
 
+def files_at(locations: Iterable[str | Path]) -> list[Path]:
+    """The RDF files at some locations, each once."""
+    return list(dict.fromkeys(file for location in locations for file in rdf_files(location)))
+
+
 def check_source(locations: Iterable[str | Path]) -> None:
     """Raise InputError if a file is missing or the files are too large to load. Nothing is hashed."""
-    files = list(dict.fromkeys(file for location in locations for file in rdf_files(location)))
+    files = files_at(locations)
     if sum(file.stat().st_size for file in files) > SMALL_BYTES:
         loadable_size(files)
 

@@ -63,8 +63,9 @@ class Extension:
 
     def unlinked(self, new: pd.DataFrame, reason: str) -> Metadata:
         """Add the `new` rows without asking the source. Films that have left the catalogue are dropped."""
-        nothing = replace(self.old.graph(self.items.iloc[:0]), taxonomy=self.old.taxonomy)
-        return self._add(linking.Linking.unanswered(new, reason), nothing, self.origin)
+        found = linking.Linking.unanswered(new, reason)
+        no_facts = (self.old.table(name).iloc[:0] for name in FACT_TABLES)
+        return self._add(found, linking.FilmGraph(self.old.taxonomy, found.links, *no_facts), self.origin)
 
     def _control_films(self, new: pd.DataFrame) -> list[str]:
         """The IRIs of a few films that had attributes. They vary with `new`, so that none is cached."""

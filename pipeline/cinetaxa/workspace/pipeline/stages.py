@@ -290,8 +290,7 @@ class Stages:
             run = self.store.state.base_of(deployment)
             # Another model than the run's has no weights to keep, and neither has one whose data is lost.
             extends = deployment.base and _model_of(run) == _model_of(deployment)
-            if extends and (stored := self.store.artefacts.find("datasets", run.dataset)):
-                earlier = datasets.Dataset.open(stored.folder)
+            if extends and (earlier := self.store.dataset_if_stored(run.dataset)):
                 fitted = recommenders.model_class(name).open(self.model(run).folder, earlier).fold_in(corpus)
             else:
                 fitted = recommenders.fit(name, corpus, **deployment.settings)

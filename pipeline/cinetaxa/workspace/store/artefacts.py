@@ -33,13 +33,11 @@ class Artefact:
     """One stage's stored result.
 
     Attributes:
-        checksums: Each file's, by name. The first release recorded none.
         built: Whether this call had to compute it.
     """
 
     folder: Path
     metadata: Metadata
-    checksums: Mapping[str, str]
     built: bool = False
 
     @property
@@ -100,7 +98,7 @@ class Artefacts:
             _FORMAT.write(partial / _RECORD, record)
             if occupied:
                 discard(folder)
-        return Artefact(folder, metadata, checksums, built=True)
+        return Artefact(folder, metadata, built=True)
 
     def evict(self, pinned: Collection[str], keep: int = KEPT) -> None:
         """Delete all but the `pinned` keys and the `keep` most recently used artefacts of each kind."""
@@ -110,8 +108,8 @@ class Artefacts:
 
 def _open(folder: Path) -> Artefact | None:
     with suppress(InputError, OSError), _FORMAT.read(folder / _RECORD) as record:
-        checksums = record.get("checksums", {})
+        checksums = record.get("checksums", {})  # the first release recorded none
         if all(checksum_file(folder / name) == checksum for name, checksum in checksums.items()):
             mark_used(folder)
-            return Artefact(folder, record["facts"], checksums)
+            return Artefact(folder, record["facts"])
     return None
