@@ -1,8 +1,8 @@
-"""`taxonomy-knn` on ML-1M with DBpedia and the paper's settings.
+"""`item-knn`, `ease` and `taxonomy-knn` on ML-1M: the fit, and ten films for every user.
 
-Our side does everything: weights, profiles, Pearson, the top 120, and ten films for every user. similaripy
-and NumPy are handed finished profiles and stop at the top 120. No side's imports or reading of
-ratings are timed, and the best repeat counts, so numba's first compilation is not either.
+Our side starts from a stored workspace, and LensKit's from its loaded dataset. similaripy and NumPy are
+handed finished profiles and stop at the top 120. No side's imports are timed, and the best of our repeats
+counts, so numba's first compilation is not either. LensKit needs `python3.13` on the path.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,15 +14,17 @@ from scipy.sparse import csr_array
 from benchmarks.speed.harness import Call, Command, Peer, Row, own_python
 from cinetaxa.features import attribute_weights
 from cinetaxa.recommenders import Histories, fit, model_settings
-from cinetaxa.recommenders.profiles import decay_factors, profiles
+from cinetaxa.recommenders.profiles import decay_factors, floored, profiles
 from cinetaxa.workspace import Workspace
 
 NEIGHBOURS = 120
+SIMILAR_FILMS = 60
+REGULARISATION = 500
 
 
-def _ours(workspace: Path) -> Callable[[], object]:
+def _ours(workspace: Path, model: str, settings: dict[str, object]) -> Callable[[], object]:
     # A corpus opened afresh has none of the ancestors that the last repeat found.
-    return lambda: fit("taxonomy-knn", Workspace(workspace).corpus, preset="paper").recommend()
+    return lambda: fit(model, Workspace(workspace).corpus, **settings).recommend()
 
 
 def _profiles(workspace: Path) -> csr_array:
@@ -32,7 +34,7 @@ def _profiles(workspace: Path) -> csr_array:
     found = profiles(
         histories,
         decay_factors(histories, corpus.dataset.scale.liked_above, weights, paper.time_decay),
-        weights,
+        floored(weights),
     )
     # Weights whose products are denormal in float32 would slow the peers down.
     found.data = np.maximum(found.data, 1e-15).astype(np.float32)
@@ -65,14 +67,33 @@ def _numpy(workspace: Path) -> Callable[[], object]:
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
     workspace = scratch / "workspace"
     Workspace(workspace).run(data / "ml-1m", dbpedia=data / "dbpedia", model="popular")
-    python = own_python(scratch / "lenskit", "lenskit>=2025", "torch==2.13.0")
-    lenskit = [python, Path(__file__).parents[1] / "peers" / "lenskit_user_knn.py", data / "ml-1m"]
+    python = own_python(scratch / "lenskit-2026.4", "lenskit==2026.4.0", interpreter="python3.13")
+    script = Path(__file__).parents[1] / "peers" / "lenskit_lists.py"
+
+    def lenskit(name: str, target: float, scorer: str, **settings: int) -> Peer:
+        command = [python, script, data / "ml-1m", scorer, *(f"{key}={n}" for key, n in settings.items())]
+        return Peer(f"LensKit 2026.4's {name}", Command(command, repeats=1, self_timed=True), target)
+
+    yield Row(
+        "`item-knn` on ML-1M, top ten for all users",
+        Call(_ours, [workspace, "item-knn", {"neighbours": SIMILAR_FILMS}]),
+        [
+            lenskit("item-kNN", 30, "ItemKNNScorer", max_nbrs=SIMILAR_FILMS),
+            # By default LensKit keeps all similarities. Keeping only the nearest, as we do, is faster.
+            lenskit("item-kNN, pruned", 30, "ItemKNNScorer", max_nbrs=SIMILAR_FILMS, save_nbrs=SIMILAR_FILMS),
+        ],
+    )
+    yield Row(
+        "`ease` with fixed settings on ML-1M, top ten for all users",
+        Call(_ours, [workspace, "ease", {"feedback": "rated", "regularisation": REGULARISATION}]),
+        [lenskit("EASE", 10, "EASEScorer", regularization=REGULARISATION)],
+    )
     yield Row(
         "`taxonomy-knn` on ML-1M with DBpedia, top ten for all users",
-        Call(_ours, [workspace]),
+        Call(_ours, [workspace, "taxonomy-knn", {"preset": "paper"}]),
         [
             Peer("similaripy's cosine top 120", Call(_similaripy, [workspace]), 3),
             Peer("dense NumPy Pearson", Call(_numpy, [workspace]), 2),
-            Peer("LensKit's user-kNN", Command(lenskit, repeats=1, self_timed=True), 40),
+            lenskit("user-kNN", 40, "UserKNNScorer", max_nbrs=NEIGHBOURS),
         ],
     )

@@ -36,6 +36,12 @@ def test_weights_are_one_ridge_regression_a_film(users, films, penalty, seed):
     assert_allclose(solver.scores(penalty, np.array([users - 1, 0])), matrix[[-1, 0]] @ expected, 1e-3, 2e-5)
 
 
+def test_sparse_ratings_give_the_same_gram_matrix(monkeypatch):
+    matrix = np.random.default_rng(0).choice(np.float32([0, 0, 0.25, 1]), (400, 300))
+    monkeypatch.setattr(ease, "_SPARSE_BELOW", 1)
+    assert (ease.EaseSolver(csr_array(matrix)).gram == matrix.T @ matrix).all()
+
+
 @pytest.mark.parametrize(
     ("feedback", "value"),
     [("favourites", lambda r: r >= 4), ("graded", lambda r: (r - 1) / 4), ("rated", np.ones_like)],

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import fit, item_knn, similarity
+from cinetaxa.recommenders import fit, item_knn, linear_algebra
 from tests.recommenders import literal
 from tests.recommenders.corpora import dataset_of, random_corpus
 
@@ -12,8 +12,8 @@ from tests.recommenders.corpora import dataset_of, random_corpus
 @pytest.mark.parametrize("k", [4, 500])
 def test_agrees_with_the_literal_equations(k, compiled, monkeypatch):
     if compiled:
-        monkeypatch.setattr(similarity, "TILE", 7)
-        monkeypatch.setattr(similarity, "COMPILED_FROM", 0)
+        monkeypatch.setattr(item_knn, "_BLOCK_COSINES", 7 * 24)
+        monkeypatch.setattr(linear_algebra, "COMPILED_FROM", 0)
     corpus = random_corpus(3, users=50, items=24)
     ratings, items = literal.ratings_of(corpus.dataset), corpus.dataset.items["item"].tolist()
     sums, weights = np.zeros((2, len(ratings), len(items)))

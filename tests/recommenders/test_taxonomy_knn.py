@@ -3,11 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from scipy.sparse import csr_array
 
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import Histories, fit, model_settings, similarity
+from cinetaxa.recommenders import (
+    Histories,
+    explain,
+    fit,
+    linear_algebra,
+    model_settings,
+    neighbours,
+    similarity,
+    taxonomy_knn,
+)
 from tests.recommenders import literal
 from tests.recommenders.corpora import dataset_of, graph_of, random_corpus
 
@@ -18,8 +29,10 @@ def engine(request, monkeypatch):
     monkeypatch.setattr(similarity, "DENSE_FROM", 0.6)
     if request.param == "compiled":
         monkeypatch.setattr(similarity, "TILE", 7)
-        monkeypatch.setattr(similarity, "COMPILED_FROM", 0)
-        monkeypatch.setattr("cinetaxa.recommenders.taxonomy_knn.MAX_SIMILARITIES", 250)
+        monkeypatch.setattr(linear_algebra, "COMPILED_FROM", 0)
+        monkeypatch.setattr(taxonomy_knn, "MAX_SIMILARITIES", 250)
+        monkeypatch.setattr(similarity, "_STRIP", 4)
+        monkeypatch.setattr(similarity, "_COMMON_FROM", 0.2)
 
 
 def literal_similarities(corpus, settings):
@@ -233,6 +246,65 @@ def test_equally_similar_users_are_taken_in_id_order(neighbourhood):
 
 
 def test_more_neighbours_than_memory_holds_are_refused(monkeypatch):
-    monkeypatch.setattr(similarity, "MAX_NEIGHBOURS", 400)
+    monkeypatch.setattr(neighbours, "MAX_NEIGHBOURS", 400)
     with pytest.raises(InputError, match="neighbours=10 or less"):
         fit("taxonomy-knn", random_corpus(), neighbours=11)
+
+
+@pytest.fixture
+def stored_and_lazy(monkeypatch):
+    """A model that holds everyone's neighbours, and the same as it is fitted on many users."""
+    corpus = random_corpus(10, users=24, items=30)
+    stored = fit("taxonomy-knn", corpus, neighbours=4)
+    monkeypatch.setattr(taxonomy_knn, "MAX_SEARCHED_AT_FIT", 23)
+    lazy = fit("taxonomy-knn", corpus, neighbours=4)
+    assert "neighbours" not in lazy.arrays
+    return stored, lazy
+
+
+@pytest.mark.usefixtures("engine")
+def test_neighbours_found_on_demand_give_the_same_lists(stored_and_lazy):
+    stored, lazy = stored_and_lazy
+    assert_allclose(lazy.score(lazy.histories), stored.score(stored.histories), atol=1e-5)
+    assert_frame_equal(lazy.recommend_liked([1, 2]), stored.recommend_liked([1, 2]))
+    for users, searched in ([7], 1), ([20, 7, 3], 3), (range(1, 11), 11), (None, 24):
+        assert_frame_equal(lazy.recommend(users), stored.recommend(users))
+        assert (lazy.arrays["neighbours"][:, 0] >= 0).sum() == searched
+    assert lazy.arrays["neighbours"].tolist() == stored.arrays["neighbours"].tolist()
+
+
+@pytest.mark.parametrize(("users", "pairs"), [([7], 24), (range(1, 14), 6 * 8 * 8), (None, 6 * 8 * 8)])
+def test_no_pair_of_users_is_compared_twice(stored_and_lazy, monkeypatch, users, pairs):
+    _, lazy = stored_and_lazy
+    sizes, tile = [], similarity.Pearson.tile
+
+    def counted(*arguments):
+        sizes.append((found := tile(*arguments)).size)
+        return found
+
+    monkeypatch.setattr(similarity, "TILE", 8)
+    monkeypatch.setattr(similarity.Pearson, "tile", counted)
+    table = lazy.recommend(users)
+    lazy.predict(table["user"], table["item"])
+    explain(lazy, random_corpus(10, users=24, items=30), table)
+    assert sum(sizes) == pairs
+
+
+def test_a_changed_history_leaves_no_neighbours_behind(stored_and_lazy):
+    stored, lazy = stored_and_lazy
+    lazy.top(lazy.histories.where(lazy.histories.items % 2 == 0), 3)
+    assert_frame_equal(lazy.recommend(), stored.recommend())
+
+
+@pytest.mark.usefixtures("engine")
+def test_equal_profiles_get_equal_bits_in_any_tile():
+    corpus = random_corpus(11, users=10, items=60)
+    ratings = [
+        (int(user) + 10 * copy, *rest)
+        for user, *rest in corpus.dataset.ratings.to_numpy()
+        for copy in range(3)
+    ]
+    rows = fit("taxonomy-knn", replace(corpus, dataset=dataset_of(ratings, 60)))._vectors
+    rows = similarity.SplitMatrix.of(csr_array(rows.columns(np.arange(rows.sparse.shape[1]))), np.arange(0))
+    found = similarity.correlations(rows, np.full(30, -1), rows)
+    assert (found == np.tile(found[:10, :10].T, (3, 3))).all()

@@ -93,6 +93,12 @@ class Recommender(ABC, Generic[S]):
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         """What each rated film of a one-row history adds to each item's score: items × entries."""
 
+    def prepare(self, histories: Histories) -> None:
+        """Be told of all the rows that are about to be scored, block by block. No score changes by it.
+
+        A model overrides it if it can do some work for all of them more cheaply than for each block.
+        """
+
     def score_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
         """The scores of pairs of a row and a film's position. A model may override it to save work."""
         return self.score(block)[rows, items]
@@ -135,6 +141,7 @@ class Recommender(ABC, Generic[S]):
 
     def _top(self, histories: Histories, n: int, allowed: Mask | None, reranker: Reranker | None) -> Top:
         items, scores = [np.empty((0, n), np.int64)], [np.empty((0, n), np.float32)]
+        self.prepare(histories)
         with progress.task("Recommending", len(histories)) as advance:
             for found, values in map_blocks(
                 _top_of_block, (self, n, allowed, reranker), self.blocks(histories)
@@ -233,11 +240,12 @@ class RatingPredictor(Recommender[S]):
         """Predicted ratings for pairs of a row and a film's position, computed block by block."""
         wanted, rows = np.unique(rows, return_inverse=True)
         order = np.argsort(rows, kind="stable")
-        ordered = rows[order]
+        ordered, asked = rows[order], histories.take(wanted)
+        self.prepare(asked)
 
         def jobs() -> Iterator[tuple[Histories, np.ndarray, np.ndarray]]:
             start = 0
-            for block in self.blocks(histories.take(wanted)):
+            for block in self.blocks(asked):
                 pairs = order[slice(*np.searchsorted(ordered, [start, start + len(block)]))]
                 yield block, rows[pairs] - start, items[pairs]
                 start += len(block)

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from cinetaxa import progress
 from cinetaxa.datasets import Scale
 from cinetaxa.features import Corpus
+from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.base import Arrays, Recommender
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.holdout import (
@@ -22,6 +23,7 @@ from cinetaxa.recommenders.holdout import (
     restrict_items,
 )
 from cinetaxa.recommenders.ids import CatalogueChange
+from cinetaxa.recommenders.linear_algebra import product, ridge_inverse
 from cinetaxa.recommenders.popular import tie_break
 from cinetaxa.recommenders.ranking import ndcg, top_k
 from cinetaxa.settings import Settings
@@ -37,6 +39,8 @@ _VALIDATION_USERS = 4000
 _SEARCH_SIZE = 1200
 """Upper limit on the side of the systems that the search solves. Top tens hardly hold rarer films."""
 _GRAM_ROWS = 4096
+_SPARSE_BELOW = 1 / 400
+"""The share of a dense product's multiplications below which the sparse loop beats BLAS."""
 
 
 class EaseSettings(Settings):
@@ -118,13 +122,7 @@ class EaseSolver:
         self.matrix = matrix
         users, films = matrix.shape
         self.wide = matrix.toarray() if users < films else None
-        if self.wide is not None:
-            self.gram = self.wide @ self.wide.T
-            return
-        self.gram = np.zeros((films, films), np.float32)
-        for start in range(0, users, _GRAM_ROWS):
-            block = matrix[start : start + _GRAM_ROWS].toarray()
-            self.gram += block.T @ block
+        self.gram = _gram(matrix) if self.wide is None else self.wide @ self.wide.T
 
     def weights(self, penalty: float) -> NDArray[np.float32]:
         """The item-to-item weights, from the rated film (row) to the scored one, with a zero diagonal."""
@@ -146,13 +144,22 @@ class EaseSolver:
         return self.wide[rows] - penalty * solved[rows] / diagonal
 
 
-def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
-    """The inverse of a Gram matrix with `penalty` added to its diagonal."""
-    from scipy.linalg import inv  # slow to load, and not needed to score with a stored model
+def _gram(matrix: csr_array) -> NDArray[np.float32]:
+    """The inner products of a users × films matrix's columns, by the cheaper of two ways."""
+    users, films = matrix.shape
+    pairs = np.square(np.diff(matrix.indptr), dtype=np.float64).sum()
+    if pairs < _SPARSE_BELOW * users * films**2:
+        by_film = matrix.T.tocsr()
+        return np.vstack(list(map_blocks(_products, matrix, (by_film[rows] for rows in spans(films, 256)))))
+    gram = np.zeros((films, films), np.float32)
+    for rows in spans(users, _GRAM_ROWS):
+        block = matrix[rows].toarray()
+        gram += block.T @ block
+    return gram
 
-    shifted = gram.copy()
-    shifted[np.diag_indices_from(shifted)] += penalty
-    return inv(shifted, overwrite_a=True, check_finite=False, assume_a="pos")
+
+def _products(matrix: csr_array, columns: csr_array) -> NDArray[np.float32]:
+    return product(columns, matrix)
 
 
 def _values(histories: Histories, scale: Scale, feedback: Feedback) -> NDArray[np.float32]:

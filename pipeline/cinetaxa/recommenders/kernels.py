@@ -9,9 +9,6 @@ from scipy.sparse import csr_array
 
 CsrParts = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-_RUN = 4
-"""The number of dense rows that `_add_dense_run` adds in one pass."""
-
 
 def csr_parts(matrix: csr_array) -> CsrParts:
     """A CSR matrix as the compiled loops take it: row starts, columns and float32 values."""
@@ -33,59 +30,60 @@ def add_product(left: CsrParts, right: CsrParts, out: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def add_pearson_sums(
-    left: CsrParts, right: CsrParts, slots: np.ndarray, dense: np.ndarray, out: np.ndarray
-) -> None:
-    """Add Σxy, Σx² and Σy², over the terms of `left @ right`, to `out[0]`, `out[1]` and `out[2]`.
-
-    Row `r` of `right` is also given as `dense[slots[r]]`, unless its slot is -1. The loops are limited by
-    their writes, so a run of dense rows is added in one vectorised pass. Both ways give the same bits.
-    """
+def add_pearson_sums(left: CsrParts, right: CsrParts, out: np.ndarray) -> None:
+    """Add Σxy, Σx² and Σy², over the terms of `left @ right`, to `out[0]`, `out[1]` and `out[2]`."""
     starts, middles, factors = left
     right_starts, columns, values = right
-    width = out.shape[2]
-    # The padding keeps the three rows from competing for the same cache lines.
-    sums = np.zeros((3, width + 16), np.float32)
-    xy, xx, yy = sums[0], sums[1], sums[2]
+    sums = np.zeros((out.shape[2], 3), np.float32)
     for row in range(out.shape[1]):
-        entry, stop = np.int64(starts[row]), np.int64(starts[row + 1])
-        while entry < stop:
-            run = 0
-            while run < _RUN and entry + run < stop and slots[middles[entry + run]] >= 0:
-                run += 1
-            if run == _RUN:
-                _add_dense_run(factors[entry:], middles[entry:], slots, dense, sums)
-                entry += _RUN
-            else:
-                middle, x = middles[entry], factors[entry]
-                for other in range(right_starts[middle], right_starts[middle + 1]):
-                    column, y = columns[other], values[other]
-                    xy[column] += x * y
-                    xx[column] += x * x
-                    yy[column] += y * y
-                entry += 1
-        for kind in range(3):
-            for at in range(width):
-                out[kind, row, at] += sums[kind, at]
-                sums[kind, at] = 0
+        for entry in range(starts[row], starts[row + 1]):
+            middle, x = middles[entry], factors[entry]
+            for other in range(right_starts[middle], right_starts[middle + 1]):
+                column, y = columns[other], values[other]
+                sums[column, 0] += x * y
+                sums[column, 1] += x * x
+                sums[column, 2] += y * y
+        for column in range(len(sums)):
+            for kind in range(3):
+                out[kind, row, column] += sums[column, kind]
+                sums[column, kind] = 0
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def dense_pearson_sums(left: CsrParts, right: np.ndarray) -> np.ndarray:
+    """Rows × 3 × columns: the same three sums for a dense `right`, whose zeros count as missing.
+
+    The loop is limited by its writes, so it adds eight terms in one pass.
+    """
+    starts, middles, factors = left
+    out = np.zeros((len(starts) - 1, 3, right.shape[1]), np.float32)
+    for row in range(len(out)):
+        xs, ms = factors[starts[row] : starts[row + 1]], middles[starts[row] : starts[row + 1]]
+        while len(xs) >= 8:
+            _add_terms(
+                (xs[0], xs[1], xs[2], xs[3], xs[4], xs[5], xs[6], xs[7]),
+                (ms[0], ms[1], ms[2], ms[3], ms[4], ms[5], ms[6], ms[7]),
+                right,
+                out[row],
+            )
+            xs, ms = xs[8:], ms[8:]
+        for entry in range(len(xs)):
+            _add_terms((xs[entry],), (ms[entry],), right, out[row])
+    return out
 
 
 @njit(inline="always")
-def _add_dense_run(
-    xs: np.ndarray, rows: np.ndarray, slots: np.ndarray, dense: np.ndarray, sums: np.ndarray
-) -> None:
-    """Add the terms of the first four `xs`, each with its dense row, in their order."""
+def _add_terms(xs: tuple[float, ...], middles: tuple[int, ...], right: np.ndarray, sums: np.ndarray) -> None:
     # Tuples have a fixed length, so the compiler unrolls the inner loop and vectorises the outer one.
-    factors = xs[0], xs[1], xs[2], xs[3]
-    ys = dense[slots[rows[0]]], dense[slots[rows[1]]], dense[slots[rows[2]]], dense[slots[rows[3]]]
-    for at in range(dense.shape[1]):
-        xy, xx, yy = sums[0, at], sums[1, at], sums[2, at]
-        for step in range(_RUN):
-            x, y = factors[step], ys[step][at]
+    for column in range(right.shape[1]):
+        xy, xx, yy = sums[0, column], sums[1, column], sums[2, column]
+        for step in range(len(xs)):
+            x, y = xs[step], right[middles[step], column]
+            x = x if y != 0 else np.float32(0)
             xy += x * y
-            xx += x * x if y != 0 else np.float32(0)
+            xx += x * x
             yy += y * y
-        sums[0, at], sums[1, at], sums[2, at] = xy, xx, yy
+        sums[0, column], sums[1, column], sums[2, column] = xy, xx, yy
 
 
 @njit(cache=True, nogil=True)

@@ -6,10 +6,18 @@ from typing import Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.sparse import csr_array
 
+from cinetaxa.errors import InputError
 from cinetaxa.recommenders.base import RatingPredictor
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.settings import Settings
+
+MAX_NEIGHBOURS = 500_000_000
+"""Upper limit on stored neighbour pairs (8 bytes each)."""
+
+NeighbourLists = tuple[NDArray[np.int32], NDArray[np.float32]]
+"""For each row, its neighbours' positions and their similarities, best first. Position -1 is padding."""
 
 
 class NeighbourSettings(Settings):
@@ -61,6 +69,25 @@ class NeighbourModel(RatingPredictor[N]):
             weights = self.votes_at(history, np.zeros_like(items), items, with_weights=True)[1]
             shares = shares / np.where(weights > 0, weights, np.inf)[:, None]
         return shares.astype(np.float32)
+
+
+def list_length(neighbours: int, rows: int) -> int:
+    """How many neighbours each of `rows` users or films can have. More than memory holds are refused."""
+    length = max(min(neighbours, rows - 1), 0)
+    if length * rows > MAX_NEIGHBOURS:
+        most = MAX_NEIGHBOURS // rows
+        raise InputError(
+            f"{rows:,} lists of {length:,} neighbours are too many; set neighbours={most} or less."
+        )
+    return length
+
+
+def as_matrix(neighbours: NeighbourLists, width: int) -> csr_array:
+    """Neighbour lists as a sparse rows × `width` matrix of similarities. Padding is left out."""
+    positions, values = neighbours
+    real = positions >= 0
+    starts = np.append(0, real.sum(axis=1).cumsum()).astype(np.int32)
+    return csr_array((values[real], positions[real].astype(np.int32), starts), shape=(len(real), width))
 
 
 def _weighted_mean(votes: np.ndarray) -> NDArray[np.float32]:

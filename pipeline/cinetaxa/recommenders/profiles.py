@@ -38,11 +38,17 @@ def decay_factors(
 
 
 def profiles(histories: Histories, factors: NDArray[np.float64], weights: csr_array) -> csr_array:
-    """Users' profiles, rows × attributes in float64, with a stored entry for each member."""
+    """Users' profiles, rows × attributes in float64, with a stored entry for each member.
+
+    `weights` must be `floored`.
+    """
     liked = factors > 0
-    return histories.where(liked).matrix(factors[liked]) @ with_values(
-        weights, np.maximum(weights.data, _FLOOR)
-    )
+    return histories.where(liked).matrix(factors[liked]) @ weights
+
+
+def floored(weights: csr_array) -> csr_array:
+    """Films' attribute weights in which each member's is above 0, since SciPy's products drop zeros."""
+    return with_values(weights, np.maximum(weights.data, _FLOOR))
 
 
 def centred(profiles: csr_array) -> csr_array:

@@ -1,7 +1,8 @@
-"""Similarity between sparse vectors, tile by tile, so that no all-pairs matrix is ever held."""
+"""Pearson correlations between users' profiles, tile by tile, so that no all-pairs matrix is ever held."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from cinetaxa import progress
-from cinetaxa.errors import InputError
 from cinetaxa.features import with_values
 from cinetaxa.parallel import map_blocks, spans
+from cinetaxa.recommenders import linear_algebra
+from cinetaxa.recommenders.neighbours import NeighbourLists
 from cinetaxa.recommenders.ranking import best_columns, top_k
 
 TILE = 1024
@@ -20,14 +22,11 @@ TILE = 1024
 DENSE_FROM = 0.3
 """The share of vectors that must hold a column for BLAS to beat the sparse loop on it."""
 
-COMPILED_FROM = 5e6
-"""The number of multiplications in one call from which the compiled loops are worth loading."""
+_COMMON_FROM = 1 / 12
+"""The share of vectors that must hold a column for the compiled dense loop to beat the sparse one."""
 
-MAX_NEIGHBOURS = 500_000_000
-"""Upper limit on stored neighbour pairs (8 bytes each)."""
-
-_VECTORISED_FROM = 1 / 16
-"""The share of a tile's rows that must hold a column for the compiled dense loop to beat the sparse one."""
+_STRIP = 256
+"""The number of vectors whose common columns, made dense, fit the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +78,9 @@ class SplitMatrix:
         return len(self.dense)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return type(self)(self.dense_columns, self.dense[rows], self.sparse[rows])
+        # SciPy copies listed rows several times as fast as a slice of them.
+        listed = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        return type(self)(self.dense_columns, self.dense[rows], self.sparse[listed])
 
     def columns(self, columns: np.ndarray) -> NDArray[np.float32]:
         """The given distinct columns, as a dense array."""
@@ -89,87 +90,91 @@ class SplitMatrix:
         return values
 
 
-Measure = Callable[[SplitMatrix, SplitMatrix], NDArray[np.float32]]
+class Pearson:
+    """Pearson's correlation of centred rows with `vectors`, over the columns that both hold; 0 if undefined.
 
-
-def product(left: csr_array, right: csr_array) -> NDArray[np.float32]:
-    """The product of two sparse matrices, as a dense array. SciPy and the compiled loop give equal bits."""
-    if left.nnz * right.nnz / max(right.shape[0], 1) < COMPILED_FROM:
-        return (left @ right).toarray()
-    from cinetaxa.recommenders.kernels import add_product, csr_parts
-
-    out = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    add_product(csr_parts(left), csr_parts(right), out)
-    return out
-
-
-def dot(these: SplitMatrix, those: SplitMatrix) -> NDArray[np.float32]:
-    """The inner products of these rows × those rows, which are cosines if the rows have length 1."""
-    return these.dense @ those.dense.T + product(these.sparse, those.sparse.T.tocsr())
-
-
-def pearson(these: SplitMatrix, those: SplitMatrix) -> NDArray[np.float32]:
-    """Pearson correlations of these × those centred rows, over the columns that both hold; 0 if undefined.
-
-    The sums of squares have no negative term, so float32 loses nothing to cancellation.
+    The way of summing is chosen once, for about `height` rows at a time, so that equal vectors get equal
+    bits in whichever tile they lie. No sum of squares has a negative term, so float32 loses nothing.
     """
-    sums = np.empty((3, len(these), len(those)), np.float32)
-    products, own, others = sums
-    np.matmul(these.dense, those.dense.T, out=products)
-    np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
-    if these is those:
-        others[:] = own.T
-    else:
-        np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)
-    _add_sparse_sums(these.sparse, those.sparse, sums)
 
-    lengths = np.sqrt(own, out=own)
-    lengths *= np.sqrt(others, out=others)
-    lengths[lengths == 0] = np.inf
-    # Perfect correlations are common between short profiles. A nudge past ±1 makes them tie exactly.
-    lengths *= np.float32(1 - 4e-7)
-    return np.clip(np.divide(products, lengths, out=lengths), -1, 1)
+    def __init__(self, vectors: SplitMatrix, height: int) -> None:
+        self.vectors, self._common = vectors, None
+        sample = vectors.sparse[:: 1 + len(vectors) // TILE]
+        if min(height, TILE) * (sample.nnz + sample.shape[1]) >= linear_algebra.COMPILED_FROM:
+            holders = np.bincount(sample.indices, minlength=sample.shape[1])
+            self._common = holders > _COMMON_FROM * sample.shape[0]
+
+    def tile(self, these: SplitMatrix, columns: slice) -> NDArray[np.float32]:
+        """The correlations of these rows × a span of the vectors."""
+        those = self.vectors[columns]
+        sums = np.empty((3, len(these), len(those)), np.float32)
+        products, own, others = sums
+        np.matmul(these.dense, those.dense.T, out=products)
+        np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
+        if np.array_equal(these.dense[:1], those.dense[:1]) and np.array_equal(these.dense, those.dense):
+            others[:] = own.T
+        else:
+            np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)
+        if self._common is None:
+            _add_sums_by_scipy(these.sparse, those.sparse, sums)
+        else:
+            _add_compiled_sums(these.sparse, those.sparse, self._common, sums)
+
+        lengths = np.sqrt(own, out=own)
+        lengths *= np.sqrt(others, out=others)
+        lengths[lengths == 0] = np.inf
+        # Perfect correlations are common between short profiles. A nudge past ±1 makes them tie exactly.
+        lengths *= np.float32(1 - 4e-7)
+        return np.clip(np.divide(products, lengths, out=lengths), -1, 1)
 
 
 def _nonzero(values: np.ndarray) -> NDArray[np.float32]:
     return (values != 0).astype(np.float32)
 
 
-def _add_sparse_sums(these: csr_array, those: csr_array, sums: np.ndarray) -> None:
+def _add_sums_by_scipy(these: csr_array, those: csr_array, sums: np.ndarray) -> None:
     """Add the sparse columns' Σxy, Σx² and Σy² to the three sums of Pearson's correlation."""
-    if these.shape[0] * (those.nnz + those.shape[1]) < COMPILED_FROM:
-        values = these.toarray().T
-        sums[0] += (those @ values).T
-        sums[1] += (with_values(those, np.float32(1)) @ np.square(values)).T
-        sums[2] += (with_values(those, np.square(those.data)) @ _nonzero(values)).T
-    else:
-        from cinetaxa.recommenders.kernels import add_pearson_sums, csr_parts
-
-        by_column = those.T.tocsr()
-        common = np.diff(by_column.indptr) > _VECTORISED_FROM * those.shape[0]
-        slots = np.where(common, common.cumsum() - 1, -1)
-        add_pearson_sums(csr_parts(these), csr_parts(by_column), slots, by_column[common].toarray(), sums)
+    values = these.toarray().T
+    sums[0] += (those @ values).T
+    sums[1] += (with_values(those, np.float32(1)) @ np.square(values)).T
+    sums[2] += (with_values(those, np.square(those.data)) @ _nonzero(values)).T
 
 
-NeighbourLists = tuple[NDArray[np.int32], NDArray[np.float32]]
-"""For each row, other rows' positions and their similarities."""
+def _add_compiled_sums(these: csr_array, those: csr_array, common: np.ndarray, sums: np.ndarray) -> None:
+    """The same for many rows: by a dense loop over the `common` columns, and a sparse one over the rest."""
+    from cinetaxa.recommenders.kernels import add_pearson_sums, csr_parts, dense_pearson_sums
+
+    add_pearson_sums(csr_parts(these[:, ~common]), csr_parts(those[:, ~common].T.tocsr()), sums)
+    left, right = csr_parts(these[:, common]), those[:, common]
+    for strip in spans(right.shape[0], _STRIP):
+        sums[:, :, strip] += dense_pearson_sums(left, right[strip].toarray("F").T).swapaxes(0, 1)
 
 
-def nearest(measure: Measure, vectors: SplitMatrix, k: int, description: str) -> NeighbourLists:
-    """Each vector's `k` most similar others (or all others), best first, ties by position."""
-    k = max(min(k, len(vectors) - 1), 0)
-    if k * len(vectors) > MAX_NEIGHBOURS:
-        most = MAX_NEIGHBOURS // len(vectors)
-        raise InputError(
-            f"{len(vectors):,} lists of {k:,} neighbours are too many; set neighbours={most} or less."
-        )
-    positions, values = np.zeros((len(vectors), k), np.int32), np.full((len(vectors), k), -np.inf, np.float32)
-    blocks = spans(len(vectors), TILE) if k else []
-    # Similarity is symmetric, so a tile serves both its rows and its columns. In this order each row
-    # meets its candidates by rising position, which is what breaks ties.
-    tiles = [(rows, columns) for at, rows in enumerate(blocks) for columns in blocks[at:]]
-    with progress.task(description, len(tiles)) as advance:
-        for tile, found in zip(tiles, map_blocks(_tile, (measure, vectors, k), tiles), strict=True):
+def correlations(these: SplitMatrix, selves: np.ndarray, vectors: SplitMatrix) -> NDArray[np.float32]:
+    """The correlations of these rows × all vectors, with -inf for the vector that each row itself is.
+
+    `selves` holds each row's position among the vectors, or -1.
+    """
+    search = _Search(these, selves, Pearson(vectors, len(these)), len(vectors))
+    return np.hstack([search.tile(slice(None), columns) for columns in spans(len(vectors), TILE)])
+
+
+def nearest(these: SplitMatrix, selves: np.ndarray, vectors: SplitMatrix, k: int) -> NeighbourLists:
+    """Each row's `k` most similar vectors but itself, best first, ties by position.
+
+    If `these` is `vectors`, each pair is compared once, which halves the work.
+    """
+    search = _Search(these, selves, Pearson(vectors, len(these)), k)
+    positions, values = np.zeros((len(these), k), np.int32), np.full((len(these), k), -np.inf, np.float32)
+    blocks = spans(len(these), TILE) if k else []
+    # In this order each row meets its candidates by rising position, which is what breaks ties.
+    tiles = [
+        (rows, columns)
+        for rows, columns in product(blocks, spans(len(vectors), TILE))
+        if these is not vectors or rows.start <= columns.start
+    ]
+    with progress.task("Finding neighbours", len(tiles)) as advance:
+        for tile, found in zip(tiles, map_blocks(_Search.best, search, tiles), strict=True):
             for rows, (others, similarities) in zip(tile, found, strict=False):
                 positions[rows], values[rows] = _best(
                     np.hstack([positions[rows], others]), np.hstack([values[rows], similarities]), k
@@ -177,26 +182,36 @@ def nearest(measure: Measure, vectors: SplitMatrix, k: int, description: str) ->
             advance(1)
     for rows in blocks:
         order, values[rows] = top_k(values[rows], k)
-        positions[rows] = np.take_along_axis(positions[rows], order, axis=1)
+        positions[rows] = np.where(order >= 0, np.take_along_axis(positions[rows], order, axis=1), -1)
     return positions, values
 
 
-def _tile(shared: tuple[Measure, SplitMatrix, int], tile: tuple[slice, slice]) -> list[NeighbourLists]:
-    """The best `k` neighbours within one tile, for its rows and, off the diagonal, for its columns."""
-    measure, vectors, k = shared
-    rows, columns = tile
-    these = vectors[rows]
-    if rows == columns:
-        found = measure(these, these)
-        np.fill_diagonal(found, -np.inf)
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """What all tiles of one search for neighbours share."""
+
+    these: SplitMatrix
+    selves: np.ndarray
+    pearson: Pearson
+    k: int
+
+    def tile(self, rows: slice, columns: slice) -> NDArray[np.float32]:
+        found, selves = self.pearson.tile(self.these[rows], columns), self.selves[rows]
+        inside = np.flatnonzero((columns.start <= selves) & (selves < columns.stop))
+        found[inside, selves[inside] - columns.start] = -np.inf
+        return found
+
+    def best(self, tile: tuple[slice, slice]) -> list[NeighbourLists]:
+        """The best neighbours within a tile for its rows and, if its mirror image is skipped, its columns."""
+        rows, columns = tile
+        found = self.tile(rows, columns)
         sides = [(columns, found)]
-    else:
-        found = measure(these, vectors[columns])
-        sides = [(columns, found), (rows, _transposed(found))]
-    return [
-        _best(np.broadcast_to(np.arange(span.start, span.stop, dtype=np.int32), side.shape), side, k)
-        for span, side in sides
-    ]
+        if self.these is self.pearson.vectors and rows != columns:
+            sides.append((rows, _transposed(found)))
+        return [
+            _best(np.broadcast_to(np.arange(span.start, span.stop, dtype=np.int32), side.shape), side, self.k)
+            for span, side in sides
+        ]
 
 
 def _transposed(matrix: np.ndarray) -> np.ndarray:
@@ -210,11 +225,3 @@ def _transposed(matrix: np.ndarray) -> np.ndarray:
 def _best(positions: np.ndarray, values: np.ndarray, k: int) -> NeighbourLists:
     chosen = best_columns(values, min(k, values.shape[1]))
     return np.take_along_axis(positions, chosen, axis=1), np.take_along_axis(values, chosen, axis=1)
-
-
-def as_matrix(neighbours: NeighbourLists, width: int) -> csr_array:
-    """Neighbour lists as a sparse rows × `width` matrix of similarities. Padding is left out."""
-    positions, values = neighbours
-    real = positions >= 0
-    starts = np.append(0, real.sum(axis=1).cumsum()).astype(np.int32)
-    return csr_array((values[real], positions[real].astype(np.int32), starts), shape=(len(real), width))

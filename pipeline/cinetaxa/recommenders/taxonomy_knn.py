@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -16,19 +17,18 @@ from cinetaxa.features import Corpus, attribute_weights, unit_rows
 from cinetaxa.parallel import map_blocks, spans
 from cinetaxa.recommenders.base import Arrays
 from cinetaxa.recommenders.histories import Histories
-from cinetaxa.recommenders.neighbours import NeighbourModel, NeighbourSettings
-from cinetaxa.recommenders.popular import tie_break
-from cinetaxa.recommenders.profiles import centred, decay_factors, profiles
-from cinetaxa.recommenders.ranking import top_k
-from cinetaxa.recommenders.similarity import (
-    TILE,
+from cinetaxa.recommenders.linear_algebra import product
+from cinetaxa.recommenders.neighbours import (
     NeighbourLists,
-    SplitMatrix,
+    NeighbourModel,
+    NeighbourSettings,
     as_matrix,
-    nearest,
-    pearson,
-    product,
+    list_length,
 )
+from cinetaxa.recommenders.popular import tie_break
+from cinetaxa.recommenders.profiles import centred, decay_factors, floored, profiles
+from cinetaxa.recommenders.ranking import top_k
+from cinetaxa.recommenders.similarity import TILE, SplitMatrix, correlations, nearest
 from cinetaxa.settings import Names, Settings
 from cinetaxa.text import counted
 
@@ -37,6 +37,9 @@ log = logging.getLogger(__name__)
 _SAMPLE = 400
 MAX_SIMILARITIES = 1 << 23
 """Upper limit on the user-to-user similarities that are in memory at once."""
+
+MAX_SEARCHED_AT_FIT = 10_000
+"""The number of users up to which all pairs take seconds, so that the fit stores everyone's neighbours."""
 
 
 class ProfileSettings(NeighbourSettings):
@@ -79,7 +82,10 @@ class AttributeKnnSettings(ProfileSettings):
 
 
 class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
-    """User-based nearest neighbours, by the correlation of taxonomy profiles (equations 5 to 7)."""
+    """User-based nearest neighbours, by the correlation of taxonomy profiles (equations 5 to 7).
+
+    Among many users the fit only builds the profiles, and a user's neighbours are found when they are needed.
+    """
 
     name = "taxonomy-knn"
     settings_class: ClassVar[type[Settings]] = TaxonomyKnnSettings
@@ -94,18 +100,44 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
                 f"{cls.name} needs attributes, and no film has any. Link the films to a source with "
                 "`cinetaxa run`, or use item-knn."
             )
-        vectors = _all_profiles(corpus, weights, settings.time_decay)
+        histories = Histories.of(corpus.dataset)
+        per_user = settings.neighbourhood == "per-user"
+        k = list_length(settings.neighbours, len(histories)) if per_user else 0
+        method = _ProfileMethod(floored(weights), corpus.dataset.scale.liked_above, settings.time_decay)
+        vectors = _all_profiles(histories, method)
         arrays = {"weights": weights, "tie_break": tie_break(corpus.dataset), **vars(vectors)}
-        if settings.neighbourhood == "per-user":
-            found = nearest(pearson, vectors, settings.neighbours, "Finding neighbours")
-            arrays["neighbours"], arrays["similarities"] = found
-            if alone := int((~found[1].any(axis=1)).sum()):
-                log.info(
-                    "%s finds no neighbour for %s, who will get popular films.",
-                    cls.name,
-                    counted(alone, "user"),
-                )
+        if per_user and len(vectors) <= MAX_SEARCHED_AT_FIT:
+            arrays["neighbours"], arrays["similarities"] = nearest(vectors, histories.users, vectors, k)
+            if alone := int((~arrays["similarities"].any(axis=1)).sum()):
+                users = counted(alone, "user")
+                log.info("%s finds no neighbour for %s, who will get popular films.", cls.name, users)
         return arrays
+
+    def prepare(self, histories: Histories) -> None:
+        """Find the neighbours that these known users still lack, and keep them among the arrays."""
+        if self.settings.neighbourhood == "per-item" or not len(missing := self._unsearched(histories)):
+            return
+        if not self.histories.contains(histories):
+            return
+        vectors, arrays = self._vectors, dict(self.arrays)
+        shape = len(vectors), list_length(self.settings.neighbours, len(vectors))
+        neighbours = arrays.setdefault("neighbours", np.full(shape, -1, np.int32))
+        similarities = arrays.setdefault("similarities", np.zeros(shape, np.float32))
+        # A search among all users compares each pair once, and so costs as much as one for half of them.
+        if 2 * len(missing) > len(vectors):
+            missing, these = self.histories.users, vectors
+        else:
+            these = vectors[missing]
+        found = nearest(these, missing, vectors, neighbours.shape[1])
+        # The positions go last, since they tell other threads that a list is there.
+        similarities[missing], neighbours[missing] = found[1], found[0]
+        self.arrays = arrays
+
+    def _unsearched(self, histories: Histories) -> NDArray[np.int64]:
+        """The users of these rows whose neighbours are not among the arrays."""
+        if "neighbours" not in self.arrays:
+            return histories.users
+        return histories.users[(self.arrays["neighbours"][histories.users, :1] < 0).any(axis=1)]
 
     @cached_property
     def _vectors(self) -> SplitMatrix:
@@ -123,53 +155,49 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
     def _raters(self) -> csr_array:
         return self._ratings.T.tocsr()
 
-    def _decays(self, histories: Histories) -> NDArray[np.float64]:
-        return decay_factors(
-            histories, self.dataset.scale.liked_above, self.arrays["weights"], self.settings.time_decay
-        )
+    @cached_property
+    def _method(self) -> "_ProfileMethod":
+        weights = floored(self.arrays["weights"])
+        return _ProfileMethod(weights, self.dataset.scale.liked_above, self.settings.time_decay)
 
     @property
     def _k(self) -> int:
         return min(self.settings.neighbours, len(self._vectors))
 
     def _spans(self, histories: Histories) -> list[slice]:
+        """Spans of the rows whose similarities to all users fit in memory."""
         return spans(len(histories), MAX_SIMILARITIES // max(len(self._vectors), 1))
 
     def _similarities(self, histories: Histories) -> NDArray[np.float32]:
         """The correlations of rows × all users; -inf where they are the same person."""
-        own = centred(profiles(histories, self._decays(histories), self.arrays["weights"]))
-        found = np.zeros((len(histories), len(self._vectors)), np.float32)
-        if own.nnz:
-            these = SplitMatrix.of(own, self._vectors.dense_columns)
-            for span in spans(len(self._vectors), TILE):
-                found[:, span] = pearson(these, self._vectors[span])
-        known = np.flatnonzero(histories.users >= 0)
-        found[known, histories.users[known]] = -np.inf
-        return found
+        own = self._method.vectors(histories, self._vectors.dense_columns)
+        return correlations(own, histories.users, self._vectors)
 
     def _nearest(self, histories: Histories) -> NeighbourLists:
         """Each row's neighbours, best first: all other users, if they are to be picked for each film."""
-        per_user = self.settings.neighbourhood == "per-user"
-        if per_user and self.histories.contains(histories):
+        if self.settings.neighbourhood == "per-item":
+            users, found = top_k(self._similarities(histories), len(self._vectors))
+            return users.astype(np.int32), found
+        if not len(self._unsearched(histories)) and self.histories.contains(histories):
             stored = histories.users, slice(self._k)
             return self.arrays["neighbours"][stored], self.arrays["similarities"][stored]
-        users, found = top_k(self._similarities(histories), self._k if per_user else len(self._vectors))
-        return users.astype(np.int32), found
+        own = self._method.vectors(histories, self._vectors.dense_columns)
+        return nearest(own, histories.users, self._vectors, self._k)
 
     def votes(self, histories: Histories, *, with_weights: bool) -> NDArray[np.float32]:
         votes = np.zeros((1 + with_weights, len(histories), histories.n_items), np.float32)
-        for rows in self._spans(histories):
-            users, similarities = self._nearest(histories.take(rows))
-            if self.settings.neighbourhood == "per-item":
-                from cinetaxa.recommenders.kernels import csr_parts, first_raters
+        if self.settings.neighbourhood == "per-item":
+            from cinetaxa.recommenders.kernels import csr_parts, first_raters
 
-                sums = first_raters(users, similarities, csr_parts(self._ratings), self._k, histories.n_items)
+            for rows in self._spans(histories):
+                lists = self._nearest(histories.take(rows))
+                sums = first_raters(*lists, csr_parts(self._ratings), self._k, histories.n_items)
                 votes[:, rows] = sums[: len(votes)]
-            else:
-                near = as_matrix((users, similarities), len(self._vectors))
-                votes[0, rows] = product(near, self._ratings)
-                if with_weights:
-                    votes[1, rows] = product(abs(near), self._rated)
+        elif len(histories):
+            near = as_matrix(self._nearest(histories), len(self._vectors))
+            votes[0] = product(near, self._ratings)
+            if with_weights:
+                votes[1] = product(abs(near), self._rated)
         return votes
 
     def votes_at(
@@ -200,8 +228,8 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         voters.eliminate_zeros()
         voted = np.unique(voters.indices)
 
-        factors, weights = self._decays(history), self.arrays["weights"][history.items]
-        profile = profiles(history, factors, self.arrays["weights"])
+        factors, weights = self._method.decays(history), self.arrays["weights"][history.items]
+        profile = profiles(history, factors, self._method.weights)
         if not profile.nnz:
             return np.zeros((len(items), len(factors)))
         own = centred(profile).data
@@ -226,25 +254,38 @@ class AttributeKnn(TaxonomyKnn):
     settings_class = AttributeKnnSettings
 
 
-def _all_profiles(corpus: Corpus, weights: csr_array, time_decay: float) -> SplitMatrix:
-    histories = Histories.of(corpus.dataset)
-    method = corpus.dataset.scale.liked_above, weights, time_decay
+@dataclass(frozen=True, eq=False)
+class _ProfileMethod:
+    """How histories become profiles. `weights` are the films' `floored` attribute weights."""
+
+    weights: csr_array
+    liked_above: float
+    time_decay: float
+
+    def decays(self, histories: Histories) -> NDArray[np.float64]:
+        return decay_factors(histories, self.liked_above, self.weights, self.time_decay)
+
+    def vectors(self, histories: Histories, dense_columns: np.ndarray | None = None) -> SplitMatrix:
+        """The centred profiles, split at the given columns or at those that are frequent among them."""
+        return SplitMatrix.of(
+            centred(profiles(histories, self.decays(histories), self.weights)), dense_columns
+        )
+
+
+def _all_profiles(histories: Histories, method: _ProfileMethod) -> SplitMatrix:
     # A sample tells which attributes are frequent, so that each block is split as soon as it is made.
-    sample = _profiles((method, None), histories.take(slice(0, None, 1 + len(histories) // _SAMPLE)))
+    sample = method.vectors(histories.take(slice(0, None, 1 + len(histories) // _SAMPLE)))
     blocks = map(histories.take, spans(len(histories), TILE // 2))
     with progress.task("Building profiles", len(histories)) as advance:
 
         def counted_blocks() -> Iterator[SplitMatrix]:
-            for block in map_blocks(_profiles, (method, sample.dense_columns), blocks):
+            for block in map_blocks(_block_profiles, (method, sample.dense_columns), blocks):
                 advance(len(block))
                 yield block
 
         return SplitMatrix.stacked(counted_blocks(), len(histories), like=sample)
 
 
-def _profiles(
-    shared: tuple[tuple[float, csr_array, float], np.ndarray | None], block: Histories
-) -> SplitMatrix:
-    (liked_above, weights, time_decay), dense_columns = shared
-    factors = decay_factors(block, liked_above, weights, time_decay)
-    return SplitMatrix.of(centred(profiles(block, factors, weights)), dense_columns)
+def _block_profiles(shared: tuple[_ProfileMethod, np.ndarray], block: Histories) -> SplitMatrix:
+    method, dense_columns = shared
+    return method.vectors(block, dense_columns)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from cinetaxa.recommenders.ease import ridge_inverse
+from cinetaxa.recommenders.linear_algebra import ridge_inverse
 
 _EVIDENCE_FILMS = 1200
 _EVIDENCE_ROUNDS = 6
