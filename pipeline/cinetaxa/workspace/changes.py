@@ -11,6 +11,7 @@ from cinetaxa.taxonomy import Taxonomy, diff
 from cinetaxa.text import counted, markdown, one_line
 from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.store.snapshots import Snapshot
+from cinetaxa.workspace.store.state import DATA_COUNTS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from cinetaxa.recommenders import Recommender
 
 Record = Mapping[str, Any]
-
-DATA_COUNTS = ("films", "users", "ratings", "taggings")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cinetaxa import curation, linking, recommenders
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest, digest_file
 from cinetaxa.workspace.pipeline.stages import Stages
@@ -100,7 +101,7 @@ class Service:
         snapshot, items = self._store.snapshots[self.deployment.snapshots[name]], self.dataset.items
         if snapshot.describes(items):
             return snapshot.linking
-        known = items[items["item"].isin(snapshot.films_among(items))]
+        known = items[is_in(items["item"], snapshot.films_among(items))]
         return snapshot.linking.merged(linking.Linking.unanswered(items.drop(known.index), _NOT_ASKED), items)
 
     @property

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from cinetaxa import curation
-from cinetaxa.workspace.changes import DATA_COUNTS, Changes, compare, compare_top_tens
+from cinetaxa.workspace.changes import Changes, compare, compare_top_tens
 from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.history import History, find_event
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.state import Command, Deployment, State
+from cinetaxa.workspace.store.state import DATA_COUNTS, Command, Deployment, State
 
 log = logging.getLogger(__name__)
 

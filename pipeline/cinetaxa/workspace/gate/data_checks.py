@@ -2,10 +2,8 @@
 
 from cinetaxa.workspace.gate.data_losses import data_losses, is_other_data
 from cinetaxa.workspace.gate.results import DATA, GateResult, LossLimit, count_losses, since
-from cinetaxa.workspace.store.state import Deployment
+from cinetaxa.workspace.store.state import DATA_COUNTS, Deployment
 from cinetaxa.workspace.store.store import Store
-
-_COUNTED = "films", "users", "ratings", "taggings"
 
 
 def check_data(store: Store, new: Deployment) -> list[GateResult]:
@@ -27,9 +25,8 @@ def _losses(store: Store, old: Deployment, new: Deployment) -> list[GateResult]:
     moved = not place or store.relocated(place, old.inputs["workspace"]) != new.inputs["data"]
     before = None if old.data["content"] == new.data["content"] else store.dataset_if_stored(old.dataset)
     if before is None:  # it is the same, or only its counts are left, which cannot tell other data apart
-        return (
-            count_losses(old.data, new.data, dict.fromkeys(_COUNTED, limit)) if updating or not moved else []
-        )
+        limits = dict.fromkeys(DATA_COUNTS, limit)
+        return count_losses(old.data, new.data, limits) if updating or not moved else []
     after = store.dataset(new.dataset)
     results = data_losses(before, after, limit, extending=updating)
     if updating or all(result.passed for result in results):

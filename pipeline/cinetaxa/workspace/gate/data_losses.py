@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cinetaxa.columns import is_in
 from cinetaxa.workspace.gate.results import GateResult, LossLimit
 
 if TYPE_CHECKING:
@@ -27,14 +28,14 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
     cut short does that. When `extending`, as `update` does, it counts as lost, and so does a new title.
     """
     before, after = _titled(old), _titled(new)
-    gone = old.items["item"][~old.items["item"].isin(new.items["item"])]
-    withdrawn = gone[gone.isin(old.ratings["item"].unique()) & (not extending)]
+    gone = old.items["item"][~is_in(old.items["item"], new.items["item"])]
+    withdrawn = gone[:0] if extending or gone.empty else gone[is_in(gone, old.ratings["item"].unique())]
     kept = before.merge(after, on=["item", "title"] if extending else "item", suffixes=("", "_new"))
-    lost_films = len(before) - len(kept) - before["item"].isin(withdrawn).sum()
+    lost_films = len(before) - len(kept) - is_in(before["item"], withdrawn).sum()
     results = limit.measure("films", lost_films, len(before))
     if not extending:  # as when one column of a spreadsheet is sorted, so that ratings fall on other films
         retitled = kept[kept["title"] != kept["title_new"]]
-        swapped = retitled["title_new"].isin(before["title"]).sum()
+        swapped = is_in(retitled["title_new"], before["title"]).sum()
         results += limit.measure("films' own titles", swapped, len(kept), spare_few=True)
 
     ratings = old.ratings[~old.ratings["item"].isin(withdrawn)] if len(withdrawn) else old.ratings
@@ -45,7 +46,7 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
     results += limit.measure("ratings", (had - has).clip(lower=0).sum(), len(ratings))
     if len(ratings) and len(new.ratings):
         results += _column_losses(ratings, new.ratings, limit)
-    tagged = int((~old.taggings["item"].isin(withdrawn)).sum())
+    tagged = int((~is_in(old.taggings["item"], withdrawn)).sum())
     results += limit.measure("taggings", max(tagged - len(new.taggings), 0), tagged, spare_few=True)
 
     for column, what in _FILM_COLUMNS.items():
@@ -56,10 +57,10 @@ def data_losses(old: Dataset, new: Dataset, limit: LossLimit, *, extending: bool
 
 def _column_losses(old: pd.DataFrame, new: pd.DataFrame, limit: LossLimit) -> list[GateResult]:
     """The losses of timestamps and of rating values, as when a column is dropped, blanked or swapped."""
-    timed, untimed_before = (old["timestamp"] != 0).sum(), (old["timestamp"] == 0).sum()
-    blanked = max((new["timestamp"] == 0).sum() - untimed_before, 0)
+    timed, timed_now = ((ratings["timestamp"] != 0).sum() for ratings in (old, new))
+    blanked = (len(new) - timed_now) - (len(old) - timed)
     # New ratings that come without a time take nothing from the old ones.
-    lost_times = min(blanked, max(timed - (new["timestamp"] != 0).sum(), 0))
+    lost_times = max(min(blanked, timed - timed_now), 0)
     out_of_range = (~old["rating"].between(new["rating"].min(), new["rating"].max())).sum()
     return [
         *limit.measure("timestamps", lost_times, timed),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cinetaxa.columns import is_in
 from cinetaxa.workspace.gate.results import GateResult, LossLimit
 from cinetaxa.workspace.store.snapshots import Snapshot
 
@@ -101,7 +102,7 @@ class SnapshotPair:
             return set(snapshot.taxonomy.parents)
         attributes = snapshot.table("attributes")
         return snapshot.taxonomy.at_or_above(
-            attributes["concept"][attributes["item"].isin(self.films)].tolist()
+            attributes["concept"][is_in(attributes["item"], self.films)].tolist()
         )
 
     def _measure(self, key: str, what: str, old: Set[object], new: Set[object]) -> list[GateResult]:

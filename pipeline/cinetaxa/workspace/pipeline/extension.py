@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import linking, taxonomy
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import read_film_graph
@@ -47,7 +48,8 @@ class Extension:
             InputError: The source no longer knows the films that it knew, so its silence proves nothing.
         """
         recipe, links = source.recipe, self.old.linking.links
-        taken = self.items.merge(links[links["item"].isin(self.old.films_among(self.items))][["item", "iri"]])
+        links = links[is_in(links["item"], self.old.films_among(self.items))]
+        taken = self.items.merge(links[["item", "iri"]])
         known = {item: known[item] for item in new["item"] if item in known}
         found = linking.link(new, recipe, opened, overrides=overrides, known=known, taken=taken)
         controls = self._control_films(new)
@@ -81,7 +83,7 @@ class Extension:
         tables = {}
         for name in FACT_TABLES:
             old = self.old.table(name)
-            tables[name] = pd.concat([old[old["item"].isin(kept)], getattr(graph, name)], ignore_index=True)
+            tables[name] = pd.concat([old[is_in(old["item"], kept)], getattr(graph, name)], ignore_index=True)
         # This drops what only the control films would have added.
         hierarchy = graph.taxonomy
         if hierarchy is not self.old.taxonomy:

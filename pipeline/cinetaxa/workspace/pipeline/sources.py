@@ -24,17 +24,8 @@ if TYPE_CHECKING:
 
 def _rules(recipe: Recipe) -> dict[str, Any]:
     """What a recipe asks of its source, wherever that source and the query files lie."""
-    apart = {
-        "default",
-        "default_graph",
-        "endpoints",
-        "needs_contact",
-        "gates",
-        "licence",
-        "releases",
-        "link",
-        "queries",
-    }
+    apart = {"default", "default_graph", "endpoints", "needs_contact", "licence", "releases"}
+    apart |= {"gates", "link", "queries"}
     return recipe.model_dump(exclude=apart) | {
         role: digest_file(file) for role, file in recipe.query_files.items()
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa import curation, datasets, features, linking, recommenders, tags, taxonomy
 from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
-from cinetaxa.files import write_text
 from cinetaxa.storage import digest, digest_file, digest_table
+from cinetaxa.tables import write_table
 from cinetaxa.workspace.pipeline.rare_attributes import without_rare_attributes
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.store.artefacts import Artefact, Metadata
-from cinetaxa.workspace.store.state import Deployment
+from cinetaxa.workspace.store.state import DATA_COUNTS, Deployment
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     import pandas as pd
 
     from cinetaxa.datasets import Dataset
@@ -39,7 +37,7 @@ SKIPPED = "skipped.tsv"
 
 def data_fields(dataset: Artefact, read: Artefact) -> dict[str, Any]:
     """The fields of a `Deployment` that describe its dataset, and what was `read` before any filter."""
-    keys = "content", "films", "users", "ratings", "taggings"
+    keys = "content", *DATA_COUNTS
     served, whole = (
         {"dataset": each.key, "data": {key: each.metadata[key] for key in keys}} for each in (dataset, read)
     )
@@ -47,11 +45,9 @@ def data_fields(dataset: Artefact, read: Artefact) -> dict[str, Any]:
 
 
 def _save(dataset: Dataset, folder: Path) -> Metadata:
-    from cinetaxa.tsv import to_tsv
-
     dataset.save(folder)
     if len(dataset.skipped):
-        write_text(folder / SKIPPED, to_tsv(dataset.skipped))
+        write_table(dataset.skipped, folder / SKIPPED)
     return {
         "edition": dataset.edition,
         "content": digest(list(map(digest_file, sorted(folder.iterdir()))))[:20],
@@ -222,9 +218,7 @@ class Stages:
             films = datasets.Dataset.open(dataset.folder).items, graph, found
             return result | {"snapshot": self.store.snapshots.add(pruned, result["origin"], films).id}
 
-        inputs = {
-            "links": [links.key, links.metadata["content"], links.metadata["expires"]],
-        }
+        inputs = {"links": [links.key, links.metadata["content"], links.metadata["expires"]]}
         return self._snapshot("graph", source, opened, inputs, make)
 
     def _snapshot(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cinetaxa import datasets
+from cinetaxa.columns import is_in
 from cinetaxa.curation import CURATED
 from cinetaxa.errors import CinetaxaError, InputError
 from cinetaxa.text import counted, now
@@ -99,8 +100,8 @@ def _propose_extension(
     """Extend a source's snapshot to the catalogue `items`. Returns whether the source answered for that."""
     snapshots, served = job.store.snapshots, job.store.state.graphs[source.name]
     old = snapshots[served.snapshot]
-    known = items["item"].isin(old.films_among(items))
-    new = items[~known | items["item"].isin(changed | _unanswered(old))]
+    known = is_in(items["item"], old.films_among(items))
+    new = items[~known | is_in(items["item"], changed | _unanswered(old))]
     extension = Extension(snapshots, old, items, served.origin)
     result: Mapping[str, object] = {"snapshot": old.id, "origin": served.origin}
     answered = False

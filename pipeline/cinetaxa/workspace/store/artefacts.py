@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,6 +50,7 @@ class Artefacts:
     """The artefacts of one workspace, by kind and key."""
 
     root: Path
+    _verified: set[Path] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @property
     def read_only(self) -> bool:
@@ -62,14 +63,14 @@ class Artefacts:
 
     def find(self, kind: str, key: str) -> Artefact | None:
         """The artefact with this key, if it is there and undamaged."""
-        return _open(self.root / kind / key)
+        return self._open(self.root / kind / key)
 
     def find_by_any_code(self, kind: str, inputs: Mapping[str, object]) -> Iterator[Artefact]:
         """The artefacts whose inputs include these, whichever release of cinetaxa made them."""
         for file in sorted((self.root / kind).glob(f"[!{PARTIAL[0]}]*/{_RECORD}")):
             with suppress(InputError), _FORMAT.read(file) as record:
                 if all(record["inputs"][name] == value for name, value in inputs.items()):
-                    yield from filter(None, [_open(file.parent)])
+                    yield from filter(None, [self._open(file.parent)])
 
     def get(
         self,
@@ -81,14 +82,14 @@ class Artefacts:
     ) -> Artefact:
         """The artefact for these inputs. If it is missing, damaged or `stale`, `build` fills a folder."""
         folder = self.root / kind / digest([inputs, code_digest()])[:20]
-        found, occupied = _open(folder), folder.is_dir()
+        found, occupied = self._open(folder), folder.is_dir()
         if found and not stale(found.metadata):
             return found
         if occupied and not found:
             log.warning("%s is damaged, and is being made again.", folder)
         if self.read_only:
             folder = Path(self._scratch.name, kind, folder.name)
-            if found := _open(folder):
+            if found := self._open(folder):
                 return found
             occupied = folder.is_dir()
         with atomic_folder(folder) as partial:
@@ -98,6 +99,7 @@ class Artefacts:
             _FORMAT.write(partial / _RECORD, record)
             if occupied:
                 discard(folder)
+        self._verified.add(folder)
         return Artefact(folder, metadata, built=True)
 
     def evict(self, pinned: Collection[str], keep: int = KEPT) -> None:
@@ -105,11 +107,16 @@ class Artefacts:
         for kind in filter(Path.is_dir, self.root.glob("*")):
             evict(kind, keep, pinned=pinned)
 
+    def forget_checks(self) -> None:
+        """Verify each artefact's checksums again when it is next opened."""
+        self._verified.clear()
 
-def _open(folder: Path) -> Artefact | None:
-    with suppress(InputError, OSError), _FORMAT.read(folder / _RECORD) as record:
-        checksums = record.get("checksums", {})  # the first release recorded none
-        if all(checksum_file(folder / name) == checksum for name, checksum in checksums.items()):
-            mark_used(folder)
-            return Artefact(folder, record["facts"])
-    return None
+    def _open(self, folder: Path) -> Artefact | None:
+        with suppress(InputError, OSError), _FORMAT.read(folder / _RECORD) as record:
+            # The first release recorded none. One `update` opens its dataset many times, and checks it once.
+            checksums = {} if folder in self._verified else record.get("checksums", {})
+            if all(checksum_file(folder / name) == checksum for name, checksum in checksums.items()):
+                self._verified.add(folder)
+                mark_used(folder)
+                return Artefact(folder, record["facts"])
+        return None

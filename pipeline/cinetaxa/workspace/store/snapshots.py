@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from cinetaxa import curation, linking, rdf, taxonomy
+from cinetaxa.columns import is_in
 from cinetaxa.curation import CURATED
 from cinetaxa.errors import InputError
 from cinetaxa.files import PARTIAL, atomic_folder, naming
@@ -135,7 +136,7 @@ class Snapshot:
     def facts(self, films: Collection[str]) -> dict[str, set[tuple[str, str]]]:
         """The (film, value) pairs of each kind of fact about these films. An abstract's text is left out."""
         attributes, people, abstracts, facts = (
-            table[table["item"].isin(films)] for table in map(self.table, FACT_TABLES)
+            table[is_in(table["item"], films)] for table in map(self.table, FACT_TABLES)
         )
         texts = abstracts.assign(text="")
         kinds = {"attributes": (attributes, "concept"), "descriptions": (texts, "text")}
@@ -169,7 +170,7 @@ class Snapshot:
         films = self.films_among(items)
         tables = [self.linking.links, *map(self.table, FACT_TABLES)]
         if len(films) < self.counts["films"]:
-            tables = [table[table["item"].isin(films)].reset_index(drop=True) for table in tables]
+            tables = [table[is_in(table["item"], films)].reset_index(drop=True) for table in tables]
             return linking.FilmGraph(self.taxonomy.pruned(tables[1]["concept"].tolist()), *tables)
         return linking.FilmGraph(self.taxonomy, *tables)
 

@@ -16,6 +16,9 @@ _FORMAT = RecordFormat(2, "Restore it, or use a new workspace.", migrations={1: 
 RESTORABLE = 10
 """How many of the latest deployments keep their data, so that `rollback` can restore them."""
 
+DATA_COUNTS = "films", "users", "ratings", "taggings"
+"""What `Deployment.data` counts."""
+
 Command = Literal["run", "update", "extract"]
 Outcome = Literal["promoted", "forced", "unchanged", "rejected", "rollback"]
 

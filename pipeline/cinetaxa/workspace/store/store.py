@@ -61,6 +61,7 @@ class Store:
     def reload(self) -> None:
         """Read the state again, to see what other processes have committed."""
         self.snapshots = Snapshots(self.path / "snapshots")
+        self.artefacts.forget_checks()
         self._adopt(State.read(self.path / STATE))
 
     def _adopt(self, state: State) -> None:
