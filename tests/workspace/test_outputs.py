@@ -63,6 +63,13 @@ def test_the_api_is_guarded_too(cli, world):
         Workspace().taxonomies.skos(world.source)
 
 
+def test_the_source_of_an_extract_is_guarded_from_any_folder(cli, world, monkeypatch):
+    assert cli("extract", "dbpedia", "--source", "world/dbpedia.nt").code == 0
+    monkeypatch.chdir("world")
+    outcome = cli("taxonomy", "skos", "--whole", "-w", "../cinetaxa-workspace", "-o", "dbpedia.nt")
+    assert outcome.code == 2 and "input of the last run" in outcome.err
+
+
 def test_a_new_slice_may_replace_the_last_runs_slice(cli, world):
     cut = "slice", world.source, "--for", "dbpedia", "-o", "films.nt"
     cli(*cut)

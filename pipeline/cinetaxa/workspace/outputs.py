@@ -28,10 +28,9 @@ def check_outputs(
         slice_for: The recipe that the first output is a slice for. It may replace that recipe's last source,
             if that was named as a file.
     """
-    paths = [Path(output).expanduser() for output in outputs if output]
-    paths = [
-        path for path in paths if not path.exists() or path.is_file() or path.is_dir()
-    ]  # not /dev/stdout
+    named = [Path(output).expanduser() for output in outputs if output]
+    # A device or a pipe, such as /dev/stdout, holds nothing that could be lost.
+    paths = [path for path in named if not path.exists() or path.is_file() or path.is_dir()]
     resolved = [path.resolve() for path in paths]
     for path, whole in zip(paths, resolved, strict=True):
         if resolved.count(whole) > 1:
@@ -64,7 +63,7 @@ def _recorded_inputs(store: Store) -> list[str]:
         *(keys["data"] for keys in store.state.links.values()),
     ]
     for event in {event.name: event for event in store.state.history if event.command == "extract"}.values():
-        places += event.origin["source"]["locations"]
+        places += event.origin.get("places") or event.origin["source"]["locations"]
     if current := store.state.current:
         inputs = current.inputs
         named = [*map(inputs.get, ("data", "tags", "edits", "project")), *inputs.get("recipes", ())]

@@ -6,6 +6,7 @@ from typing import Any
 
 from cinetaxa import rdf, taxonomy
 from cinetaxa.workspace.history import History
+from cinetaxa.workspace.locations import storable
 from cinetaxa.workspace.pipeline.job import start_job
 from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages
@@ -23,7 +24,9 @@ def extract(
     with start_job(store, "extract", force=force) as job:
         with job.asking(source) as answers:
             walk = stages.walk(source, answers)
-        job.propose(source.recipe, source.options(options), walk.metadata)
+        # The origin has the locations as they were typed. The guard on outputs must find them from anywhere.
+        origin = {**walk.metadata["origin"], "places": list(map(storable, source.locations))}
+        job.propose(source.recipe, source.options(options), {**walk.metadata, "origin": origin})
         verdict = job.pass_gate()
         [event] = verdict.events
         if output:
