@@ -112,11 +112,11 @@ class Row:
     peers: Sequence[Peer] = ()
 
 
-def own_python(folder: Path, *requirements: str) -> Path:
+def own_python(folder: Path, *requirements: str, interpreter: str = sys.executable) -> Path:
     """The interpreter of a separate environment, for a peer whose requirements clash with ours."""
     python = folder / "bin" / "python"
     if not (folder / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([interpreter, "-m", "venv", "--clear", folder], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
         (folder / "ready").touch()
     return python
