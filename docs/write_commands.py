@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from cinetaxa.cli.main import _app
+from cinetaxa.cli.main import build_app
 
 PAGE = Path(__file__).with_name("commands.md")
 INTRODUCTION = """\
@@ -23,7 +23,7 @@ Each command has [a Python call](python.md), and all share the same [exit codes]
 
 def commands(group: Any = None, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each command that can be run, under its full name, in the order of `--help`."""
-    group = group or typer.main.get_command(_app(None))
+    group = group or typer.main.get_command(build_app())
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix}{name} ")

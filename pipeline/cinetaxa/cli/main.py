@@ -53,7 +53,8 @@ def _cinetaxa(
     """Film taxonomies from linked data, linked to your ratings, and recommenders that use them."""
 
 
-def _app(first: str | None) -> typer.Typer:
+def build_app(first: str | None = None) -> typer.Typer:
+    """The Typer app with the command named `first`, or with all commands if there is no such one."""
     app = typer.Typer(
         callback=_cinetaxa,
         no_args_is_help=True,
@@ -87,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     try:
         with progress.shown() if sys.stderr.isatty() else nullcontext():
-            app = _app(next(iter(arguments), None))
+            app = build_app(next(iter(arguments), None))
             app(arguments, prog_name="cinetaxa")
     except SystemExit as stop:
         if usage := getattr(stop.__context__, "format_message", None):  # Typer has printed it

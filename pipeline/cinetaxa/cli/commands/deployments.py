@@ -21,7 +21,7 @@ def history(
 def rollback(
     to: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="An id from `history`, or its start.  [default: the one before]"),
+        typer.Option(metavar="ID", help="An id from `history`, or its start.  [default: the previous one]"),
     ] = None,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,

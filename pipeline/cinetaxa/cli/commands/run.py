@@ -23,9 +23,7 @@ def _with_source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command one option for each bundled recipe, such as `--dbpedia`, in place of its `**kwargs`."""
     signature = inspect.signature(command)
     context, data, *others, _ = signature.parameters.values()
-    option = typer.Option(
-        metavar="SRC", help="Where to read it: an endpoint URL, an RDF file or a folder. Repeatable."
-    )
+    option = typer.Option(metavar="SRC", help="This source's endpoint URL, RDF file or folder. Repeatable.")
     sources = [
         data.replace(name=name, annotation=Annotated[list[str] | None, option]) for name in linking_recipes()
     ]
@@ -51,7 +49,8 @@ def run(
     context: typer.Context,
     data: Annotated[str | None, options.DATA] = None,
     tags: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Add the tags of another edition to these films.")
+        str | None,
+        typer.Option(metavar="DATA", help="Also use the tags of this edition, matched to your films."),
     ] = None,
     recipe: Annotated[
         list[str] | None,
@@ -93,7 +92,7 @@ def run(
     ] = False,
     min_attribute_films: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Keep only attributes, people and facts that N films have."),
+        typer.Option(min=1, metavar="N", help="Keep only attributes and facts that N films or more have."),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model to fit and serve.  [default: hybrid]")

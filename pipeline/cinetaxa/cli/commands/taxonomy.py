@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from cinetaxa.cli import options
-from cinetaxa.cli.commands import history, taxonomy_edit, taxonomy_similarity
-from cinetaxa.cli.commands.history import Name, Whole
+from cinetaxa.cli.commands import taxonomy_edit, taxonomy_history, taxonomy_similarity
+from cinetaxa.cli.commands.taxonomy_history import Name, Whole
 from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.errors import CheckError
 from cinetaxa.tables import file_format
@@ -199,5 +199,5 @@ def register(app: typer.Typer) -> None:
         group.command(command.__name__.rstrip("_"))(command)
     taxonomy_similarity.register(group)
     taxonomy_edit.register(group)
-    history.register(group)
+    taxonomy_history.register(group)
     app.add_typer(group, name="taxonomy")

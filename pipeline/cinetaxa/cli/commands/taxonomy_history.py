@@ -1,12 +1,13 @@
-"""The `taxonomy` subcommands that work on the history of snapshots."""
+"""`cinetaxa taxonomy history`, `rollback` and `diff`."""
 
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+import cinetaxa
 from cinetaxa.cli import options
-from cinetaxa.cli.output import emit, emit_json
+from cinetaxa.cli.output import emit, emit_json, emit_table
 from cinetaxa.tables import file_format
 
 
@@ -32,10 +33,7 @@ def history(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """List the snapshots and what became of each."""
-    from cinetaxa.cli.output import emit_table
-    from cinetaxa.workspace import Workspace
-
-    emit_table(Workspace(workspace).history(name), output, as_json=as_json)
+    emit_table(cinetaxa.Workspace(workspace).history(name), output, as_json=as_json)
 
 
 def rollback(
@@ -48,9 +46,7 @@ def rollback(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Put the previous snapshot, or a named one, in service."""
-    from cinetaxa.workspace import Workspace
-
-    snapshot = Workspace(workspace).rollback(name, to=to, command="extract" if whole else None)
+    snapshot = cinetaxa.Workspace(workspace).rollback(name, to=to, command="extract" if whole else None)
     if as_json:
         emit_json({"exit_code": 0, "name": snapshot.manifest["name"], "snapshot": snapshot.id})
     else:
@@ -84,11 +80,9 @@ def diff(
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
     """Show what a refresh changed, and for which films and users."""
-    from cinetaxa.workspace import Workspace
-
     forms = {TextFormat.TEXT: ["txt", "md", "json"], TextFormat.MARKDOWN: ["md"], TextFormat.JSON: ["json"]}
     form = file_format(output, forms[TextFormat.JSON if as_json else layout])
-    changes = Workspace(workspace).diff(
+    changes = cinetaxa.Workspace(workspace).diff(
         name, old=old, new=new, command="extract" if whole else None, model=model, users=not no_users
     )
     if form == "json":
