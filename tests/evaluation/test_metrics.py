@@ -12,7 +12,7 @@ from scipy.spatial.distance import cosine
 from cinetaxa.datasets import Scale
 from cinetaxa.evaluation import metrics
 from cinetaxa.evaluation.config import EvaluationConfig
-from cinetaxa.evaluation.statistics import bootstrap, holm, paired_p
+from cinetaxa.evaluation.statistics import Bootstrap, holm, paired_p
 from cinetaxa.features import unit_rows
 
 
@@ -77,17 +77,22 @@ def test_relevance_follows_the_scale(low, high, least):
 def test_the_interval_agrees_with_scipys_and_leaves_out_nan():
     values = np.random.default_rng(1).exponential(size=(3000, 2))
     values[::3, 1] = np.nan
-    for column, (mean, low, high) in zip(values.T, bootstrap(values, 0), strict=True):
+    for column, (low, high) in zip(values.T, Bootstrap(0).intervals(values), strict=True):
         known = column[~np.isnan(column)]
         theirs = scipy.stats.bootstrap([known], np.mean, n_resamples=2000, method="percentile", rng=2)
-        assert mean == pytest.approx(known.mean())
         assert (low, high) == pytest.approx(theirs.confidence_interval, abs=theirs.standard_error / 3)
 
 
-def test_one_user_has_a_mean_and_no_interval():
-    found = bootstrap(np.array([[0.5, np.nan], [np.nan, np.nan]]), 0)
-    assert found[0, 0] == 0.5
-    assert np.isnan(found.ravel()[1:]).all()
+def test_the_interval_is_that_of_literal_resamples():
+    values, random = np.random.default_rng(1).random((700, 1)), np.random.default_rng(3)
+    means = [values[random.integers(700, size=700)].mean() for _ in range(1000)]
+    bootstrap = Bootstrap(3)
+    bootstrap.intervals(values[:10])
+    assert bootstrap.intervals(values)[0] == pytest.approx(np.quantile(means, [0.025, 0.975]), abs=1e-9)
+
+
+def test_one_user_has_no_interval():
+    assert np.isnan(Bootstrap(0).intervals(np.array([[0.5, np.nan], [np.nan, np.nan]]))).all()
 
 
 @pytest.mark.parametrize(

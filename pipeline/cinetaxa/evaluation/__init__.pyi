@@ -1,12 +1,7 @@
 from .ablations import ablation as ablation
 from .comparison import evaluate as evaluate
 from .lists import list_sources as list_sources
-from .metrics import (
-    METRICS as METRICS,
-    OF_RATINGS as OF_RATINGS,
-    check_metric as check_metric,
-    metric_name as metric_name,
-)
+from .metrics import METRICS as METRICS, metric_name as metric_name
 from .model_specs import ModelSpec as ModelSpec
 from .paper import PaperStudy as PaperStudy, paper_study as paper_study
 from .plots import evaluation_svg as evaluation_svg, paper_svgs as paper_svgs, sweep_svg as sweep_svg

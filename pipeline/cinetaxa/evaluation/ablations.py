@@ -8,6 +8,7 @@ from typing import Any
 from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import run_experiment
 from cinetaxa.evaluation.config import EvaluationConfig
+from cinetaxa.evaluation.metrics import OF_RATINGS, checked_metrics
 from cinetaxa.evaluation.model_specs import ModelChoice
 from cinetaxa.evaluation.results import Evaluation
 from cinetaxa.evaluation.variants import GraphVariant
@@ -23,6 +24,7 @@ def ablation(
     taxonomies: Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     shuffles: int = 3,
+    metrics: str | Sequence[str] = (),
     cache: str | Path | None = None,
     dask: str | None = None,
     **options: Any,
@@ -32,10 +34,12 @@ def ablation(
     Args:
         taxonomies: The graphs that the model sees; all by default.
         shuffles: How many shuffled hierarchies to try.
+        metrics: Those that tables show. Rating errors are measured only if they are among them.
         options: As in `EvaluationConfig`.
         cache, dask: As in `sweep`.
     """
-    config = EvaluationConfig.parse({"rmse": False, **options}, "ablation")
+    metrics = checked_metrics(metrics)
+    config = EvaluationConfig.parse({"rmse": not set(metrics).isdisjoint(OF_RATINGS), **options}, "ablation")
     if not 1 <= shuffles <= MAX_SHUFFLES:
         raise InputError(f"Ask for 1 to {MAX_SHUFFLES} shuffles, not {shuffles}.")
     kept = tuple(GraphVariant(taxonomies=tuple(taxonomies) if taxonomies else None).names(corpus))
@@ -51,6 +55,6 @@ def ablation(
     specs = {label: replace(spec, label=label, variant=variant) for label, variant in variants.items()}
     compared = list(specs.values())
     experiment = run_experiment(corpus, compared, config, cache=cache, dask=dask)
-    result = experiment.evaluation(compared, baseline=specs["hierarchy"])
+    result = experiment.evaluation(compared, baseline=specs["hierarchy"]).featuring(metrics)
     subject = f"{spec.label} with {' and '.join(kept)}"
     return replace(result, about={**result.about, "subject": subject})

@@ -1,7 +1,7 @@
 """Comparison of models under one protocol, with confidence intervals and paired tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,13 @@ from cinetaxa.evaluation.cache import MetricsCache
 from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.groups import USER_GROUPS, user_groups
 from cinetaxa.evaluation.lists import Lists, ListsSpec, read_lists
-from cinetaxa.evaluation.metrics import check_metric
+from cinetaxa.evaluation.metrics import checked_metrics
 from cinetaxa.evaluation.model_specs import ModelChoice, Spec, check_specs, parse_models
 from cinetaxa.evaluation.results import COLUMNS, GROUP_COLUMNS, Evaluation
 from cinetaxa.evaluation.runner import compute_missing, repetitions
 from cinetaxa.evaluation.scoring import PER_USER_METRICS, UserMetrics
 from cinetaxa.evaluation.splits import departures, is_drawn, split
-from cinetaxa.evaluation.statistics import holm
+from cinetaxa.evaluation.statistics import Bootstrap, holm
 from cinetaxa.evaluation.summaries import Measurements, summary_rows
 from cinetaxa.features import Corpus
 from cinetaxa.text import counted
@@ -51,9 +51,7 @@ def evaluate(
         options: The fields of `EvaluationConfig`, such as `n`, `seeds`, `by` and `validation`.
     """
     config = EvaluationConfig.parse({"protocol": protocol, **options}, "evaluate")
-    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
-    for metric in metrics:
-        check_metric(metric)
+    metrics = checked_metrics(metrics)
     settings = settings or {}
     fitted = parse_models(models, settings)
     given = read_lists(lists, corpus.dataset, [spec.label for spec in fitted])
@@ -71,8 +69,7 @@ def evaluate(
             specs.append(against)
     check_specs(specs, settings)
     result = run_experiment(corpus, specs, config, dask=dask).evaluation(specs, against, per_user=True)
-    measured = set(result.table["metric"])
-    return replace(result, about={**result.about, "metrics": [name for name in metrics if name in measured]})
+    return result.featuring(metrics)
 
 
 def _config_for_lists(
@@ -96,6 +93,7 @@ class Experiment:
     corpus: Corpus
     config: EvaluationConfig
     results: MetricsCache
+    bootstrap: Bootstrap
 
     def evaluation(
         self, specs: Sequence[Spec], baseline: Spec | None = None, *, per_user: bool = False
@@ -152,7 +150,7 @@ class Experiment:
                     parts.append(("activity", name, own.among(among), baseline and baseline.among(among)))
             for part, (by, group, one, other) in enumerate(parts):
                 keys = {"by": by, "group": group, "ranked": ranking, "model": spec.label, "n": n}
-                for row in summary_rows(one, other, self.config.seed):
+                for row in summary_rows(one, other, self.bootstrap):
                     yield {"place": at * (len(USER_GROUPS) + 1) + part, **keys, **row}
 
     def _notes(self, spec: Spec) -> Iterator[str]:
@@ -222,4 +220,4 @@ def run_experiment(
             spec.variant.names(corpus)
     results = MetricsCache(None if cache is None else Path(cache), corpus, config)
     compute_missing(results, corpus, specs, config, dask)
-    return Experiment(corpus, config, results)
+    return Experiment(corpus, config, results, Bootstrap(config.seed))

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets import TAGGING_COLUMNS, Dataset, RowLocator, find_header, read_table
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation.splits import USER_FOLDED, Split
+from cinetaxa.evaluation.splits import USER_FOLDED, Split, has_rated
 from cinetaxa.storage import digest_table
 from cinetaxa.tsv import unmark
 
@@ -35,7 +36,7 @@ class ListsSpec:
     """Ranked lists that stand in for a model.
 
     Attributes:
-        rows: `user`, `item` and the film's catalogue `position`, each user's best first, indexed by line.
+        rows: `user`, `item`, the film's catalogue `position` and its `place` in the list, indexed by line.
     """
 
     label: str
@@ -50,23 +51,23 @@ class ListsSpec:
             raise InputError(f"{locator.name} holds no list.")
         known = {"user": dataset.ratings["user"].cat.categories, "item": pd.Index(dataset.items["item"])}
         for column, ids in known.items():
-            if (odd := ~rows[column].isin(ids)).any():
+            if (odd := ~is_in(rows[column], ids)).any():
                 # NumPy and pandas turn ids into floats when they share an array with scores.
                 rows.loc[odd, column] = unmark(rows[column][odd]).str.replace(
                     r"^(\d+)\.0+$", r"\1", regex=True
                 )
-                locator.refuse(rows[column], ~rows[column].isin(ids), f"unknown {column} {{}}. {_OWN_IDS}")
+                locator.refuse(rows[column], ~is_in(rows[column], ids), f"unknown {column} {{}}. {_OWN_IDS}")
         locator.refuse(
             rows["item"], rows.duplicated(["user", "item"]), "film {} is in this user's list twice."
         )
         rows = rows.assign(order=_order(rows, locator), position=known["item"].get_indexer(rows["item"]))
-        return cls(label, rows.sort_values(["order", "position"])[["user", "item", "position"]], locator)
+        rows = rows.sort_values(["order", "position"])[["user", "item", "position"]]
+        return cls(label, rows.assign(place=rows.groupby("user", sort=False).cumcount()), locator)
 
     def reaches_beyond(self, split: Split) -> bool:
         """Whether a list holds a film that its user rated, for a user whom this fold does not test."""
-        ratings, pair = split.whole.ratings, ["user", "item"]
-        others = pd.MultiIndex.from_frame(ratings.loc[~ratings["user"].isin(split.tested), pair])
-        return bool(pd.MultiIndex.from_frame(self.rows[pair]).isin(others).any())
+        others = self.rows[~is_in(self.rows["user"], split.tested)]
+        return bool(has_rated(split.whole, others).any())
 
     def seeded(self, seed: int) -> Self:
         """The spec for one of several repetitions. Given lists are the same for every seed."""
@@ -88,8 +89,7 @@ class ListsSpec:
             InputError: A list holds a film that the protocol does not rank for its user.
         """
         self._check(split, users, ranking)
-        rows = users.get_indexer(self.rows["user"])
-        places = self.rows.groupby("user").cumcount().to_numpy()
+        rows, places = users.get_indexer(self.rows["user"]), self.rows["place"].to_numpy()
         wanted = (rows >= 0) & (places < n)
         lists = np.full((len(users), n), -1)
         lists[rows[wanted], places[wanted]] = self.rows["position"].to_numpy()[wanted]
@@ -98,7 +98,7 @@ class ListsSpec:
     def _check(self, split: Split, tested: pd.Index, ranking: str) -> None:
         rows = self.rows.sort_index()
         if split.protocol in USER_FOLDED:  # the other users' lists may belong to another fold
-            rows = rows[rows["user"].isin(tested)]
+            rows = rows[is_in(rows["user"], tested)]
         if rows.empty:
             return
         codes, users = pd.factorize(rows["user"])
@@ -113,11 +113,8 @@ class ListsSpec:
             cause = "film {} is not a cold film, and cold-items ranks only the films of the held-out part."
             self.locator.refuse(rows["item"], ~split.candidates[films], cause)
         if ranking == "held-out":
-            held = pd.MultiIndex.from_frame(split.held_out[["user", "item"]])
             cause = "film {} is not one of this user's held-out films, which alone are ranked."
-            self.locator.refuse(
-                rows["item"], ~pd.MultiIndex.from_frame(rows[["user", "item"]]).isin(held), cause
-            )
+            self.locator.refuse(rows["item"], ~has_rated(split.whole, rows, split.held), cause)
 
 
 def _read_rows(label: str, source: File | pd.DataFrame) -> tuple[pd.DataFrame, RowLocator]:

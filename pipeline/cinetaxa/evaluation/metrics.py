@@ -3,6 +3,8 @@
 `lists` is always users × n catalogue positions, best first, padded with -1.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -20,6 +22,14 @@ def check_metric(metric: str) -> None:
     """Refuse a name that is not in `METRICS`, before any work is done."""
     if metric not in METRICS:
         raise InputError(f"There is no metric {metric!r}. Choose from {', '.join(METRICS)}.")
+
+
+def checked_metrics(metrics: str | Iterable[str]) -> list[str]:
+    """One metric's name, or several, as a list. An unknown one is refused."""
+    names = [metrics] if isinstance(metrics, str) else list(metrics)
+    for name in names:
+        check_metric(name)
+    return names
 
 
 def metric_name(metric: str, n: int) -> str:
@@ -73,7 +83,9 @@ def diversity(lists: np.ndarray, vectors: csr_array) -> Values:
         (np.ones(counts.sum()), lists[described], np.append(0, counts.cumsum())),
         shape=(len(lists), vectors.shape[0]),
     )
-    cosines = (chosen @ vectors).power(2).sum(axis=1) - counts
+    sums = chosen @ vectors
+    sums.data **= 2  # `power` would first sort each row, which takes longer than the product
+    cosines = sums.sum(axis=1) - counts
     return (1 - _ratio(cosines, counts * (counts - 1))).clip(0, 1)
 
 

@@ -1,7 +1,7 @@
 """The result of an evaluation, and the stored latest result of each protocol."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -37,8 +37,8 @@ class Evaluation:
             Then the cut-off `n`, and the standard `deviation` between seeds.
         about: `protocol`, `validation`, `cutoffs` and the first of them as `n`, `folds`, `relevant`, `seeds`,
             `seed`, `edition`, `taxonomies`, `notes`, `version`, `baseline`, and all settings of the `models`.
-            `evaluate` adds the `metrics` that were asked for, stored results `corpus_key`, and an
-            ablation its `subject`.
+            `evaluate` and an ablation add the `metrics` that were asked for, an ablation its `subject`, and
+            stored results `corpus_key`.
         per_user: `ranked`, `model`, `user`, a column for each metric, `n`, and the user's number of training
             ratings as `activity`. Only `evaluate` gives it.
         groups: If asked for, `by` (`activity` or `popularity`) and `group`, then the columns of `table`.
@@ -84,6 +84,17 @@ class Evaluation:
             )
             raise InputError(f"These models have no {metric}: {lack}.")
         return rows
+
+    def featuring(self, metrics: Iterable[str]) -> Self:
+        """The same results, whose tables show these metrics. One that no model has only gives a warning."""
+        measured = []
+        for metric in metrics:
+            try:
+                self.of(metric)
+                measured.append(metric)
+            except InputError as absent:
+                log.warning(f"{absent} Showing the other metrics.")
+        return replace(self, about={**self.about, "metrics": measured})
 
     def to_dict(self) -> dict[str, Any]:
         """The evaluation as JSON values: `about`, the table's rows as `results`, and any `groups`."""

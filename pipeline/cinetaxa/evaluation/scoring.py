@@ -1,7 +1,7 @@
 """Scores a fitted model, or given lists, on a split, a block of users at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -84,11 +84,10 @@ class SplitScorer:
     """Scores any number of models on one split. `vectors` are the films' unit attribute weights."""
 
     def __init__(self, split: Split, config: EvaluationConfig, vectors: csr_array) -> None:
-        dataset, held_out = split.train.dataset, split.held_out
+        dataset, held_out = split.train.dataset, split.whole.subset(ratings=split.held)
         self.split = split
-        held_out = held_out.assign(user=held_out["user"].cat.remove_unused_categories())
-        self._users = held_out["user"].cat.categories
-        self._held_out = Histories.of(replace(dataset, ratings=held_out))
+        self._users = held_out.ratings["user"].cat.categories
+        self._held_out = Histories.of(held_out)
         self._known = split.histories(self._users)
         relevant = config.relevant_from(dataset.scale)
         if not (self._held_out.ratings >= relevant).any():

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
@@ -87,7 +88,9 @@ class Split:
             items = named.items[np.lexsort((named.items, named.rows))]
             return replace(named, users=positions, items=items, ratings=ratings, timestamps=times)
         found = Histories.of(dataset).take(positions.clip(min=0))
-        return replace(found.where((positions >= 0)[found.rows]), users=positions)
+        if (positions < 0).any():
+            found = found.where((positions >= 0)[found.rows])
+        return replace(found, users=positions)
 
 
 def split(corpus: Corpus, protocol: str = "temporal", *, fold: int = 0, seed: int = 0) -> Split:
@@ -126,6 +129,16 @@ def departures(dataset: Dataset, protocol: str) -> list[str]:
         f"The ratings have no timestamps, so a fixed random {share} of each user's is held out, not the last."
     )
     return [] if protocol == "newcomers" or dataset.has_timestamps else [note]
+
+
+def has_rated(dataset: Dataset, pairs: pd.DataFrame, among: Mask | None = None) -> Mask:
+    """Mark the `user` and `item` pairs that have a rating, or one `among` the marked ratings."""
+    users, films = (
+        dataset.ratings[name].cat.categories.get_indexer(pairs[name]) for name in ("user", "item")
+    )
+    if (found := (users >= 0) & (films >= 0)).any():
+        found[found] = Histories.of(dataset).matrix(among)[users[found], films[found]]
+    return found
 
 
 def _has_numbered_films(dataset: Dataset) -> bool:
@@ -182,7 +195,7 @@ def _hold_out_films(dataset: Dataset, fold: int, seed: int) -> tuple[Mask, Mask,
     held = cold[films]
     if held.all() or not held.any():
         raise InputError(f"cold-items cannot hold out a fifth of the {rated.sum()} rated films: too few.")
-    return held, ~dataset.taggings["item"].isin(ids[cold]).to_numpy(), cold
+    return held, ~is_in(dataset.taggings["item"], ids[cold]), cold
 
 
 def _hold_out_users(dataset: Dataset, fold: int, seed: int) -> tuple[Mask, Mask, Mask]:
@@ -204,7 +217,7 @@ def _hold_out_users(dataset: Dataset, fold: int, seed: int) -> tuple[Mask, Mask,
     places = np.arange(len(choices)) - np.searchsorted(rows[choices], rows[choices])
     named = np.zeros(len(rows), bool)
     named[choices[places < NAMED_FILMS]] = True
-    return new[rows] & ~named, ~dataset.taggings["user"].isin(users[new]).to_numpy(), named
+    return new[rows] & ~named, ~is_in(dataset.taggings["user"], users[new]), named
 
 
 def _hold_out_future(dataset: Dataset) -> tuple[Mask, Mask]:
@@ -221,8 +234,7 @@ def _hold_out_future(dataset: Dataset) -> tuple[Mask, Mask]:
     keep = taggings["timestamp"].to_numpy() <= cut
     # An undated tag may be from the future, unless it came with a rating from the past.
     if (undated := taggings["timestamp"].to_numpy() == 0).any():
-        past = pd.MultiIndex.from_frame(dataset.ratings.loc[~held, ["user", "item"]])
-        keep[undated] = pd.MultiIndex.from_frame(taggings.loc[undated, ["user", "item"]]).isin(past)
+        keep[undated] = has_rated(dataset, taggings[undated], ~held)
     return held, keep
 
 
@@ -237,7 +249,7 @@ def _hold_out_latest(
     else:
         least, n_held = 5, counts // 5  # what ceil(0.8 n) leaves, in whole numbers
     if tested is not None:
-        n_held[~dataset.ratings["user"].cat.categories.isin(tested)] = 0
+        n_held[~is_in(dataset.ratings["user"].cat.categories, tested)] = 0
     if not n_held.any():
         raise InputError(
             f"{protocol} has nothing to hold out: it needs users with at least {least} ratings left."
@@ -261,8 +273,7 @@ def _earlier_taggings(dataset: Dataset, histories: Histories, held: Mask, n_held
     if keep.all():
         return keep
     users, at_risk = users[~keep], taggings[~keep]
-    films = pd.Index(dataset.items["item"]).get_indexer(at_risk["item"])
-    earlier = histories.matrix(~held)[users, films]
+    earlier = has_rated(dataset, at_risk, ~held)
     if dataset.has_timestamps:
         cuts = histories.timestamps[histories.indptr[1:] - n_held - 1]
         earlier &= at_risk["timestamp"].to_numpy() <= cuts[users]

@@ -4,37 +4,48 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
+from cinetaxa.parallel import spans
+
 SIGNIFICANT = 0.05
 """A difference with a p-value below this is marked as significant."""
 
 RESAMPLES = 1000
-_DRAWS_AT_ONCE = 200_000
+_USERS_AT_ONCE = 512
 
 
-def bootstrap(values: NDArray[np.float64], seed: int, weights: np.ndarray | int = 1) -> NDArray[np.float64]:
-    """The mean and the 95% percentile bootstrap interval of each column of users × metrics.
+class Bootstrap:
+    """Percentile bootstrap over users. Its resamples are drawn once for each number of users."""
 
-    Users are drawn with replacement, the same for every column. NaN leaves a user out of that column.
-    `weights` count how many measurements each value is the mean of.
-    """
-    known = ~np.isnan(values)
-    users, columns = values.shape
-    terms = np.hstack([np.where(known, values, 0) * weights, known * weights])
-    random = np.random.default_rng(seed)
-    sums = [terms.sum(axis=0, keepdims=True)]
-    step = max(1, _DRAWS_AT_ONCE // users)
-    for done in range(0, RESAMPLES, step):
-        draws = random.integers(users, size=(min(step, RESAMPLES - done), users))
-        draws += users * np.arange(len(draws))[:, None]
-        sums.append(np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) @ terms)
-    totals, counts = np.hsplit(np.vstack(sums), 2)
-    means = totals / np.where(counts > 0, counts, np.nan)
-    ends = np.full((2, columns), np.nan)
-    enough = known.sum(axis=0) > 1
-    if enough.any():
-        ends[:, enough] = np.nanquantile(means[1:, enough], [0.025, 0.975], axis=0)
-    # BLAS adds in an order that depends on its threads; rounding keeps the last bits out of the results.
-    return np.vstack([means[0], ends]).T.round(10)
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._drawn: dict[int, NDArray[np.uint8]] = {}
+
+    def _resamples(self, users: int) -> NDArray[np.uint8]:
+        """Resamples × users: how often each user is drawn, which is once on average."""
+        if users not in self._drawn:
+            random, counts = np.random.default_rng(self._seed), np.empty((RESAMPLES, users), np.uint8)
+            for row in counts:
+                row[:] = np.bincount(random.integers(users, size=users), minlength=users)
+            self._drawn[users] = counts
+        return self._drawn[users]
+
+    def intervals(self, values: NDArray[np.float64], weights: np.ndarray | int = 1) -> NDArray[np.float64]:
+        """The two ends of the 95% interval of the mean, for each column of users × metrics.
+
+        Users are drawn with replacement, the same for every column. NaN leaves a user out of that column.
+        `weights` count how many measurements each value is the mean of.
+        """
+        known, drawn = ~np.isnan(values), self._resamples(len(values))
+        terms = np.hstack([np.where(known, values, 0) * weights, known * weights])
+        sums = sum(drawn[:, users] @ terms[users] for users in spans(len(values), _USERS_AT_ONCE))
+        totals, counts = np.hsplit(sums, 2)
+        means = totals / np.where(counts > 0, counts, np.nan)
+        ends = np.full((2, values.shape[1]), np.nan)
+        enough = known.sum(axis=0) > 1
+        if enough.any():
+            ends[:, enough] = np.nanquantile(means[:, enough], [0.025, 0.975], axis=0)
+        # BLAS adds in an order that depends on its threads; rounding keeps the last bits out of the results.
+        return ends.T.round(10)
 
 
 def paired_p(differences: NDArray[np.float64]) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cinetaxa.evaluation.metrics import METRICS
 from cinetaxa.evaluation.scoring import PER_USER_METRICS, UserMetrics
-from cinetaxa.evaluation.statistics import bootstrap, paired_p
+from cinetaxa.evaluation.statistics import Bootstrap, paired_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,9 @@ class Measurements:
         return _mean(self.values, 0)
 
 
-def summary_rows(own: Measurements, baseline: Measurements | None, seed: int) -> Iterator[dict[str, Any]]:
+def summary_rows(
+    own: Measurements, baseline: Measurements | None, bootstrap: Bootstrap
+) -> Iterator[dict[str, Any]]:
     """One model's rows of `Evaluation.table`, without the columns that name the model and the view."""
     values = own.per_user
     users = np.count_nonzero(~np.isnan(values), axis=0)
@@ -63,7 +65,7 @@ def summary_rows(own: Measurements, baseline: Measurements | None, seed: int) ->
     # Where seeds draw other users, some are tested more often, and count for more in the mean over seeds.
     tests = np.count_nonzero(~np.isnan(own.values), axis=0)
     weights = np.hstack([tests, tests[:, : differences.shape[1]]])
-    intervals = bootstrap(np.hstack([values, differences]), seed, weights)[:, 1:]
+    intervals = bootstrap.intervals(np.hstack([values, differences]), weights)
     by_seed = _by_seed(own)
     gains = None if baseline is None else by_seed - _by_seed(baseline)
     for metric in METRICS:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cinetaxa.cli.options import DEFAULT_WORKSPACE, Assignments, Dask, Json, WorkspaceDir, assignments
+from cinetaxa.cli.options import DEFAULT_WORKSPACE, Dask, Json, WorkspaceDir, assignments
 from cinetaxa.cli.output import emit, emit_json
-from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.tables import TABLE_FORMATS, file_format, write_table
 
@@ -29,19 +28,23 @@ Cutoffs = Annotated[
     list[int] | None,
     typer.Option("-n", metavar="N", help="The length of each list. Repeatable. [default: 10]"),
 ]
-Metric = Annotated[str, typer.Option(metavar="NAME", help=f"The one to rank and plot by: {_METRICS}.")]
+Metric = Annotated[str, typer.Option(metavar="NAME", help=f"The metric to rank and plot by: {_METRICS}.")]
 Metrics = Annotated[
     list[str] | None,
     typer.Option(
         "--metric",
         metavar="NAME",
-        help=f"One to test and tabulate: {_METRICS}. Repeatable; the first is plotted. [default: ndcg]",
+        help=f"A metric to test and tabulate: {_METRICS}. Repeatable; the first is plotted. [default: ndcg]",
     ),
 ]
 Seeds = Annotated[int, typer.Option(metavar="N", help="Repeat with N seeds, and give mean and deviation.")]
 Groups = Annotated[
     list[str] | None,
-    typer.Option("--by", metavar="GROUPS", help="Also give results by activity or popularity. Repeatable."),
+    typer.Option(
+        "--by",
+        metavar="GROUPS",
+        help="Also give results for groups: activity (of users) or popularity (of films). Repeatable.",
+    ),
 ]
 Results = Annotated[
     Path | None,
@@ -52,9 +55,15 @@ Results = Annotated[
         help="A paper's table as .tex or .md; every figure as .tsv, .csv, .parquet or .json; or .txt.",
     ),
 ]
+Fold = Annotated[
+    int, typer.Option(metavar="N", help="The fold of cold-items, user-folds or newcomers, 0 to 4.")
+]
 Folds = Annotated[int | None, typer.Option(metavar="N", help="Run only this many of the five user folds.")]
 Ranked = Annotated[
-    str | None, typer.Option(metavar="FILMS", help="Under user-folds, rank only held-out or only all films.")
+    str | None,
+    typer.Option(
+        metavar="FILMS", help="Under user-folds, make only one of the two rankings: held-out or all."
+    ),
 ]
 Relevant = Annotated[
     float | None,
@@ -66,12 +75,10 @@ Validation = Annotated[
 Plot = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the results.")]
 
 
-def check_options(metrics: list[str], output: Path | None, as_json: bool, plot: Path | None) -> None:
-    """Refuse an unknown metric or a file of another format before the work, not after it."""
-    from cinetaxa.evaluation import RESULT_FORMATS, check_metric
+def check_options(output: Path | None, as_json: bool, plot: Path | None) -> None:
+    """Refuse a file of another format before the work, not after it."""
+    from cinetaxa.evaluation import RESULT_FORMATS
 
-    for metric in metrics:
-        check_metric(metric)
     file_format(output, ["json"] if as_json else RESULT_FORMATS)
     file_format(plot, ["svg"])
 
@@ -99,7 +106,10 @@ def evaluate(
             metavar="NAME", help="The model that the others are tested against. [default: the last]"
         ),
     ] = None,
-    settings: Assignments = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting for each model that has it. Repeatable."),
+    ] = None,
     n: Cutoffs = None,
     metrics: Metrics = None,
     seeds: Seeds = 1,
@@ -126,7 +136,7 @@ def evaluate(
     """
     from cinetaxa.workspace import Workspace
 
-    check_options(metrics or [], output, as_json, plot)
+    check_options(output, as_json, plot)
     file_format(per_user, TABLE_FORMATS)
     result = Workspace(workspace).evaluate(
         models,
@@ -145,35 +155,27 @@ def evaluate(
         ranked=ranked,
         relevant=relevant,
     )
-    show(result, metrics or [], output, as_json, plot)
+    show(result, output, as_json, plot)
     if per_user:
         write_table(result.per_user, per_user)
 
 
-def show(
-    result: "Evaluation", metrics: list[str], output: Path | None, as_json: bool, plot: Path | None
-) -> None:
+def show(result: "Evaluation", output: Path | None, as_json: bool, plot: Path | None) -> None:
     """Print a comparison as JSON or for reading, or write it in the format that the file's name asks for."""
     from cinetaxa import evaluation
 
-    measured = []
-    for metric in metrics:
-        try:
-            result.of(metric)
-            measured.append(metric)
-        except InputError as absent:  # the other metrics have been paid for
-            log.warning(f"{absent} Showing the other metrics.")
+    metrics = result.about["metrics"]
     if as_json or output:
         for note in result.about["notes"]:
             log.warning(note)
     if as_json:
         emit_json(result.to_dict(), output)
     elif output:
-        evaluation.write_results(result, output, measured)
+        evaluation.write_results(result, output)
     else:
-        emit(evaluation.evaluation_text(result, *measured))
+        emit(evaluation.evaluation_text(result, *metrics))
     if plot:
-        write_text(plot, evaluation.evaluation_svg(result, *measured[:1]))
+        write_text(plot, evaluation.evaluation_svg(result, *metrics[:1]))
 
 
 def register(app: typer.Typer) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cinetaxa.cli import options
+from cinetaxa.cli.commands.evaluate import Fold
 from cinetaxa.cli.output import emit, emit_json
 
 
@@ -24,11 +25,12 @@ def export(
     ] = None,
     split: Annotated[
         str | None,
-        typer.Option(metavar="PROTOCOL", help="Freeze one split for all: any protocol of `evaluate`."),
+        typer.Option(
+            metavar="PROTOCOL",
+            help="Divide the ratings by this protocol of `evaluate`, in the same way for every format.",
+        ),
     ] = None,
-    fold: Annotated[
-        int, typer.Option(metavar="N", help="The fold of cold-items, user-folds or newcomers, 0 to 4.")
-    ] = 0,
+    fold: Fold = 0,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", help="The dataset's name.  [default: EDITION-cinetaxa]"),

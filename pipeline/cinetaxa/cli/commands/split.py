@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cinetaxa.cli.commands.evaluate import Protocol
+from cinetaxa.cli.commands.evaluate import Fold, Protocol
 from cinetaxa.cli.options import DEFAULT_WORKSPACE, WorkspaceDir
 from cinetaxa.cli.output import emit
 
@@ -13,9 +13,7 @@ from cinetaxa.cli.output import emit
 def split(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the files.")],
     protocol: Protocol = "temporal",
-    fold: Annotated[
-        int, typer.Option(metavar="N", help="The fold of cold-items, user-folds or newcomers, 0 to 4.")
-    ] = 0,
+    fold: Fold = 0,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
     """Write train.tsv, validation.tsv and test.tsv for a model of your own.

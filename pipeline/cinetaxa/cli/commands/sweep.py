@@ -69,7 +69,7 @@ def grid(
     from cinetaxa import evaluation
     from cinetaxa.workspace import Workspace
 
-    check_options([metric], output, as_json, plot)
+    check_options(output, as_json, plot)
     result = Workspace(workspace).sweeps.grid(
         model,
         _grid(vary),
@@ -107,11 +107,11 @@ def paper(
     dask: Dask = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
-    """Redraw the taxonomy paper's four figures: k, alpha, beta and the comparison."""
+    """Repeat the study of Harasic et al. on this workspace, and draw its four figures."""
     from cinetaxa import evaluation
     from cinetaxa.workspace import Workspace
 
-    check_options([], output, as_json, None)
+    check_options(output, as_json, None)
     if figures.is_file():
         raise InputError(f"--figures {figures} is a file; name a folder.")
     study = Workspace(workspace).sweeps.paper(
@@ -154,10 +154,9 @@ def ablation(
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
 ) -> None:
     """Compare no attributes, flat ones, the hierarchy and shuffled hierarchies, on test ratings."""
-    from cinetaxa.evaluation import OF_RATINGS
     from cinetaxa.workspace import Workspace
 
-    check_options(metrics or [], output, as_json, plot)
+    check_options(output, as_json, plot)
     result = Workspace(workspace).sweeps.ablation(
         model,
         taxonomies=taxonomies,
@@ -172,9 +171,9 @@ def ablation(
         ranked=ranked,
         relevant=relevant,
         by=by or (),
-        rmse=not set(metrics or ()).isdisjoint(OF_RATINGS),
+        metrics=metrics or (),
     )
-    show(result, metrics or [], output, as_json, plot)
+    show(result, output, as_json, plot)
 
 
 def register(app: typer.Typer) -> None:
