@@ -1,5 +1,7 @@
 """Facts, the curated taxonomy and filters, on the demo's sample."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from rdflib import RDFS, SKOS, Graph, URIRef
@@ -81,6 +83,20 @@ def test_filtered_films_are_in_no_file_and_the_card_has_each_step(sample, tmp_pa
         f"{steps[0]['before']['ratings']:,} → {steps[0]['after']['ratings']:,}"
         in (done.path / "README.md").read_text()
     )
+
+
+def test_after_a_filter_a_film_is_based_on_books_and_on_the_catalogues_films_only(sample, tmp_path):
+    graph, pages = sample.corpus.graphs["dbpedia"], "http://dbpedia.org/resource/"
+    dataset = preprocess(sample.dataset, films=graph.links["item"][:-1])
+    outside = ["Solaris_(novel)", "Yojimbo_(1961_film)", "Nikita_(film)", "Sanjuro"]
+    facts = pd.DataFrame({"value": [*(pages + name for name in outside), f"{pages}Alien_(film)"]})
+    facts = facts.assign(item=graph.links["item"][0], relation="based-on", label="")
+    facts = pd.concat([facts, facts[3:4].assign(relation="sequel")])
+    corpus = Corpus(dataset, {"dbpedia": replace(graph, facts=facts)})
+    done = export(corpus, {"dbpedia": Provenance(sample.linking("dbpedia"), "0", "0")}, tmp_path, "parquet")
+    [relation] = table(done, "relations").query("label == 'based-on'")["relation"]
+    tails = table(done, "triples").query("relation == @relation", local_dict={"relation": relation})["tail"]
+    assert set(table(done, "entities")["label"][tails]) == {"Alien (1979)", "Solaris (novel)"}
 
 
 def test_a_run_exports_no_filtered_sequel_and_no_rare_concept(sample, whole, tmp_path):

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.curation import CURATED
 from cinetaxa.features import Corpus
 from cinetaxa.linking import FilmGraph
 
 _FILM_TABLES = "links", "attributes", "people", "abstracts", "facts"
+_FILM_PAGE = r"\((?:[^()]*_)?film\)$"  # as Wikipedia tells Solaris_(1972_film) from the novel
 
 
 def exported_graphs(corpus: Corpus, min_attribute_films: int = 0) -> dict[str, FilmGraph]:
@@ -32,7 +34,7 @@ def exported_graphs(corpus: Corpus, min_attribute_films: int = 0) -> dict[str, F
         )
     graphs = {name: _restricted(graph, corpus.dataset.items["item"]) for name, graph in graphs.items()}
     if any(step.after["films"] < step.before["films"] for step in corpus.dataset.preprocessing):
-        return {name: _without_outside_sequels(graph) for name, graph in graphs.items()}
+        return {name: _without_outside_films(graph) for name, graph in graphs.items()}
     return graphs
 
 
@@ -43,20 +45,20 @@ def _empty(*columns: str) -> pd.DataFrame:
 def _restricted(graph: FilmGraph, items: pd.Series) -> FilmGraph:
     """The graph without the films that a filter took away, or the concepts that only they had."""
     tables = {name: getattr(graph, name) for name in _FILM_TABLES}
-    kept = {name: table[table["item"].isin(items)] for name, table in tables.items()}
+    kept = {name: table[is_in(table["item"], items)] for name, table in tables.items()}
     if all(len(kept[name]) == len(table) for name, table in tables.items()):
         return graph
-    pages = set(graph.links["iri"]) - set(kept["links"]["iri"])
-    kept["facts"] = kept["facts"][~kept["facts"]["value"].isin(pages)]  # such as a sequel that was taken away
+    values = kept["facts"]["value"]  # such as a sequel that was taken away
+    kept["facts"] = kept["facts"][~is_in(values, graph.links["iri"]) | is_in(values, kept["links"]["iri"])]
     return replace(graph, taxonomy=graph.taxonomy.pruned(kept["attributes"]["concept"].unique()), **kept)
 
 
-def _without_outside_sequels(graph: FilmGraph) -> FilmGraph:
-    """The graph with only the sequels that are in the catalogue.
+def _without_outside_films(graph: FilmGraph) -> FilmGraph:
+    """The graph without the facts that lead to a film outside the catalogue, such as a remake's original.
 
     Filters run before linking, so a film that they removed cannot be told from one that was never there.
+    A value is known to be a film if it is a sequel, or if its page's name says so.
     """
-    facts = graph.facts
-    return replace(
-        graph, facts=facts[(facts["relation"] != "sequel") | facts["value"].isin(graph.links["iri"])]
-    )
+    facts, values = graph.facts, graph.facts["value"]
+    films = values[(facts["relation"] == "sequel") | values.str.contains(_FILM_PAGE)]
+    return replace(graph, facts=facts[~is_in(values, films) | is_in(values, graph.links["iri"])])
