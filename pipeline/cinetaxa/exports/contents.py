@@ -80,10 +80,13 @@ class ExportContents:
         """The graph of each source and of `curated`."""
         return exported_graphs(self.corpus, self.min_attribute_films)
 
-    def linking(self, source: str) -> Linking:
-        """A source's links and unlinked films, among those of the catalogue."""
-        linking = self.provenance[source].linking
-        return linking.merged(linking, self.dataset.items)
+    @cached_property
+    def linkings(self) -> dict[str, Linking]:
+        """Each source's links and unlinked films, among those of the catalogue."""
+        return {
+            name: source.linking.merged(source.linking, self.dataset.items)
+            for name, source in self.provenance.items()
+        }
 
     @cached_property
     def ids(self) -> IdMaps:

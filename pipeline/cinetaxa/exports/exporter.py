@@ -17,6 +17,7 @@ from cinetaxa.exports.formats import elliot, kgat, parquet, pykeen, rdf, recbole
 from cinetaxa.exports.output_folder import MANIFEST, MANIFEST_FORMAT, OutputFolder, checksums
 from cinetaxa.features import Corpus
 from cinetaxa.files import write_text
+from cinetaxa.parallel import map_blocks
 from cinetaxa.storage import digest_file
 from cinetaxa.tags import HIERARCHY_INFLUENCE
 from cinetaxa.text import counted, one_line
@@ -124,14 +125,22 @@ def _check_kept_formats(
     log.info("%s, to be rebuilt so that all its formats agree.", held)
 
 
+def _write_format(shared: tuple[ExportContents, Path], name: str) -> dict[str, str]:
+    """Write one format's subfolder, and return its files' checksums."""
+    contents, folder = shared
+    FORMATS[name].write(contents, folder / name)
+    return {f"{name}/{file}": sha for file, sha in checksums(folder / name).items()}
+
+
 def _write(contents: ExportContents, description: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Write the id maps, the formats and the card into an empty folder, and return the manifest."""
     contents.ids.write(folder / "ids", users=not _WITH_RATINGS.isdisjoint(description["formats"]))
+    files = checksums(folder)
     with progress.task("Exporting", len(description["formats"])) as advance:
-        for name in description["formats"]:
-            FORMATS[name].write(contents, folder / name)
+        for written in map_blocks(_write_format, (contents, folder), description["formats"]):
+            files |= written
             advance(1)
-    manifest = {**description, "files": checksums(folder)}
+    manifest = {**description, "files": dict(sorted(files.items()))}
     write_text(folder / _CARD, card.to_markdown(manifest))
     manifest["files"][_CARD] = digest_file(folder / _CARD)
     MANIFEST_FORMAT.write(folder / MANIFEST, manifest)

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.curation import CURATED
 from cinetaxa.datasets import Dataset, natural_order
 from cinetaxa.features import Corpus
@@ -51,7 +52,7 @@ class IdMaps:
         items = _items(corpus)
         facts = pd.concat(_facts(corpus, items.set_index("original")["iri"]), ignore_index=True)
         # Loaders delete the ratings of a film about which the graph says nothing.
-        bare = items.loc[~items["iri"].isin(facts["head"].unique()), "iri"]
+        bare = items.loc[~is_in(items["iri"], facts["head"].unique()), "iri"]
         facts = pd.concat([facts, _triples(bare, TYPE, FILM)], ignore_index=True)
         entities = _entities(corpus, items, facts)
         relations = pd.Index(sorted(facts["relation"].unique()), dtype="str")

@@ -1,4 +1,4 @@
-"""The RDF graph behind `query`: the RDF export, plus taggings, abstracts and rating summaries."""
+"""The RDF graph behind `query`: the RDF export, plus abstracts and rating summaries."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,15 +9,13 @@ from cinetaxa.exports.formats import rdf
 from cinetaxa.features import Corpus
 from cinetaxa.linking import item_iri
 from cinetaxa.rdf import CINETAXA, DCTERMS, RDFS, XSD, iri_term, literal_term
-from cinetaxa.tags import HIERARCHY_INFLUENCE, tagging_triples
+from cinetaxa.tags import HIERARCHY_INFLUENCE
 
 
 def query_triples(corpus: Corpus, provenance: Mapping[str, Provenance]) -> Iterator[str]:
-    """A corpus as N-Triples, without its single ratings. A triple may come twice."""
+    """A corpus as N-Triples, without its single ratings and taggings. A triple may come twice."""
     contents = ExportContents("", corpus, provenance, None, HIERARCHY_INFLUENCE)
     yield from rdf.triples(contents)
-    if not corpus.dataset.taggings.empty:
-        yield from tagging_triples(corpus)
     yield from _rating_summaries(contents)
     for graph in contents.graphs.values():
         # With no language tag, so that a concept is named in a query as a film or a person is.

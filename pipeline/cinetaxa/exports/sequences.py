@@ -7,8 +7,6 @@ films in the parts before its own, as in `evaluate`: no test film is ever shown 
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from cinetaxa.parallel import spans
 
@@ -29,19 +27,20 @@ def without_history(users: np.ndarray, parts: np.ndarray) -> int:
     return sum(int((starts == ends).sum()) for starts, ends in bounds)
 
 
-def sequences(
+def sequence_lines(
     users: np.ndarray, items: np.ndarray, parts: np.ndarray, part: int, length: int
-) -> Iterator[pa.Table]:
-    """Blocks of `user`, `history` (its last `length` films, joined by spaces) and `item`, for one part.
+) -> Iterator[bytes]:
+    """One part as blocks of TSV lines: the user, the history's last `length` films, and the film.
 
     The ratings are sorted by user and time, and `parts` has 0, 1 or 2 for each. Empty histories are left out.
     """
     rows, shown, starts, ends = _history_bounds(users, parts, part)
     rows, starts, ends = (column[starts < ends] for column in (rows, np.maximum(starts, ends - length), ends))
-    names, films = pa.array(np.arange(items.max() + 1)).cast(pa.string()), items[shown]
+    # Histories overlap, so the films are written out once, and each history is a slice of that text.
+    names = np.array([b"%d " % item for item in range(int(items.max()) + 1)])
+    text = names[items[shown]].tobytes().replace(b"\0", b"")  # NumPy pads the shorter names with zeros
+    offsets = np.append(0, np.char.str_len(names)[items[shown]].cumsum())
     for block in spans(len(rows), _FILMS_AT_ONCE // length):
-        lengths = ends[block] - starts[block]
-        offsets = np.append(0, lengths.cumsum())
-        history = films[np.arange(offsets[-1]) + np.repeat(starts[block] - offsets[:-1], lengths)]
-        joined = pc.binary_join(pa.ListArray.from_arrays(offsets, names.take(history)), " ")
-        yield pa.table({"user": users[rows[block]], "history": joined, "item": items[rows[block]]})
+        columns = users[rows[block]], offsets[starts[block]], offsets[ends[block]] - 1, items[rows[block]]
+        cells = zip(*(column.tolist() for column in columns), strict=True)
+        yield b"".join([b"%d\t%b\t%d\n" % (user, text[start:end], item) for user, start, end, item in cells])

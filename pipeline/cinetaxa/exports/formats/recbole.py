@@ -10,7 +10,7 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.exports.contents import ExportContents, LoaderNote
 from cinetaxa.exports.delimited import to_arrow, write_rows
-from cinetaxa.exports.sequences import sequences, without_history
+from cinetaxa.exports.sequences import sequence_lines, without_history
 from cinetaxa.files import write_text
 from cinetaxa.tags import genres_of
 from cinetaxa.text import counted
@@ -136,8 +136,11 @@ def _write_sequential(
     ]
     if (part_of_rating := contents.part_of_rating) is not None:
         for code, part in enumerate(parts):
-            rows = sequences(contents.users, contents.items, part_of_rating.codes, code, length)
-            write_rows(folder / name / f"{name}.{part}.inter", rows, header=_SEQUENCES)
+            with (folder / name / f"{name}.{part}.inter").open("wb") as out:
+                out.write("\t".join(_SEQUENCES).encode() + b"\n")
+                out.writelines(
+                    sequence_lines(contents.users, contents.items, part_of_rating.codes, code, length)
+                )
         columns = {**columns, "inter": _SEQUENCES}
         settings.append("alias_of_item_id: [item_id_list]")
     _configure(folder / f"{name}-sequential.yaml", name, parts, columns, *settings)

@@ -18,8 +18,8 @@ def notes(contents: ExportContents) -> Iterator[LoaderNote]:
     """How many films each mapping set lacks."""
     if not contents.provenance:
         raise InputError("the films are linked to no source.")
-    for name in contents.provenance:
-        if unlinked := len(contents.linking(name).unlinked):
+    for name, linking in contents.linkings.items():
+        if unlinked := len(linking.unlinked):
             yield LoaderNote(
                 f"The {name} set has no row for {counted(unlinked, 'unlinked film')}, listed beside it."
             )
@@ -28,7 +28,7 @@ def notes(contents: ExportContents) -> Iterator[LoaderNote]:
 def write(contents: ExportContents, folder: Path) -> None:
     """Write each source's mapping set, and its unlinked films beside it."""
     dataset = contents.dataset
-    for name in contents.provenance:
-        stem, linking = quote(name, safe=""), contents.linking(name)
+    for name, linking in contents.linkings.items():
+        stem = quote(name, safe="")
         write_links(linking, dataset.items, name, folder / f"{stem}.sssom.tsv", edition=dataset.edition)
         write_text(folder / f"{stem}.unlinked.tsv", to_tsv(linking.unlinked))

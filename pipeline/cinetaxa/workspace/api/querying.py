@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import count, islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +15,10 @@ from typing import TYPE_CHECKING, Any
 from cinetaxa import exports, rdf, sparql, taxonomy
 from cinetaxa.bundled import bundled_prefixes
 from cinetaxa.errors import InputError
+from cinetaxa.parallel import map_on_threads
 from cinetaxa.storage import Lease, digest_file, evict
+from cinetaxa.workspace.api.tags import Tags
+from cinetaxa.workspace.history import History
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.artefacts import KEPT
 from cinetaxa.workspace.store.snapshots import CURATED
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_BLOCK_LINES = 30_000
 _XSD = "http://www.w3.org/2001/XMLSchema#"  # not rdf.XSD, which would import rdflib with every workspace
 _PYTHON_TYPES: Mapping[str, type] = {
     **{_XSD + name: float for name in ("decimal", "double", "float")},
@@ -95,12 +101,11 @@ class Querying:
 
         def build(folder: Path) -> None:
             log.info("Indexing the graph, which later queries reuse.")
-            corpus = self.service.corpus
-            triples = exports.query_triples(corpus, {name: self.provenance(name) for name in corpus.graphs})
-            rdf.write_rdf(triples, file := folder / "graph.nt", {})
             graph = pyoxigraph.Store(folder)
-            graph.bulk_load(path=file, lenient=True)
-            file.unlink()
+            load = partial(graph.bulk_load, format=pyoxigraph.RdfFormat.N_TRIPLES, lenient=True)
+            # Loading a block takes about as long as writing the next, and releases the GIL.
+            for _ in map_on_threads(load, _growing_blocks(self._triples()), threads=1, ahead=1):
+                pass
             graph.optimize()
 
         edits = self.store.edits
@@ -114,6 +119,18 @@ class Querying:
         if indexed.built:  # edits make new graphs, and no commit follows them to clean up
             evict(indexed.folder.parent, KEPT)
         return indexed.folder
+
+    def _triples(self) -> Iterator[str]:
+        corpus = self.service.corpus
+        yield from exports.query_triples(corpus, {name: self.provenance(name) for name in corpus.graphs})
+        if not corpus.dataset.taggings.empty:
+            yield from Tags(self.store, self.service, History(self.store)).triples()
+
+
+def _growing_blocks(lines: Iterator[str]) -> Iterator[bytes]:
+    """The lines in ever larger blocks, since the store must merge each block with those before it."""
+    sizes = count(_BLOCK_LINES, _BLOCK_LINES // 2)
+    return iter(lambda: "".join(islice(lines, next(sizes))).encode(), b"")
 
 
 def similarity(service: Service, name: str | None) -> Similarity:
