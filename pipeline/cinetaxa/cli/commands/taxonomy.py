@@ -78,7 +78,7 @@ def path(
 
 
 def films(
-    concept: Annotated[str, typer.Argument(metavar="CONCEPT", help="A label, a synonym or an IRI.")],
+    concept: taxonomy_edit.Concept,
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="The taxonomy. Default: curated.")
     ] = None,
@@ -137,8 +137,8 @@ def list_(
         Listing,
         typer.Argument(
             metavar="WHAT",
-            help="concepts, edges, cut or inferred (edges), orphans or excluded (concepts). "
-            "For curated, also mappings, folded or edits.",
+            help="What to list: concepts, edges, cut (edges), inferred (edges), orphans or excluded "
+            "(concepts). For curated, also mappings, folded or edits.",
         ),
     ],
     name: Name = None,

@@ -8,11 +8,11 @@ import typer
 from cinetaxa.cli import options
 from cinetaxa.cli.output import emit
 
-_CONCEPT = "A label, a synonym or an IRI."
-Concept = Annotated[str, typer.Argument(metavar="CONCEPT", help=_CONCEPT)]
-Into = Annotated[str, typer.Argument(metavar="INTO", help=_CONCEPT)]
-Parent = Annotated[str, typer.Argument(metavar="PARENT", help=_CONCEPT)]
-Label = Annotated[str, typer.Argument(metavar="LABEL", help="A label that no other concept has.")]
+Concept = Annotated[str, typer.Argument(metavar="CONCEPT", help="A label, a synonym or an IRI.")]
+Into = Annotated[str, typer.Argument(metavar="INTO", help="The concept that takes its place.")]
+Parent = Annotated[str, typer.Argument(metavar="PARENT", help="The new parent, by label, synonym or IRI.")]
+Label = Annotated[str, typer.Argument(metavar="LABEL", help="The new label.")]
+Added = Annotated[str, typer.Argument(metavar="LABEL", help="A new label, or that of a folded concept.")]
 Film = Annotated[str, typer.Argument(metavar="FILM", help="A title, with or without its year, or an id.")]
 
 
@@ -46,7 +46,7 @@ def move(
     _edit(workspace, "move", concept, parent)
 
 
-def add(label: Label, parent: Parent, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
+def add(label: Added, parent: Parent, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
     """Add a concept, or show a folded one of that label."""
     _edit(workspace, "add", label, parent)
 
