@@ -4,13 +4,14 @@ import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 import rdflib
 from rdflib.namespace import SKOS
 
 from benchmarks import curated as benchmark
 from cinetaxa import Workspace
-from cinetaxa.datasets import write_sample
+from cinetaxa.datasets import Dataset, write_sample
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,17 @@ def test_films_and_why(taxonomy):
     assert rows(taxonomy("films", "1979 films"))[0] == alien | {"sources": "dbpedia"}
     assert "Monster films" in [row["statement"] for row in rows(taxonomy("why", "Alien", "horror"))]
     assert taxonomy("path", "cyberpunk", "curated").out == "Genre > Science fiction > Cyberpunk\n"
+
+
+def test_a_number_is_a_films_id_even_if_it_is_anothers_title(after_run, tmp_path):
+    items = pd.DataFrame(
+        {"item": ["1", "300"], "title": ["300", "Alien (1979)"], "genres": ["War", "Horror"]}
+    )
+    workspace = Workspace(tmp_path)
+    workspace.run(Dataset.from_frames(items), dbpedia=after_run / "sample" / "dbpedia")
+    assert set(workspace.taxonomies.why(300)["item"]) == {"300"}
+    assert set(workspace.taxonomies.why("300")["item"]) == {"1"}
+    assert workspace.taxonomies.edit("include", 300, "War").edit.item == "300"
 
 
 def test_edits_hold_at_once_and_after_a_run(taxonomy, cli, after_run):

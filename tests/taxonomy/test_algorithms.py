@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 from cinetaxa.taxonomy.cycles import edges_to_cut, strong_components
-from cinetaxa.taxonomy.traversal import distances, inverted, topological_order
+from cinetaxa.taxonomy.traversal import distances, inverted, lowest, topological_order
 
 
 @pytest.fixture(params=range(30))
@@ -19,6 +19,13 @@ def test_distances(graph, limit):
     found = distances(nx.to_dict_of_lists(graph), ["0", "7"], limit)
     assert found == nx.multi_source_dijkstra_path_length(graph, {"0", "7"}, cutoff=limit)
     assert list(found.values()) == sorted(found.values())
+
+
+def test_lowest(graph):
+    graph = nx.DiGraph(edge for edge in graph.edges if edge[0] < edge[1])
+    some = list(graph)[::3]
+    expected = [node for node in some if nx.ancestors(graph, node).isdisjoint(some)]
+    assert lowest(nx.to_dict_of_lists(graph), some) == sorted(expected)
 
 
 def test_topological_order_leaves_out_what_a_cycle_leads_to(graph):

@@ -11,7 +11,8 @@ import rdflib
 from rdflib.namespace import RDF, SKOS
 
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import Move, Relabelling, Taxonomy, diff, write_skos
+from cinetaxa.taxonomy import Taxonomy, diff, write_skos
+from cinetaxa.taxonomy.changes import Move, Relabelling
 from tests.taxonomy.graphs import CATEGORY, built, edges_of, pairs, random_dag
 
 FILM, CAFE, BOB, ORPHAN = (CATEGORY + name for name in ("Film", "Café_films", "What_About_Bob%3F", "日本"))

@@ -5,7 +5,6 @@ import pytest
 
 from cinetaxa.errors import InputError
 from cinetaxa.taxonomy import (
-    LISTINGS,
     Taxonomy,
     check,
     explain,
@@ -16,6 +15,7 @@ from cinetaxa.taxonomy import (
     tree,
     tree_lines,
 )
+from cinetaxa.taxonomy.listings import LISTINGS
 from tests.taxonomy.graphs import built, chain, edges_of, ladder, pairs, random_dag
 
 

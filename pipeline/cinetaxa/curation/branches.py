@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.curation.curated import Curated
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import AmbiguousName, Taxonomy, UnknownName, distances
+from cinetaxa.taxonomy import AmbiguousName, Taxonomy, UnknownName
 from cinetaxa.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def films_under(concept: str, curated: Curated | None, graphs: Mapping[str, "Fil
     """
     if curated and curated.knows(concept):
         items = curated.items_under(concept)
-        _note(curated.hierarchy[curated.id_of(concept)].label, "curated", len(items))
+        _log_choice(curated.hierarchy[curated.id_of(concept)].label, "curated", len(items))
         return items
     return list(dict.fromkeys(item for _, items in _source_films(concept, curated, graphs) for item in items))
 
@@ -39,13 +40,13 @@ def branch_films(
     """The films of `films_under`, as `item`, `title`, and the `sources` that say so."""
     if curated and curated.knows(concept):
         films = curated.films(concept)
-        _note(curated.hierarchy[curated.id_of(concept)].label, "curated", len(films))
+        _log_choice(curated.hierarchy[curated.id_of(concept)].label, "curated", len(films))
         return films
     sources: dict[str, list[str]] = {}
     for name, items in _source_films(concept, curated, graphs):
         for item in items:
             sources.setdefault(item, []).append(name)
-    films = catalogue.loc[catalogue["item"].isin(sources), ["item", "title"]].reset_index(drop=True)
+    films = catalogue.loc[is_in(catalogue["item"], list(sources)), ["item", "title"]].reset_index(drop=True)
     return films.assign(sources=[",".join(sources[item]) for item in films["item"]])
 
 
@@ -61,9 +62,9 @@ def _source_films(
         except UnknownName as error:
             refusals.append(str(error))
             continue
-        below = graph.attributes["concept"].isin(distances(graph.taxonomy.children, iris))
+        below = is_in(graph.attributes["concept"], list(graph.taxonomy.at_or_below(iris)))
         items = graph.attributes["item"][below].unique().tolist()
-        _note(graph.taxonomy.label(iris[0]), name, len(items))
+        _log_choice(graph.taxonomy.label(iris[0]), name, len(items))
         yield name, items
     if len(refusals) == len(graphs):
         if curated:
@@ -84,5 +85,5 @@ def _find(taxonomy: Taxonomy, concept: str) -> Sequence[str]:
     raise refusals[0]
 
 
-def _note(label: str, taxonomy: str, films: int) -> None:
+def _log_choice(label: str, taxonomy: str, films: int) -> None:
     log.info("Under %s in %s: %s", one_line(label), taxonomy, counted(films, "film"))

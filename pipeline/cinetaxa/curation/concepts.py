@@ -3,7 +3,7 @@
 An id is a facet's name and a slug, such as `genre/film-noir`. An IRI is the base followed by the id.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -91,21 +91,6 @@ def facet_of(concepts: Concepts, id_: str) -> str:
     while parents := concepts[id_].parents:
         id_ = parents[0]
     return id_
-
-
-def lineage(concepts: Concepts, id_: str) -> list[str]:
-    """A concept and its ancestors, nearest first."""
-    found = [id_]
-    for each in found:
-        found += [parent for parent in concepts[each].parents if parent not in found]
-    return found
-
-
-def lowest(concepts: Concepts, ids: Collection[str]) -> list[str]:
-    """Those of some concepts that have none of the others below them, sorted."""
-    if len(ids) < 2:
-        return list(ids)
-    return sorted(set(ids).difference(*(lineage(concepts, id_)[1:] for id_ in ids)))
 
 
 def unmerged(concepts: Concepts, id_: str) -> str:

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from cinetaxa import datasets, rdf, taxonomy
-from cinetaxa.curation.concepts import CURATED, GENRE, Visibility, facet_of, lowest, unmerged
+from cinetaxa.columns import is_in
+from cinetaxa.curation.concepts import CURATED, GENRE, Visibility, facet_of, unmerged
 from cinetaxa.curation.edits.editor import Editor
 from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import count_films, relation_matrix, stated_matrix
@@ -23,7 +24,7 @@ from cinetaxa.curation.mappings import mapping_table
 from cinetaxa.curation.skos import curated_ntriples
 from cinetaxa.curation.stored import read_fields, write_fields
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import Taxonomy
+from cinetaxa.taxonomy import Taxonomy, lowest
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -71,15 +72,13 @@ class Curated:
     @cached_property
     def taxonomy(self) -> Taxonomy:
         """The shown concepts, with one root for each facet. No edge is implied by a longer path."""
-        hierarchy, parents, labels = self.hierarchy, {}, {}
+        hierarchy, parents, labels = self.hierarchy.with_ancestors(self.hierarchy.shown), {}, {}
         for id_ in sorted(hierarchy.shown):
             above = {each for parent in hierarchy[id_].parents for each in hierarchy.shown_as[parent]}
-            parents[self.base + id_] = tuple(self.base + each for each in lowest(hierarchy, above))
+            parents[self.base + id_] = tuple(self.base + each for each in lowest(hierarchy.parents, above))
             labels[self.base + id_] = hierarchy[id_].label
         roots = tuple(iri for iri in self.iris if not parents[iri])
-        languages = {
-            iri: hierarchy[id_].language for id_, iri in zip(hierarchy.shown, self.iris, strict=True)
-        }
+        languages = {self.base + id_: hierarchy[id_].language for id_ in hierarchy.shown}
         foreign = {iri: tag for iri, tag in languages.items() if tag != "en"}
         # Every label is on topic, so that `check` finds no drift.
         return Taxonomy(CURATED, roots, parents, labels, language="en", topic=".", label_languages=foreign)
@@ -193,7 +192,10 @@ class Curated:
         return films.assign(sources=pd.array([",".join(own) for own in sources.values()], dtype="str"))
 
     def why(self, film: str, concept: str | None = None) -> pd.DataFrame:
-        """What was said of a film, named by title or id, at or below a concept, and what was accepted."""
+        """What was said of a film, named by title or id, at or below a concept, and what was accepted.
+
+        `weight` is how surely the statement means the concept, whoever made it.
+        """
         wanted = self.evidence["item"] == datasets.find_item(self.catalogue, film)
         rows = self.evidence[wanted if concept is None else wanted & self._is_about(concept)]
         texts = dict.fromkeys(["item", "concept", "source", "kind", "statement"], "str")
@@ -275,4 +277,4 @@ class Curated:
     def _is_about(self, concept: str) -> np.ndarray:
         """Which rows of the evidence are at or below a concept."""
         concepts = self.evidence["concept"].array
-        return concepts.categories.isin(self.hierarchy.at_or_below(self.id_of(concept)))[concepts.codes]
+        return is_in(concepts.categories, self.hierarchy.at_or_below(self.id_of(concept)))[concepts.codes]

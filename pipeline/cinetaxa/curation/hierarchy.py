@@ -1,8 +1,10 @@
 """All the concepts of one curation, with what follows from their edges."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from cinetaxa.curation.concepts import Concept, Visibility
+from cinetaxa.curation.name_keys import search_key
 from cinetaxa.taxonomy import distances, inverted, topological_order
 
 
@@ -43,6 +45,20 @@ class Hierarchy(dict[str, Concept]):
             else:
                 found[id_] = tuple(dict.fromkeys([each for up in concept.parents for each in found[up]]))
         return found
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        """The ids by the `search_key` of each label and synonym."""
+        ids: dict[str, list[str]] = {}
+        for id_, concept in self.items():
+            for name in concept.names:
+                ids.setdefault(search_key(name), []).append(id_)
+        return ids
+
+    def with_ancestors(self, ids: Iterable[str]) -> "Hierarchy":
+        """The part that holds these concepts and their ancestors, in the same order."""
+        kept = distances(self.parents, ids)
+        return Hierarchy({id_: concept for id_, concept in self.items() if id_ in kept})
 
     def at_or_below(self, top: str) -> list[str]:
         """A concept and all its descendants."""

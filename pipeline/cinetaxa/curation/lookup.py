@@ -1,49 +1,36 @@
 """Finding a curated concept by the name that a user typed."""
 
 from collections import defaultdict
-from functools import cached_property, lru_cache
 
 from cinetaxa.curation.concepts import GENRE, UNSORTED, Concepts, Visibility, facet_of
-from cinetaxa.curation.name_keys import name_key, words
+from cinetaxa.curation.hierarchy import Hierarchy
+from cinetaxa.curation.name_keys import search_key, words
 from cinetaxa.taxonomy import AmbiguousName, UnknownName, unknown_name
 
 _MAX_LISTED = 8
 
 
-@lru_cache(maxsize=1 << 16)  # the edited concepts need an index of their own, with much the same names
-def search_key(name: str) -> str:
-    """The form in which a typed name must equal a concept's: "scifi" finds "Sci-Fi"."""
-    return name_key(name).replace(" ", "") or name.casefold()
-
-
 class NameIndex:
     """Concepts by label and synonym, whatever the case, accents, plural or a word such as "films".
 
-    `concepts` may change, if each one that gains a name is passed to `add`.
+    `edited` is a copy of the hierarchy that may change, if each concept that gains a name is passed to `add`.
     """
 
-    def __init__(self, concepts: Concepts) -> None:
-        self._concepts = concepts
-
-    @cached_property
-    def _ids(self) -> dict[str, list[str]]:
-        ids = defaultdict(list)
-        for id_, concept in self._concepts.items():
-            for name in concept.names:
-                ids[search_key(name)].append(id_)
-        return ids
+    def __init__(self, hierarchy: Hierarchy, edited: Concepts | None = None) -> None:
+        self._hierarchy, self._concepts = hierarchy, edited or hierarchy
+        self._added: dict[str, list[str]] = defaultdict(list)
 
     def add(self, id_: str) -> None:
         """Take in the present names of a concept."""
         for name in self._concepts[id_].names:
-            self._ids[search_key(name)].append(id_)
+            self._added[search_key(name)].append(id_)
 
     def called(self, name: str) -> list[str]:
         """The concepts that have this name, other than merged ones."""
         key, concepts = search_key(name), self._concepts
         return [
             id_
-            for id_ in dict.fromkeys(self._ids.get(key, ()))
+            for id_ in dict.fromkeys([*self._hierarchy.by_name.get(key, ()), *self._added.get(key, ())])
             if concepts[id_].state != Visibility.MERGED and key in map(search_key, concepts[id_].names)
         ]
 
@@ -58,7 +45,8 @@ class NameIndex:
         ranks = {id_: self._rank(id_, text) for id_ in self.called(text)}
         if not ranks:
             return text if text in self._concepts else None
-        best = [id_ for id_, rank in ranks.items() if rank == max(ranks.values())]
+        highest = max(ranks.values())
+        best = [id_ for id_, rank in ranks.items() if rank == highest]
         if len(best) > 1:
             listed = "; ".join(
                 f"{self._concepts[id_].label} ({written_id(id_)})" for id_ in best[:_MAX_LISTED]

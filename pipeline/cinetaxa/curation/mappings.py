@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, Visibility, lowest
+from cinetaxa.curation.concepts import CLOSE, EXACT, NARROW, Visibility
 from cinetaxa.curation.hierarchy import Hierarchy
+from cinetaxa.taxonomy import lowest
 
 
 def mapping_table(hierarchy: Hierarchy, matches: pd.DataFrame, base: str) -> pd.DataFrame:
@@ -14,7 +15,7 @@ def mapping_table(hierarchy: Hierarchy, matches: pd.DataFrame, base: str) -> pd.
         state = hierarchy[id_].state
         if state != Visibility.SHOWN and relation in (EXACT, CLOSE):
             relation = CLOSE if state == Visibility.MERGED else NARROW
-        for shown in lowest(hierarchy, hierarchy.shown_as[id_]):
+        for shown in lowest(hierarchy.parents, hierarchy.shown_as[id_]):
             if state == Visibility.SHOWN or not hierarchy[shown].heading:
                 row = base + shown, hierarchy[shown].label, source, iri, relation, confidence
                 rows.setdefault((shown, source, iri), row)

@@ -10,7 +10,7 @@ _SILENT = re.compile(r"['’]s\b|['’]|\((?:genre|feature)\)|\[feature\]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _GENERIC = frozenset({"film", "films", "movie", "movies", "cinema", "the", "a", "an"})
 _PLURAL = re.compile(r"(?<=\w{3})(?:(?<![siu\d])s|(?:(?<=[sc]h)|(?<=hero))es)$")
-_VARIATION_SELECTORS = "\ufe00"
+_FIRST_VARIATION_SELECTOR = "\ufe00"
 
 
 def _split(name: str) -> list[str]:
@@ -22,9 +22,9 @@ def _split(name: str) -> list[str]:
 
 
 def _is_in_word(character: str) -> bool:
-    """The vowels of Hindi and Thai are marks, which a regular expression does not count as letters."""
+    """Whether a character is a letter, a digit, or a mark such as a vowel of Hindi or Thai."""
     return character.isalnum() or (
-        character < _VARIATION_SELECTORS and unicodedata.category(character).startswith("M")
+        character < _FIRST_VARIATION_SELECTOR and unicodedata.category(character).startswith("M")
     )
 
 
@@ -43,9 +43,14 @@ def slug(name: str) -> str:
     return "-".join(_split(name)) or name.encode(errors="replace").hex()
 
 
-@lru_cache(maxsize=1 << 16)
 def _singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") and word != "zombies" else _PLURAL.sub("", word)
+
+
+@lru_cache(maxsize=1 << 18)  # most names are distinct, but their parts recur
+def _part_key(part: str) -> str:
+    """The `name_key` of a text without spaces."""
+    return " ".join([_singular(word) if word[-1] == "s" else word for word in words(part)])
 
 
 def name_key(name: str) -> str:
@@ -54,4 +59,9 @@ def name_key(name: str) -> str:
     >>> name_key("Romantic Comedies"), name_key("romantic-comedy film"), name_key("Western (genre) films")
     ('romantic comedy', 'romantic comedy', 'western')
     """
-    return " ".join([_singular(word) if word[-1] == "s" else word for word in words(name)])
+    return " ".join(filter(None, map(_part_key, name.split())))
+
+
+def search_key(name: str) -> str:
+    """The form in which a typed name must equal a concept's: "scifi" finds "Sci-Fi"."""
+    return name_key(name).replace(" ", "") or name.casefold()

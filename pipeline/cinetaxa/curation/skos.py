@@ -18,9 +18,7 @@ def curated_ntriples(
     As SKOS requires, no text is two kinds of label of one concept, and no pair has two mapping relations.
     """
     yield from taxonomy.ntriples(graph)
-    for licence in licences:
-        value = rdf.iri_term(licence) if "://" in licence else rdf.literal_term(licence)
-        yield f"{rdf.iri_term(rdf.urn('scheme', graph.name))} {rdf.DCTERMS.license.n3()} {value} .\n"
+    yield from (taxonomy.licence_triple(graph.name, licence) for licence in licences)
     terms = {iri: rdf.iri_term(iri) for iri in graph.parents}
     folded = _folded_labels(hierarchy)
     for iri, term in terms.items():

@@ -111,15 +111,15 @@ class Taxonomy:
 
     def descendants(self, iri: str) -> dict[str, int]:
         """A concept's descendants, each with its shortest distance, nearest first."""
-        return self._distances_from(iri, self._downward)
+        return self._distances_from(iri, self._upward.reverse(copy=False))
 
     def at_or_above(self, concepts: Iterable[str]) -> set[str]:
         """The given concepts and all their ancestors. An unknown concept has none."""
-        return _reachable(self._upward, concepts)
+        return set(distances(self.parents, concepts))
 
     def at_or_below(self, concepts: Iterable[str]) -> set[str]:
         """The given concepts and all their descendants. An unknown concept has none."""
-        return _reachable(self._downward, concepts)
+        return set(distances(self.children, concepts))
 
     @cached_property
     def _upward(self) -> "networkx.DiGraph":
@@ -127,10 +127,6 @@ class Taxonomy:
         import networkx
 
         return networkx.from_dict_of_lists(self.parents, create_using=networkx.DiGraph)
-
-    @property
-    def _downward(self) -> "networkx.DiGraph":
-        return self._upward.reverse(copy=False)
 
     def _distances_from(self, iri: str, graph: "networkx.DiGraph") -> dict[str, int]:
         import networkx
@@ -156,7 +152,7 @@ class Taxonomy:
 
     def branch(self, top: str) -> Self:
         """A copy with only a concept, as its root, and that concept's descendants."""
-        kept = distances(self.children, [top])
+        kept = self.at_or_below([top])
         parents = {iri: tuple(filter(kept.__contains__, self.parents[iri])) for iri in sorted(kept)}
         inferred = frozenset(edge for edge in self.inferred if edge[1] in kept)
         cut = tuple(edge for edge in self.cut if edge[0] in kept and edge[1] in kept)
@@ -239,11 +235,3 @@ class Taxonomy:
                 equivalents={iri: tuple(same) for iri, same in record.get("equivalents", {}).items()},
                 label_languages=record.get("label_languages", {}),
             )
-
-
-def _reachable(graph: "networkx.DiGraph", starts: Iterable[str]) -> set[str]:
-    """The starts, and every node that a path leads to from one of them."""
-    import networkx
-
-    found = set(starts)
-    return found.union(*networkx.bfs_layers(graph, [start for start in found if start in graph]))

@@ -106,19 +106,8 @@ class Recipe(Settings):
     def digest(self) -> str:
         """A hash of the settings and of the query files' bytes, wherever they are kept."""
         files = {role: digest_file(path) for role, path in self.query_files.items()}
-        return digest(
-            [
-                self.model_dump(
-                    exclude={
-                        "default": True,
-                        "queries": True,
-                        "link": True,
-                        "releases": {"__all__": {"query"}},
-                    }
-                ),
-                files,
-            ]
-        )
+        left_out: dict = {"default": True, "queries": True, "link": True, "releases": {"__all__": {"query"}}}
+        return digest([self.model_dump(exclude=left_out), files])
 
     def licence_of(self, source: "Source") -> str:
         """The licence of the release that a source holds."""

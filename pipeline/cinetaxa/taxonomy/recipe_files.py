@@ -98,9 +98,8 @@ def _inherit_linking(link: dict[str, Any], base: dict[str, Any]) -> None:
     if "people" in own:
         base.pop("people", None)
     inherited = sorted(base["link"]["queries"].glob("*.rq"))
-    if "films" in own or link.get("namespace", base["link"].get("namespace")) != base["link"].get(
-        "namespace"
-    ):
+    namespace = base["link"].get("namespace")
+    if "films" in own or link.get("namespace", namespace) != namespace:
         # These are other films, with other IRIs, and the base's lookups would find the wrong ones.
         for key in ("namespace", "prefix", "spellings", "escaped", "through"):
             base["link"].pop(key, None)

@@ -131,7 +131,7 @@ class Similarity:
         item = find_item(self.items, film if isinstance(film, str) else f"id:{film}")
         concepts = self.attributes.loc[self.attributes["item"] == item, "concept"].tolist()
         if under is not None:
-            concepts = sorted(distances(taxonomy.children, [self.find(under)]).keys() & concepts)
+            concepts = sorted(taxonomy.at_or_below([self.find(under)]).intersection(concepts))
         if not concepts:
             where = "" if under is None else f" under {under!r}"
             raise InputError(f"The film {film!r} has no concept{where} in {taxonomy.name} to compare.")

@@ -44,9 +44,8 @@ def ntriples(taxonomy: ConceptScheme) -> Iterator[str]:
     term = {concept: iri_term(concept) for concept in taxonomy.parents}
     yield f"{scheme} {RDF.type.n3()} {SKOS.ConceptScheme.n3()} .\n"
     yield f"{scheme} {DCTERMS.title.n3()} {literal_term(taxonomy.name)} .\n"
-    if licence := taxonomy.licence:
-        value = iri_term(licence) if "://" in licence else literal_term(licence)
-        yield f"{scheme} {DCTERMS.license.n3()} {value} .\n"
+    if taxonomy.licence:
+        yield licence_triple(taxonomy.name, taxonomy.licence)
     if taxonomy.stopped:
         yield f"{scheme} {CINETAXA.stopped.n3()} {literal_term(taxonomy.stopped)} .\n"
     annotations: dict[str, list[str]] = {}  # by concept: a predicate and its object
@@ -68,6 +67,12 @@ def ntriples(taxonomy: ConceptScheme) -> Iterator[str]:
             yield f"{subject} {broader} {term[parent]} .\n"
         for annotation in annotations.get(concept, ()):
             yield f"{subject} {annotation} .\n"
+
+
+def licence_triple(name: str, licence: str) -> str:
+    """The line of N-Triples that gives the scheme of this name a licence, which is a URL or a text."""
+    value = iri_term(licence) if "://" in licence else literal_term(licence)
+    return f"{iri_term(urn('scheme', name))} {DCTERMS.license.n3()} {value} .\n"
 
 
 def write_skos(taxonomy: ConceptScheme, path: str | Path) -> None:

@@ -1,4 +1,4 @@
-"""Breadth-first distances and topological order, over a whole hierarchy held as a plain mapping.
+"""Breadth-first search and topological order, over a whole hierarchy held as a plain mapping.
 
 These two passes are hand-written because `extract` and the `taxonomy` commands run them over every concept.
 Copying a large hierarchy into networkx takes several times as long as the pass itself, and importing
@@ -28,6 +28,14 @@ def distances(neighbours: Adjacency, starts: Iterable[str], limit: int | None = 
                 found[neighbour] = distance + 1
                 queue.append(neighbour)
     return found
+
+
+def lowest(parents: Adjacency, concepts: Collection[str]) -> list[str]:
+    """Those of some concepts that have none of the others below them, sorted."""
+    if len(concepts) < 2:
+        return list(concepts)
+    above = distances(parents, (parent for concept in concepts for parent in parents[concept]))
+    return sorted({concept for concept in concepts if concept not in above})
 
 
 def inverted(neighbours: Adjacency) -> dict[str, list[str]]:

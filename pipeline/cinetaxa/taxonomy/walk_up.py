@@ -6,7 +6,7 @@ from cinetaxa import progress
 from cinetaxa.taxonomy.assembly import build_taxonomy
 from cinetaxa.taxonomy.graph import Taxonomy
 from cinetaxa.taxonomy.reader import HierarchyReader
-from cinetaxa.taxonomy.traversal import distances, inverted
+from cinetaxa.taxonomy.traversal import Edge, distances, inverted
 
 _ROUNDS_PER_DOUBLING = 5
 
@@ -56,7 +56,7 @@ class UpwardWalk:
             reader, self._parents, {member: depths[member] for member in members}, stopped=stopped
         )
 
-    def edges_from(self, concepts: Iterable[str]) -> list[tuple[str, str]]:
+    def edges_from(self, concepts: Iterable[str]) -> list[Edge]:
         """The source's edges from concepts that the walk started at to their parents."""
         return [(child, parent) for child in concepts for parent in self._parents[child]]
 

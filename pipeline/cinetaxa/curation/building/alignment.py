@@ -24,9 +24,9 @@ from cinetaxa.curation.concepts import (
     RELATED,
     UNSORTED,
     home_facet,
-    lowest,
 )
 from cinetaxa.curation.name_keys import slug
+from cinetaxa.taxonomy import lowest
 
 _MAX_CLIMB = 2
 """How many edges a concept may lie below one that is understood, and still take its meaning."""
@@ -130,7 +130,7 @@ class _SchemeAligner:
             # A concept that keeps its source's name has all the films below it there, understood or not.
             own = {match.concept for match in matches if home_facet(match.concept) == self._own_facet}
             above = set().union(*(kept_above[parent] for parent in parents))
-            kept_above[iri] = set(lowest(concepts, own | above))
+            kept_above[iri] = set(lowest(self._vocabulary.parents, own | above))
             yield from matches
             if iri in scheme.films and (scheme.name, iri) not in self._context.known:
                 for id_ in sorted(kept_above[iri] - own):
@@ -178,7 +178,7 @@ class _SchemeAligner:
         for parent in map(self._readings.get, self._scheme.taxonomy.parents.get(iri, ())):
             if parent and parent.whole and home_facet(above := parent.concepts[0]) == home_facet(id_):
                 if id_ not in self._vocabulary.lineage(above):
-                    self._vocabulary.concepts[id_] = self._vocabulary.concepts[id_]._replace(parents=(above,))
+                    self._vocabulary.place(id_, (above,))
                 return
 
     def _holds(self, parents: Sequence[str]) -> str:
@@ -235,7 +235,7 @@ class _SchemeAligner:
         parents, either = [id_ for id_ in parts if home_facet(id_) == GENRE], []
         if reading and reading.relation == RELATED:  # a film of "War & Westerns" need not be both
             shared = set.intersection(*(set(vocabulary.lineage(id_)) for id_ in parents))
-            parents, either = lowest(vocabulary.concepts, shared), parents
+            parents, either = lowest(vocabulary.parents, shared), parents
         own = vocabulary.add(GENRE, name, tuple(parents) or (GENRE,))
         vocabulary.note_origin(iri, own)
         return self._read_matches(iri, [own], EXACT) + self._read_matches(iri, either, RELATED)

@@ -176,7 +176,7 @@ def _add_source_labels(vocabulary: FacetVocabulary, matches: Iterable[Match]) ->
     """Give the concepts the labels of their equivalents in the sources as synonyms."""
     for match in matches:
         if match.relation in (EXACT, CLOSE) and not vocabulary.rules.opaque.fullmatch(match.name):
-            vocabulary.concepts[match.concept] = vocabulary.concepts[match.concept].also_called([match.name])
+            vocabulary.add_synonym(match.concept, match.name)
 
 
 def _match_table(matches: Iterable[Match]) -> pd.DataFrame:

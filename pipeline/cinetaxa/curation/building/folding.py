@@ -11,8 +11,7 @@ from cinetaxa.curation.concepts import GENRE, Concept, Concepts, Visibility, hom
 from cinetaxa.curation.evidence import stated_matrix
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.curation.labels import distinct_labels, qualified
-from cinetaxa.curation.lookup import search_key
-from cinetaxa.taxonomy import distances
+from cinetaxa.curation.name_keys import search_key
 
 _FILMS_PER_REQUIRED = 150
 """A small catalogue needs fewer films for a concept: one for each so many, and at least two."""
@@ -34,8 +33,7 @@ def without_strays(evidence: pd.DataFrame, vocabulary: FacetVocabulary, pinned: 
         or (count and (id_ in vocabulary.listed or facets[home_facet(id_)].min_films == 1))
         or (count and not all(concepts[parent].heading for parent in concepts[id_].parents))
     ]
-    kept = distances(Hierarchy(concepts).parents, wanted)
-    return Hierarchy((id_, concept) for id_, concept in concepts.items() if id_ in kept)
+    return Hierarchy(concepts).with_ancestors(wanted)
 
 
 def fold(
@@ -72,6 +70,7 @@ def _choose(
     pinned: Collection[str],
     size: int,
 ) -> set[str]:
+    """The concepts to show: the most prominent that each facet has room for, with their ancestors."""
     candidates = defaultdict(list)
     shown: set[str] = set()
     enough = max(2, size // _FILMS_PER_REQUIRED)

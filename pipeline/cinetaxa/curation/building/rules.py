@@ -4,8 +4,11 @@ import re
 from functools import cache
 from typing import Literal
 
-from cinetaxa.curation.stage_key import RULES_FOLDER
+from cinetaxa.bundled import TAXONOMIES
 from cinetaxa.settings import Settings, read_toml
+from cinetaxa.storage import digest, digest_file
+
+RULES_FOLDER = TAXONOMIES / "curated"
 
 
 class Facet(Settings):
@@ -103,3 +106,8 @@ def load_rules() -> Rules:
     """The bundled rules."""
     file = RULES_FOLDER / "rules.toml"
     return Rules.parse(read_toml(file), str(file))
+
+
+def curation_inputs() -> str:
+    """A hash of the rule files, on which `curate` depends besides its arguments."""
+    return digest({file.name: digest_file(file) for file in RULES_FOLDER.iterdir() if file.is_file()})

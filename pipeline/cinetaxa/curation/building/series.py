@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.curation.name_keys import words
 from cinetaxa.datasets import parse_title
 from cinetaxa.taxonomy import distances, inverted
@@ -36,7 +37,7 @@ def series_of_sequels(
         following.setdefault(item, []).append(item_of.get(iri, iri))
     preceding = inverted(following)
     neighbours = {node: following.get(node, []) + preceding.get(node, []) for node in following | preceding}
-    by_year = items[items["item"].isin(neighbours)].sort_values("year", kind="stable")
+    by_year = items[is_in(items["item"], list(neighbours))].sort_values("year", kind="stable")
     titles = dict(zip(by_year["item"].tolist(), by_year["title"].tolist(), strict=True))
     seen: set[str] = set()
     order = {film: position for position, film in enumerate(titles)}

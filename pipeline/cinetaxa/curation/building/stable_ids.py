@@ -16,15 +16,12 @@ def former_ids(previous: Curated, concepts: Concepts, vocabulary: FacetVocabular
     which follows from its IRI.
     """
     former = {id_: id_ for id_ in vocabulary.terms if id_ in concepts and id_ in previous.hierarchy}
+    taken = {*concepts}
     for origin, id_ in vocabulary.origins.items():
-        is_new = id_ in concepts and id_ not in previous.hierarchy
-        if (
-            is_new
-            and (was := previous.origins.get(origin))
-            and was not in concepts
-            and was not in former.values()
-        ):
-            former.setdefault(id_, was)
+        is_new = id_ in concepts and id_ not in previous.hierarchy and id_ not in former
+        if is_new and (was := previous.origins.get(origin)) and was not in taken:
+            former[id_] = was
+            taken.add(was)
     return former
 
 

@@ -1,16 +1,16 @@
 """The concepts known so far: those of the outline files, and those added as names are read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from cinetaxa.curation.building.rules import Facet, Naming, Rules
+from cinetaxa.curation.building.rules import RULES_FOLDER, Facet, Naming, Rules
 from cinetaxa.curation.building.schemes import Scheme
-from cinetaxa.curation.concepts import Concept, Concepts, Visibility, home_facet, lineage, other_names
+from cinetaxa.curation.concepts import Concept, Concepts, Visibility, home_facet, other_names
 from cinetaxa.curation.name_keys import name_key, slug, words
-from cinetaxa.curation.stage_key import RULES_FOLDER
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import name_of
 from cinetaxa.storage import digest
+from cinetaxa.taxonomy import distances
 from cinetaxa.text import one_line
 
 _CONTINUATION = re.compile(r"\n\s+(?=[=>] )")
@@ -24,6 +24,7 @@ class FacetVocabulary:
 
     Attributes:
         concepts: By id, the facets' roots first.
+        parents: Each concept's parents, for searches.
         listed: The ids that the rules list.
         hybrids: Each hybrid genre's parts: Comedy and Romance for Romantic comedy.
         origins: The id of each unlisted concept, by the IRI or the fact in a source that it is named after.
@@ -34,6 +35,7 @@ class FacetVocabulary:
         self.rules = rules
         self.facets: dict[str, Facet] = {}
         self.concepts: dict[str, Concept] = {}
+        self.parents: dict[str, tuple[str, ...]] = {}
         self.hybrids: dict[str, frozenset[str]] = {}
         self.origins: dict[str, str] = {}
         self.terms: dict[str, None] = {}
@@ -44,17 +46,19 @@ class FacetVocabulary:
             for outline in facet.vocabulary:
                 self._read_outline(name, outline)
             if facet.others:
-                self.concepts[self.others(name)] = Concept(facet.others, (name,), heading=True)
+                self._put(self.others(name), Concept(facet.others, (name,), heading=True))
         self.listed = frozenset(self.concepts)
 
     def add_facet(self, name: str, facet: Facet) -> None:
         """Add a facet and its root, unless there is one of that name."""
         self.facets.setdefault(name, facet)
-        self.concepts.setdefault(name, Concept(facet.label, (), heading=True))
+        if name not in self.concepts:
+            self._put(name, Concept(facet.label, (), heading=True))
 
     def adopt(self, concepts: Concepts, origins: Mapping[str, str]) -> None:
         """Take over the concepts of an earlier curation, so that names and origins find them again."""
-        self.concepts.update(concepts)
+        for id_, concept in concepts.items():
+            self._put(id_, concept)
         self.origins.update(origins)
         for facet in sorted({*map(home_facet, concepts)} - self.facets.keys()):
             self.facets[facet] = Facet(label=facet, inherited=True)
@@ -101,9 +105,9 @@ class FacetVocabulary:
             return id_ if self.find(facet, above) in self.lineage(id_) else None
         return self.find(facet, name)
 
-    def lineage(self, id_: str) -> list[str]:
+    def lineage(self, id_: str) -> Collection[str]:
         """A concept and its ancestors."""
-        return lineage(self.concepts, id_)
+        return distances(self.parents, [id_])
 
     def add(
         self,
@@ -118,7 +122,7 @@ class FacetVocabulary:
         if id_ not in self.concepts:
             label = self._label(facet, name, labels)
             names = other_names(label, [one_line(name), *synonyms])
-            self.concepts[id_] = Concept(label, parents or (self.others(facet),), names)
+            self._put(id_, Concept(label, parents or (self.others(facet),), names))
         return id_
 
     def add_term(self, facet: str, thesaurus: Scheme, iri: str, parents: tuple[str, ...]) -> str:
@@ -131,17 +135,28 @@ class FacetVocabulary:
         if id_ in self.concepts:
             id_ += f"-{digest(iri)[:6]}"
         language = source.label_languages.get(iri, source.language) or "en"
-        self.concepts[id_] = Concept(self._label(facet, label), parents or (facet,), language=language)
+        self._put(id_, Concept(self._label(facet, label), parents or (facet,), language=language))
         self.terms[id_] = None
         return id_
 
+    def place(self, id_: str, parents: tuple[str, ...]) -> None:
+        """Replace a concept's parents."""
+        self._put(id_, self.concepts[id_]._replace(parents=parents))
+
+    def add_synonym(self, id_: str, name: str) -> None:
+        """Give a concept another name."""
+        self._put(id_, self.concepts[id_].also_called([name]))
+
     def is_unplaced(self, id_: str) -> bool:
         """Whether a concept was added without a parent of its own."""
-        return id_ not in self.listed and self.concepts[id_].parents == (self.others(home_facet(id_)),)
+        return id_ not in self.listed and self.parents[id_] == (self.others(home_facet(id_)),)
 
     def others(self, facet: str) -> str:
         """The parent of a facet's concepts that have no other: a heading for them, or else the root."""
         return f"{facet}/others" if self.facets[facet].others else facet
+
+    def _put(self, id_: str, concept: Concept) -> None:
+        self.concepts[id_], self.parents[id_] = concept, concept.parents
 
     def _key(self, facet: str, name: str) -> str:
         return " ".join(words(name)) if self.facets[facet].proper else name_key(name)
@@ -170,21 +185,20 @@ class FacetVocabulary:
                         latest = self._list(facet, other, id_, Visibility.FOLDED)
                     elif mark == "=":
                         self._ids[facet, self._key(facet, other)] = latest
-                        self.concepts[latest] = self.concepts[latest].also_called([other])
+                        self.add_synonym(latest, other)
                     else:
                         more_parents.append((latest, mark, other))
             path.append(id_)
         for id_, mark, name in more_parents:
             if not (parent := self.find(facet, name)):
                 raise InputError(f"{file}: {name!r} is named as a parent, but is not listed.")
-            concept = self.concepts[id_]
-            self.concepts[id_] = concept._replace(parents=(*concept.parents, parent))
+            self.place(id_, (*self.parents[id_], parent))
             if mark == "+":
-                self.hybrids[id_] = frozenset([concept.parents[0], parent])
+                self.hybrids[id_] = frozenset([self.parents[id_][0], parent])
 
     def _list(self, facet: str, name: str, parent: str, state: Visibility = Visibility.SHOWN) -> str:
         heading, name = name.endswith(":"), name.removesuffix(":")
         id_ = self._ids[facet, self._key(facet, name)] = f"{facet}/{slug(name)}"
         concept = Concept(name if heading else self._label(facet, name), (parent,), (), heading, state)
-        self.concepts[id_] = concept.also_called([name])
+        self._put(id_, concept.also_called([name]))
         return id_

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
 import pandas as pd
 
-from cinetaxa.curation.concepts import GENRE, Concept, Visibility, facet_of, home_facet, lineage, unmerged
+from cinetaxa.curation.concepts import GENRE, Concept, Visibility, facet_of, home_facet, unmerged
 from cinetaxa.curation.edits.file import FILM_ACTIONS, Edit
 from cinetaxa.curation.edits.films import FilmEdits
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.curation.labels import distinct_labels
-from cinetaxa.curation.lookup import NameIndex, search_key, without_base, written_id
-from cinetaxa.curation.name_keys import slug
+from cinetaxa.curation.lookup import NameIndex, without_base, written_id
+from cinetaxa.curation.name_keys import search_key, slug
 from cinetaxa.errors import InputError
 from cinetaxa.taxonomy import distances, inverted
 
@@ -29,7 +30,7 @@ class Editor:
 
     def __init__(self, hierarchy: Hierarchy, catalogue: pd.DataFrame, base: str) -> None:
         self._concepts, self._parents, self._base = dict(hierarchy), hierarchy.parents, base
-        self._index, self._films = NameIndex(self._concepts), FilmEdits(catalogue)
+        self._index, self._films = NameIndex(hierarchy, self._concepts), FilmEdits(catalogue)
         self._hidden: set[str] = set()
         self._labelled: list[str] = []  # the concepts whose labels the user gave
 
@@ -73,7 +74,7 @@ class Editor:
     def result(self, evidence: pd.DataFrame) -> tuple[Hierarchy, pd.DataFrame]:
         """The concepts and the evidence after the edits."""
         concepts = dict(self._concepts)
-        for id_ in distances(inverted(self._parents), self._hidden) if self._hidden else ():
+        for id_ in distances(self._children, self._hidden) if self._hidden else ():
             if concepts[id_].state != Visibility.MERGED and self._is_hidden(id_):
                 concepts[id_] = concepts[id_]._replace(state=Visibility.HIDDEN)
         ids = dict.fromkeys([*self._labelled, *concepts])
@@ -142,10 +143,10 @@ class Editor:
     def _merge(self, id_: str, into: str) -> None:
         self._refuse_cycle(id_, into, "merged into")
         self._show(into)
-        children = {child: own for child, own in self._parents.items() if id_ in own}
         adopted = {
-            child: tuple(dict.fromkeys(into if parent == id_ else parent for parent in own))
-            for child, own in children.items()
+            child: tuple(dict.fromkeys(into if parent == id_ else parent for parent in self._parents[child]))
+            for child in self._children.get(id_, ())
+            if id_ in self._parents[child]
         }
         self._set_parents(adopted | {id_: (into,)})
         self._change(id_, state=Visibility.MERGED)
@@ -154,7 +155,7 @@ class Editor:
         self._index.add(into)
 
     def _refuse_cycle(self, id_: str, target: str, verb: str) -> None:
-        if id_ in lineage(self._concepts, target):
+        if id_ in distances(self._parents, [target]):
             where = "itself" if id_ == target else f"{self._label(target)!r}, which lies below it"
             raise InputError(f"{self._label(id_)!r} cannot be {verb} {where}: that would make a cycle.")
 
@@ -169,7 +170,7 @@ class Editor:
 
     def _show(self, id_: str) -> None:
         """Unfold a concept and the headings above it, so that an edit holds however rare it becomes."""
-        for each in lineage(self._concepts, id_):
+        for each in distances(self._parents, [id_]):
             if self._concepts[each].state == Visibility.FOLDED and (
                 each == id_ or self._concepts[each].heading
             ):
@@ -179,6 +180,13 @@ class Editor:
         self._parents = self._parents | parents  # a copy, since each edit of a film keeps that of its time
         for id_, own in parents.items():
             self._change(id_, parents=own)
+            for parent in own:
+                self._children.setdefault(parent, []).append(id_)
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        """Each concept's children, and perhaps some former ones."""
+        return inverted(self._parents)
 
     def _change(self, id_: str, **fields: Any) -> None:
         self._concepts[id_] = self._concepts[id_]._replace(**fields)

@@ -13,7 +13,7 @@ from cinetaxa.curation.edits.file import Edit
 from cinetaxa.curation.evidence import over_concepts, with_rows
 from cinetaxa.curation.hierarchy import Hierarchy
 from cinetaxa.errors import InputError
-from cinetaxa.taxonomy import distances
+from cinetaxa.taxonomy import distances, lowest
 
 EDITS = "edits"
 """The source name of what the user's edits say."""
@@ -40,7 +40,7 @@ class FilmEdits:
         item = edit.item
         if (title := self._full_title(item)) != edit.subject:
             try:
-                item = datasets.find_item(self._catalogue, edit.subject)
+                item = self._named.get(edit.subject) or datasets.find_item(self._catalogue, edit.subject)
             except InputError:
                 if not _is_correction(edit.subject, title):
                     raise
@@ -68,6 +68,13 @@ class FilmEdits:
         films = self._catalogue
         described = zip(films["title"].tolist(), films["year"].fillna(0).tolist(), strict=True)
         return dict(zip(films["item"].tolist(), described, strict=True))
+
+    @cached_property
+    def _named(self) -> dict[str, str]:
+        """The films by `id:` and by exact title, so that a long file needs no search for each line."""
+        unique = self._catalogue.drop_duplicates("title", keep=False)
+        by_title = dict(zip(unique["title"].tolist(), unique["item"].tolist(), strict=True))
+        return {f"id:{item}": item for item in self._films} | by_title
 
     def _full_title(self, item: str) -> str:
         """A film's title with its year, which tells it from a remake; empty if there is no such film."""
@@ -105,6 +112,6 @@ def _take_out(rows: list[Row], concept: str, parents: Parents, hierarchy: Hierar
         if concept in (above := distances(parents, [row["concept"]])):
             if (row["source"], row["concept"]) != (EDITS, concept):  # an `include` is undone whole
                 left = {id_ for id_ in above if concept not in distances(parents, [id_])}
-                lowest = left.difference(*(parents[id_] for id_ in left))
-                rows += [row | {"concept": id_} for id_ in sorted(lowest) if not hierarchy[id_].heading]
+                kept = (id_ for id_ in lowest(parents, left) if not hierarchy[id_].heading)
+                rows += [row | {"concept": id_} for id_ in kept]
             row["accepted"] = False

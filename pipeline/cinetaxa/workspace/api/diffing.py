@@ -1,7 +1,7 @@
 """The call behind `cinetaxa taxonomy diff`: picks what to compare from the history, and compares it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -32,10 +32,9 @@ def diff(
     if latest and not (name or command or state.graphs):  # a run without sources has only its data
         return Changes(DATA, latest.previous or latest.id, latest.id, data=_data_change(state, latest))
     events = history.events_for(name, command)
-    named = [
-        e for e in state.history if e.name == events[0].name and e.command in (events[0].command, "update")
-    ]
-    named = named or events
+    # The user may also name the snapshot of an update. `curated` has no events in the state's history.
+    commands = events[0].command, "update"
+    named = [e for e in state.history if e.name == events[0].name and e.command in commands] or events
     after = find_event(named, new).snapshot if new else events[-1].snapshot
     replaced = [e.previous for e in named if e.snapshot == after and e.previous not in (None, after)]
     before = find_event(named, old).snapshot if old else replaced[-1] if replaced else None
@@ -50,12 +49,7 @@ def diff(
             changes = replace(changes, data=_data_change(state, latest))
         if before and last.outcome == "unchanged":
             changes = replace(changes, unchanged_at=last.time)
-        elif (
-            before
-            and last.command == "run"
-            and latest
-            and _came_later(state.deployments, latest, last.name, after)
-        ):
+        elif before and last.command == "run" and latest and _served_before(state, latest, last.name, after):
             changes = replace(changes, unchanged_at=latest.time)
     users = users and not is_curated  # no model is fitted on it
     if users and before and changes.films is not None and state.current and state.current.model:
@@ -72,12 +66,14 @@ def _latest_deployment(state: State) -> Deployment | None:
     return next((each for each in reversed(state.deployments) if each.command == "run"), None)
 
 
-def _came_later(deployments: Sequence[Deployment], latest: Deployment, name: str, snapshot: str) -> bool:
+def _served_before(state: State, latest: Deployment, name: str, snapshot: str) -> bool:
     """Whether a snapshot was in service before the `latest` deployment, which then did not change it."""
-    return any(each.id == latest.previous and each.snapshots.get(name) == snapshot for each in deployments)
+    previous = (each for each in state.deployments if each.id == latest.previous)
+    return any(each.snapshots.get(name) == snapshot for each in previous)
 
 
 def _data_change(state: State, new: Deployment) -> Mapping[str, Any] | None:
+    """`Changes.data` for a deployment; None if its data is that of the one before."""
     old = state.deployment(new.previous) if new.previous else None
     if old is None or old.data["content"] == new.data["content"]:
         return None

@@ -68,24 +68,26 @@ class Taxonomies:
 
         The default is `curated`, and the sources for an IRI or a label that it lacks.
         """
-        service, items = self._service, self._service.dataset.items
+        service = self._service
         if name not in (None, CURATED):
-            return curation.branch_films(
-                concept, None, {name: self._history.snapshot(name, "run").graph(items)}, items
-            )
-        curated = self._service.require_curated() if name or service.deployment.curated else None
-        graphs = {} if curated and curated.knows(concept) else service.corpus.graphs  # slow to open
-        return curation.branch_films(concept, curated, graphs, items)
+            items = service.dataset.items
+            graph = self._history.snapshot(name, "run").graph(items)
+            return curation.branch_films(concept, None, {name: graph}, items)
+        curated = service.require_curated() if name else service.curated()
+        if curated and curated.knows(concept):  # the dataset and the sources are slow to open
+            return curation.branch_films(concept, curated, {}, curated.catalogue)
+        return curation.branch_films(concept, curated, service.corpus.graphs, service.dataset.items)
 
     def why(self, film: str | int, concept: str | None = None) -> pd.DataFrame:
         """What each source says of a film, at or below a concept of `curated`, and what was accepted."""
-        return self._service.require_curated().why(str(film), concept)
+        return self._service.require_curated().why(_film_name(film), concept)
 
     def edit(self, action: str, subject: str | int, object_: str = "") -> EditReport:
         """Edit `curated` as `cinetaxa taxonomy edit` does, such as `edit("rename", "Sports", "Sport")`."""
         before, file = self._service.require_curated(), self._history.store.edits
         stored = self._service.curated(edited=False) or before
-        made = curation.add_edit(file, curation.Edit(action, str(subject), object_), stored)
+        name = _film_name(subject) if action.lower() in curation.FILM_ACTIONS else str(subject)
+        made = curation.add_edit(file, curation.Edit(action, name, object_), stored)
         return EditReport(made, file, before.taxonomy, self._service.require_curated().taxonomy)
 
     def check(
@@ -171,3 +173,8 @@ class Taxonomies:
         curated = self._curated(name, whole)
         graph = (curated or self._snapshot(name, whole)).taxonomy
         return graph, None if text is None else (curated or graph).find(text)
+
+
+def _film_name(film: str | int) -> str:
+    """A film as commands name it. A number is an id, even where another film has it as its title."""
+    return film if isinstance(film, str) else f"id:{film}"

@@ -12,7 +12,7 @@ from cinetaxa.text import counted
 
 if TYPE_CHECKING:
     from cinetaxa.curation import Edit
-    from cinetaxa.taxonomy import Finding, Taxonomy
+    from cinetaxa.taxonomy import Finding, Taxonomy, TreeNode
 
 _MAX_LABELS = 8
 
@@ -22,7 +22,7 @@ class TreeView:
     """Part of a taxonomy as a tree. `str` draws it, and `nodes` has a record for each line."""
 
     taxonomy: Taxonomy
-    nodes: Sequence[Any]
+    nodes: Sequence[TreeNode]
 
     def to_records(self) -> list[dict[str, Any]]:
         return [node._asdict() for node in self.nodes]
