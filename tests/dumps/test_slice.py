@@ -7,14 +7,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pyoxigraph
 import pytest
 from hypothesis import given, strategies as st
 
-from cinetaxa.dumps import blocks, slice_dumps, slicing
-from cinetaxa.dumps.lines import syntax_fault
+from cinetaxa.dumps import blocks, slice_dumps, slicer
+from cinetaxa.dumps.arrays import positions, take_lines
+from cinetaxa.dumps.hashes import hash_terms
+from cinetaxa.dumps.lines import unusual_lines
 from cinetaxa.errors import InputError
-from cinetaxa.rdf import reading
+from cinetaxa.rdf import RDF, reading
 from cinetaxa.sparql import open_source
 from cinetaxa.taxonomy import load_recipe
 from tests.sparql import world
@@ -151,7 +154,7 @@ def test_a_failure_is_one_message_and_spoils_no_file(cli, tmp_path, content, out
 
 def test_a_large_slice_is_not_taken_for_a_dump(cli, monkeypatch):
     monkeypatch.setattr(reading, "DUMP_BYTES", 100)
-    monkeypatch.setattr(slicing, "DUMP_BYTES", 100)
+    monkeypatch.setattr(slicer, "DUMP_BYTES", 100)
     Path("dump.nt").write_bytes(EDGE)
     refused = cli("extract", "dbpedia", "--source", "dump.nt")
     assert refused.code == 2 and "cinetaxa slice dump.nt" in refused.err
@@ -160,7 +163,7 @@ def test_a_large_slice_is_not_taken_for_a_dump(cli, monkeypatch):
 
 
 def own_recipe(folder, pattern):
-    prefix = f"PREFIX : <{EX}>\nSELECT DISTINCT"
+    prefix = f"BASE <{EX}> PREFIX : <{EX}>\nSELECT DISTINCT"
     (folder / "seeds.rq").write_text(f"# key: ?concept\n{prefix} ?concept ?x {{ {pattern} }}")
     (folder / "children.rq").write_text(
         f"# key: ?child\n{prefix} ?child ?parent {{ VALUES ?parent {{}} ?child :under ?parent }}"
@@ -191,6 +194,20 @@ PATTERNS = [
     '?concept :name ?x FILTER(LANG(?x) IN ("de", "fr") || ?concept = :n0)',
     '?concept :name ?x FILTER(LANGMATCHES(LANG(?x), "de"))',
     "?concept :p [ :q ?x ] . ?x :r ?concept",
+    "{ SELECT ?concept { ?concept :p ?x } } ?concept :q ?x",
+    "{ SELECT * { ?concept :p ?x } ORDER BY ?concept ?x LIMIT 9 } ?concept :q :n0",
+    "{ select (sample(?a) as ?concept) { ?a :p :n0 filter(isIRI(?a)) } group by ?a } values ?x { 1 UNDEF }",
+    "$concept <p> <n0>, ?x ;; <q> _:b.1 ; . _:b.1 :r [] .",
+    "[ :p ?concept ; :r ?y ] . [ :r ?x ] :q ?concept",
+    "?concept ^(:p/:q)?/(:r|^:p) :n0",
+    "VALUES (?via ?x) { (:p :n0) (:q UNDEF) } ?concept ?via ?x",
+    "?concept :name '1'@de, ?x FILTER(?x != \"\"\"} || ' \"\"\" && (LANG(?x) = 'EN' || LANG(?x) = 'en'))",
+    '?concept :name ?x FILTER(!(LANG(?x) = "en")) FILTER(LANG(?x) NOT IN ("fr")) FILTER(1<2)',
+    '?concept :p ?x FILTER STRSTARTS(STR(?x), "http") FILTER(?concept != :n1 || ?x = :n2)',
+    "?concept ?via ?x FILTER(?via IN (:p, :q) && (?via != :p || ?x = :n0))",
+    "?concept :p ?x BIND(EXISTS { ?x :q :n0 } AS ?has) FILTER(?has)",
+    "?concept :p ?y OPTIONAL { ?y :q ?x FILTER NOT EXISTS { ?concept :r ?x } }",
+    "?concept :list (:n0 ?x) OPTIONAL { ?concept a : ; :q -1.5e3, true }",
 ]
 NODES = [f"<{EX}n{n}>" for n in range(5)] + ["_:b"]
 TRIPLE = st.tuples(st.sampled_from(NODES), st.sampled_from("pqr"), st.sampled_from(NODES))
@@ -212,10 +229,13 @@ def test_each_kind_of_pattern(pattern):
 def check_same_answers(triples, pattern):
     triples = [*triples, (f"<{EX}a>", "under", f"<{EX}b>")]
     triples += [(node, "name", f'"{n % 3}"@{tag}') for n, node in enumerate(NODES) for tag in ("en", "de")]
+    triples += [(NODES[1], "list", "_:l0"), ("_:l0", "first", NODES[0]), ("_:l0", "rest", "_:l1")]
+    triples += [("_:l1", "first", NODES[2]), ("_:l1", "rest", f"<{RDF}nil>")]
+    iris = {p: (str(RDF) if p in ("first", "rest") else EX) + p for _, p, _ in triples}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         recipe = own_recipe(folder, pattern)
-        (folder / "dump.nt").write_text("".join(f"{s} <{EX}{p}> {o} .\n" for s, p, o in triples))
+        (folder / "dump.nt").write_text("".join(f"{s} <{iris[p]}> {o} .\n" for s, p, o in triples))
         slice_dumps([folder / "dump.nt"], recipe, folder / "slice.nt")
         queries, answers = recipe.read_queries(), []
         for file in "dump.nt", "slice.nt":
@@ -233,10 +253,20 @@ def test_blank_nodes_of_two_dumps_stay_apart(tmp_path):
     assert len({triple.subject for triple in pyoxigraph.parse(path=tmp_path / "slice.nt")}) == 2
 
 
-@pytest.mark.parametrize("pattern", ["?concept ?p ?x", "?concept !:p ?x"])
-def test_a_query_that_matches_any_predicate_is_refused(tmp_path, pattern):
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("?concept ?p ?x", "can match any predicate"),
+        ("?concept !:p ?x", "can match any predicate"),
+        ("?concept :p ?y LATERAL { ?y :q ?x }", "goes beyond SPARQL 1.1"),
+        ("<< ?concept :p ?y >> :q ?x", "goes beyond SPARQL 1.1"),
+        ("?concept :p ?y {| :q ?x |}", "goes beyond SPARQL 1.1"),
+        ("?concept " + "/".join(["(:p|:q)"] * 10) + " ?x", "over 1,000 alternatives"),
+    ],
+)
+def test_a_query_that_cannot_be_sliced_by_is_refused(tmp_path, pattern, message):
     (tmp_path / "dump.nt").write_bytes(EDGE)
-    with pytest.raises(InputError, match="can match any predicate"):
+    with pytest.raises(InputError, match=message):
         slice_dumps([tmp_path / "dump.nt"], own_recipe(tmp_path, pattern), tmp_path / "slice.nt")
 
 
@@ -256,11 +286,28 @@ def test_the_quick_check_of_lines_agrees_with_the_parser():
         f'<{R}A> {LABEL} "An (odd) name"@en .',
         f'<{R}A>\t{LABEL}\t"1"^^{world.DATE}\t.',
     ]
-    for _ in range(5000):
-        line = bytearray(draw.choice(plain).encode())
+    lines = [bytearray(draw.choice(plain).encode()) for _ in range(5000)]
+    for line in lines:
         line[draw.randrange(len(line))] = draw.choice([*range(10), *range(11, 130), 200])
-        try:
-            valid = len(list(pyoxigraph.parse(bytes(line), pyoxigraph.RdfFormat.N_TRIPLES))) == 1
-        except SyntaxError:
-            valid = False
-        assert (syntax_fault(bytes(line) + b"\n") is None) == valid, line
+    text = b"\n".join([b"", *lines, b""])
+    unusual = unusual_lines(take_lines(text, positions(text, b"\n"), np.arange(len(lines))))
+    assert 1000 < len(unusual) < 4000
+    for row, line in enumerate(lines):
+        if row in unusual:
+            assert unusual[row] == line + b"\n"
+        else:
+            assert len(list(pyoxigraph.parse(bytes(line), pyoxigraph.RdfFormat.N_TRIPLES))) == 1
+
+
+@given(st.lists(st.sampled_from([b">", b"a", b"a" * 15, b">" * 17])).map(b"".join))
+def test_positions_finds_every_place_of_a_byte(text):
+    assert positions(text, b">").tolist() == [at for at, byte in enumerate(text) if byte == ord(">")]
+
+
+def test_terms_that_differ_slightly_have_different_hashes():
+    terms = [b"x" * n for n in range(200)]
+    terms += [b"x" * a + b"y" + b"x" * b + b"w" + b"x" * (140 - a - b) for a in range(70) for b in range(70)]
+    terms += [f"<{WD}Q{n}>".encode() for n in range(100_000)]
+    hashes = hash_terms(terms)
+    assert len(set(hashes.tolist())) == len(terms)
+    assert hash_terms(terms[::-1]).tolist() == hashes.tolist()[::-1]

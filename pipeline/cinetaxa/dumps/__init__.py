@@ -1,4 +1,4 @@
-"""Cutting a dump down to what a recipe branch_plans."""
+"""Cutting a dump down to what a recipe needs."""
 
 import lazy_loader
 

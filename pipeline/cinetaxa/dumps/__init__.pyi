@@ -1,1 +1,2 @@
-from .slicing import SliceReport as SliceReport, slice_dumps as slice_dumps
+from .slicer import SliceReport as SliceReport
+from .slicing import slice_dumps as slice_dumps

@@ -11,13 +11,13 @@ from cinetaxa.errors import InputError
 from cinetaxa.rdf import decompressed, is_line_based
 
 BLOCK_BYTES = 4 << 20
-BLOCKS_AHEAD = 32
+BLOCKS_AHEAD = 24
 MAX_LINE_BYTES = 8 << 20
 """With the block that ends it, a line still fits in the parser's buffer of 16 MiB."""
 STDIN = Path("-")
 
-# So that eight bytes can be read at any place in the lines.
-LEAD, TRAIL = b"       \n", b" " * 8
+# So that 8 bytes before any place in the lines can be read, and 64 after it.
+LEAD, TRAIL = b"       \n", b" " * 64
 
 
 class LineBlock(NamedTuple):
@@ -35,6 +35,9 @@ def dump_name(dump: Path) -> str:
 
 def read_blocks(dumps: Sequence[Path]) -> Iterator[LineBlock]:
     """Decompress the dumps in turn, and cut their text into blocks at line ends."""
+    # Until glibc has freed one large allocation, it hands each block's pages back to the system and faults
+    # them in again (see mallopt(3)), which takes a tenth of the time.
+    bytes(30 << 20)
     for number, dump in enumerate(dumps):
         name = dump_name(dump)
         opened = nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if dump == STDIN else dump.open("rb")

@@ -5,39 +5,35 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from cinetaxa.dumps.arrays import Positions, windows
+
 Hashes = NDArray[np.uint64]
-Positions = NDArray[np.intp]
 
 LITERAL = 0
 """The hash of every literal, so that a join on literals keeps all that it might match."""
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
-_HASHED_BYTES = 512
+_CHUNK = 64
+_HASHED_BYTES = 8 * _CHUNK
 _MAX_LEADING_BITS = 24
+# Row n keeps the first n bytes of a chunk.
+_MASKS = (255 * np.tri(_CHUNK + 1, _CHUNK, -1, np.uint8)).view(np.uint64)
+_WEIGHTS = np.cumprod(np.full(_CHUNK // 8, MIX))
 
 
-def word_view(text: bytes) -> Hashes:
-    """A view of the text as overlapping 64-bit words, one starting at each byte."""
-    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-
-
-def hash_spans(words: Hashes, starts: Positions, ends: Positions) -> Hashes:
-    """One hash for each span of text, which must be followed by at least seven bytes."""
+def hash_spans(text: bytes, starts: Positions, ends: Positions) -> Hashes:
+    """One hash for each span of the text, in which at least 64 bytes must follow every span."""
+    chunks = windows(text, f"V{_CHUNK}")
     hashes = (ends - starts).astype(np.uint64)
-    places = np.maximum(starts, ends - _HASHED_BYTES)
-    rows, left, mixed = np.arange(len(starts)), ends - places, hashes
+    rows, places = np.arange(len(starts)), np.maximum(starts, ends - _HASHED_BYTES)
     while len(rows):
-        word = words[places]
-        if ending := left.min() <= 8:
-            word <<= (8 * np.maximum(8 - left, 0)).astype(np.uint64)
-        mixed ^= word
-        mixed *= MIX
-        mixed ^= mixed >> np.uint64(32)
-        places, left = places + 8, left - 8
-        if ending:
-            hashes[rows] = mixed
-            going = left > 0
-            rows, places, left, mixed = rows[going], places[going], left[going], mixed[going]
+        words = chunks[places].view(np.uint64).reshape(len(rows), -1)
+        words &= _MASKS.take(ends - places, axis=0, mode="clip")
+        words ^= words >> np.uint64(32)  # a product carries a difference only towards the high bits
+        mixed = hashes[rows] ^ (words @ _WEIGHTS)
+        hashes[rows] = (mixed ^ (mixed >> np.uint64(32))) * MIX
+        longer = np.flatnonzero(ends - places > _CHUNK)
+        rows, places, ends = rows[longer], places[longer] + _CHUNK, ends[longer]
     return hashes
 
 
@@ -46,7 +42,7 @@ def hash_terms(terms: Iterable[str | bytes]) -> Hashes:
     spelled = [term.encode() if isinstance(term, str) else term for term in terms]
     lengths = np.fromiter(map(len, spelled), np.intp, len(spelled))
     ends = lengths.cumsum()
-    return hash_spans(word_view(b"".join(spelled) + bytes(8)), ends - lengths, ends)
+    return hash_spans(b"".join(spelled) + bytes(_CHUNK), ends - lengths, ends)
 
 
 def distinct(values: Hashes) -> Hashes:

@@ -5,10 +5,12 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from cinetaxa.dumps.arrays import THREADS
 from cinetaxa.dumps.hashes import LITERAL, Hashes, distinct, hash_terms, is_member
 from cinetaxa.dumps.patterns import TriplePattern
 from cinetaxa.dumps.plan import BranchPlan, SlicePlan
 from cinetaxa.dumps.spool import LineSpool
+from cinetaxa.parallel import map_on_threads
 
 Edges = NDArray[np.void]
 Bindings = dict[str, Hashes]
@@ -17,34 +19,48 @@ Bindings = dict[str, Hashes]
 
 def kept_lines(plan: SlicePlan, spool: LineSpool) -> dict[str, Hashes]:
     """For each predicate, the sorted numbers of the lines to keep."""
-    pools = {name: distinct(hash_terms(iris)) for name, iris in plan.pools.items()}
+    pools = {name: _Pool(hash_terms(iris)) for name, iris in plan.pools.items()}
     kept: dict[str, list[Hashes]] = {predicate: [np.empty(0, np.uint64)] for predicate in plan.predicates}
+    possible = [each for each in plan.branch_plans if all(spool.has(p.predicate) for p in each.branch)]
     # Each branch is joined with each member of its pool once. Those with no pool go first.
-    joined: dict[BranchPlan, Hashes] = {}
-    ordered = sorted(dict.fromkeys(plan.branch_plans), key=lambda branch_plan: branch_plan.reads is not None)
-    matcher, growing = _Matcher(spool), True
-    while growing:
-        growing = False
-        for branch_plan in ordered:
-            members = pools[branch_plan.reads[1]] if branch_plan.reads else np.empty(0, np.uint64)
-            earlier, joined[branch_plan] = joined.get(branch_plan), members
-            if earlier is not None and len(earlier) == len(members):
-                continue
-            growing = True
-            new = members if earlier is None else members[~is_member(members, earlier)]
-            values = {branch_plan.reads[0]: new} if branch_plan.reads else {}
-            for pattern, edges in matcher.match(branch_plan, values):
+    due: dict[BranchPlan, Bindings] = {each: {} for each in possible if not each.reads}
+    matcher = _Matcher(spool)
+    while True:
+        matches = map_on_threads(lambda job: matcher.match(*job), due.items(), threads=THREADS, ahead=THREADS)
+        for (branch_plan, values), matched in zip(due.items(), matches, strict=True):
+            for pattern, edges in matched:
                 kept[pattern.predicate].append(edges["line"].copy())
-            for variable, pool in branch_plan.adds_to:
+            for variable, name in branch_plan.adds_to:
                 if variable in values:
-                    iris = values[variable][values[variable] != LITERAL]
-                    if len(grown := distinct(np.concatenate([pools[pool], iris]))) > len(pools[pool]):
-                        pools[pool] = grown
+                    pools[name].add(values[variable])
+            values.clear()
+        new = {name: pool.take_new() for name, pool in pools.items()}
+        due = {each: {each.reads[0]: new[each.reads[1]]} for each in possible if each.reads}
+        if not any(map(len, new.values())):
+            break
     return {predicate: distinct(np.concatenate(lines)) for predicate, lines in kept.items()}
 
 
+class _Pool:
+    """A growing set of IRIs' hashes."""
+
+    def __init__(self, members: Hashes):
+        self._taken = np.array([LITERAL], np.uint64)  # so that it is never new
+        self._added = [members]
+
+    def add(self, values: Hashes) -> None:
+        self._added.append(values)
+
+    def take_new(self) -> Hashes:
+        """The sorted members that no earlier call has returned."""
+        added = distinct(np.concatenate(self._added))
+        new = added[~is_member(added, self._taken)]
+        self._taken, self._added = distinct(np.concatenate([self._taken, new])), [new[:0]]
+        return new
+
+
 class _Matcher:
-    """Matches branches against the spooled edges."""
+    """Matches branches against the spooled edges, on several threads at once."""
 
     def __init__(self, spool: LineSpool):
         self._spool = spool
@@ -64,7 +80,7 @@ class _Matcher:
         uses.update(variable for variable, _ in branch_plan.adds_to)
         joins = {term for term, count in uses.items() if count > 1}
         waiting, outward = list(branch), []
-        possible = all(map(len, values.values())) and all(self._spool.has(each.predicate) for each in branch)
+        possible = all(map(len, values.values()))
         while possible and waiting:
             pattern = min(waiting, key=lambda pattern: _candidate_count(pattern, values))
             waiting.remove(pattern)
@@ -95,7 +111,7 @@ class _Matcher:
 
     def _read(self, pattern: TriplePattern, values: Bindings) -> Edges:
         parts = [_matching_edges(edges, pattern, values) for edges in self._spool.edges(pattern.predicate)]
-        return np.concatenate(parts)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _candidate_count(pattern: TriplePattern, values: Bindings) -> float:
@@ -105,7 +121,7 @@ def _candidate_count(pattern: TriplePattern, values: Bindings) -> float:
 def _matching_edges(edges: Edges, pattern: TriplePattern, values: Bindings) -> Edges:
     for column, term in ("subject", pattern.subject), ("object", pattern.object):
         if term in values:
-            edges = edges[is_member(edges[column], values[term])]
+            edges = edges.compress(is_member(edges[column], values[term]))
     return edges
 
 

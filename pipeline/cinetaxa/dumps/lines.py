@@ -2,6 +2,8 @@
 
 import re
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pyoxigraph import RdfFormat, parse, serialize
 
 from cinetaxa.rdf import escape_iri, syntax_error_cause, urn
@@ -12,12 +14,9 @@ _TRIPLE = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(rb"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
-# Most lines are so plain that they are surely valid, which this tells four times as fast as a parser.
-_PLAIN_IRI = rb"<https?://[a-z0-9.-]++/[!$&-;=@-Z_a-z~]*+(?:#[A-Za-z]++)?+>"
-_PLAIN_LITERAL = rb'"[ !#-\[\]-~]*+"(?:@[a-z]{2}|\^\^<http://www\.w3\.org/2001/XMLSchema#[A-Za-z]++>)?+'
-_NEXT_UNUSUAL_LINE = re.compile(
-    rb"(?:%s[ \t]%s[ \t](?:%s|%s)[ \t]\.\n)*+(.*\n?)" % (_PLAIN_IRI, _PLAIN_IRI, _PLAIN_IRI, _PLAIN_LITERAL)
-)
+_PLAIN_IRI = r"<https?://[a-z0-9.-]+/[!$&-;=@-Z_a-z~]*(#[A-Za-z]+)?>"
+_PLAIN_LITERAL = r'"[ !#-\[\]-~]*"(@[a-z]{2}|\^\^<http://www\.w3\.org/2001/XMLSchema#[A-Za-z]+>)?'
+_PLAIN_LINE = rf"^{_PLAIN_IRI}[ \t]{_PLAIN_IRI}[ \t]({_PLAIN_IRI}|{_PLAIN_LITERAL})[ \t]\.\n$"
 
 
 def split_triple(line: bytes) -> tuple[bytes, bytes, bytes] | None:
@@ -42,9 +41,14 @@ def with_scoped_blank_nodes(line: bytes, dump: int) -> bytes:
     return b" ".join([b"_:d%d_%s" % (dump, p[2:]) if p.startswith(b"_:") else p for p in parts] + [b".\n"])
 
 
-def syntax_fault(text: bytes) -> str | None:
+def unusual_lines(lines: pa.LargeBinaryArray) -> dict[int, bytes]:
+    """The lines that need a parser's check, by row. Most are so plain that they are surely valid."""
+    rows = pc.indices_nonzero(pc.invert(pc.match_substring_regex(lines, _PLAIN_LINE)))
+    return dict(zip(rows.to_pylist(), lines.take(rows).to_pylist(), strict=True))
+
+
+def syntax_fault(*lines: bytes) -> str | None:
     """The syntax error in these lines; None if each is one N-Triples statement."""
-    lines = list(filter(None, _NEXT_UNUSUAL_LINE.findall(text)))
     try:
         triples = len(list(parse(b"".join(lines), RdfFormat.N_TRIPLES)))
     except SyntaxError as error:

@@ -1,22 +1,26 @@
-"""The triple patterns that a query can match, read from rdflib's algebra of it.
+"""The triple patterns that a query can match.
 
 The result errs only towards keeping too much: filters are ignored, apart from plain tests of a term.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from itertools import count, product
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-from rdflib import BNode, Literal, URIRef, Variable
-from rdflib.paths import AlternativePath, InvPath, MulPath, SequencePath
-from rdflib.plugins.sparql.algebra import translateGroupGraphPattern, translateQuery
-from rdflib.plugins.sparql.parser import parseQuery
-from rdflib.plugins.sparql.parserutils import CompValue
-
+from cinetaxa.dumps.filters import Limits, filter_limits
+from cinetaxa.dumps.tokens import (
+    RDF,
+    Group,
+    Token,
+    flattened,
+    is_constant,
+    is_variable,
+    pattern_tokens,
+    split,
+)
 from cinetaxa.errors import InputError
-from cinetaxa.sparql import Query, unpaged_query
+from cinetaxa.sparql import Query
 
 MAX_BRANCHES = 1000
 
@@ -39,11 +43,10 @@ class TriplePattern(NamedTuple):
 Branch = tuple[TriplePattern, ...]
 """Patterns that must all match."""
 
-Limits = dict[tuple[str, str], frozenset[str]]
-"""What a filter allows of a variable, by its name and the kind of test: `iris`, `languages` or `starts`."""
-
 _LISTED = "VALUES"
 """The predicate of a stand-in pattern, which says that its subject is one of its `objects`."""
+
+_ACROSS_ROWS = ("LIMIT", "OFFSET", "GROUP", "COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT")
 
 
 @dataclass
@@ -64,83 +67,31 @@ class QueryShape:
 
 def query_shape(query: Query) -> QueryShape:
     """The branches of a query. Raises InputError if any triple at all could match."""
-    reader = _AlgebraReader(query.name)
-    # The empty block leaves its variable free; the caller knows what fills it.
-    text = unpaged_query(query, ())
-    reader.shape.branches += reader.read(translateQuery(parseQuery(text)).algebra["p"])
+    reader = _PatternReader(query)
+    # The variable of the empty VALUES block is left free; the caller knows what fills it.
+    try:
+        required = reader.group(pattern_tokens(query))
+    except RecursionError:
+        raise InputError(f"The query {query.name} has a path or a list too long to slice by.") from None
     branches = [
-        tuple(p for p in branch if p.predicate != _LISTED) for branch in _filtered(reader.shape.branches)
+        tuple(p for p in branch if p.predicate != _LISTED)
+        for branch in _filtered(reader.shape.branches + required, [])
     ]
-    reader.shape.branches = [branch for branch in dict.fromkeys(branches) if branch]
     if not all(pattern.predicate.startswith("<") for branch in branches for pattern in branch):
         raise reader.too_wide()
-    return reader.shape
+    return QueryShape([branch for branch in dict.fromkeys(branches) if branch], reader.shape.sources)
 
 
-def _subexpressions(node: Any) -> Iterator[Any]:
-    """Yield all parts of an expression, without entering the pattern of an EXISTS."""
-    stack = [node]
-    while stack:
-        yield (part := stack.pop())
-        if isinstance(part, CompValue) and not part.name.endswith("EXISTS"):
-            stack += part.values()
-        elif isinstance(part, list):
-            stack += part
-
-
-def _limits(test: Any, known: dict[str, str]) -> Limits | None:
-    """What a filter allows, given the IRIs of some variables. None if it then allows nothing."""
-    if not isinstance(test, CompValue):
-        return {}
-    if test.name not in ("ConditionalAndExpression", "ConditionalOrExpression"):
-        return _simple_limits(test, known)
-    parts = [_limits(part, known) for part in [test.expr, *test.other]]
-    possible = [part for part in parts if part is not None]
-    if test.name == "ConditionalAndExpression":
-        return None if None in parts else {key: values for part in possible for key, values in part.items()}
-    if not possible:
-        return None
-    common = set(possible[0]).intersection(*possible)
-    return {key: frozenset().union(*(part[key] for part in possible)) for key in common}
-
-
-def _simple_limits(test: CompValue, known: dict[str, str]) -> Limits | None:
-    """The same for one comparison of a variable, its language or its start with constants."""
-    if test.name == "RelationalExpression" and test.op in ("=", "!=", "IN"):
-        left, others = test.expr, test.other if isinstance(test.other, list) else [test.other]
-    elif test.name in ("Builtin_LANGMATCHES", "Builtin_STRSTARTS"):
-        left, others = test.arg1, [test.arg2]
-    else:
-        return {}
-    call, variable = (left.name, left.arg) if isinstance(left, CompValue) else ("", left)
-    name, negated = f"?{variable}", test.op == "!="
-    if not isinstance(variable, Variable):
-        return {}
-    if not call and all(isinstance(other, URIRef) for other in others):
-        iris = frozenset(f"<{other}>" for other in others)
-        if name in known:
-            return None if (known[name] in iris) == negated else {}
-        return {} if negated else {(name, "iris"): iris}
-    if negated or not all(isinstance(other, Literal) and str(other) != "*" for other in others):
-        return {}
-    if test.name == "Builtin_STRSTARTS":
-        plain = call in ("", "Builtin_STR") and others[0].isascii() and not set(others[0]) & set('"\\\n\r\t')
-        return {(name, "starts"): frozenset(map(str, others))} if plain else {}
-    tags = {tag.lower() for tag in others}
-    ranges = {f"{tag}-" for tag in tags if test.name == "Builtin_LANGMATCHES"}
-    return {(name, "languages"): frozenset(tags | ranges)} if call == "Builtin_LANG" else {}
-
-
-def _filtered(branches: list[Branch], test: Any = None) -> list[Branch]:
+def _filtered(branches: list[Branch], test: list[Token]) -> list[Branch]:
     """The branches with the limits of a filter and of their VALUES, one for each choice of predicates."""
     found = []
     for branch in branches:
         listed = {(p.subject, "iris"): p.objects or frozenset() for p in branch if p.predicate == _LISTED}
-        listed |= _limits(test, {}) or {}
+        listed |= filter_limits(test, {}) or {}
         names = sorted({p.predicate for p in branch if (p.predicate, "iris") in listed})
         for choice in product(*(sorted(listed[name, "iris"]) for name in names)):
             known = dict(zip(names, choice, strict=True))
-            if (limits := _limits(test, known)) is not None:
+            if (limits := filter_limits(test, known)) is not None:
                 found.append(tuple(_limited(pattern, known, listed | limits) for pattern in branch))
     return found
 
@@ -155,98 +106,193 @@ def _limited(pattern: TriplePattern, known: dict[str, str], limits: Limits) -> T
     )
 
 
-class _AlgebraReader:
-    """Walks a query's algebra and collects its `QueryShape`."""
+def _through_group(rest: deque[Token]) -> list[Token]:
+    """Take the tokens up to and with the next group."""
+    taken = [rest.popleft()]
+    while not isinstance(taken[-1], Group):
+        taken.append(rest.popleft())
+    return taken
 
-    def __init__(self, name: str):
+
+def _inside(rest: deque[Token]) -> list[Token]:
+    """Take the tokens up to and with the next group, and return what it holds."""
+    return cast(Group, _through_group(rest)[-1]).tokens
+
+
+def _skipped(rest: deque[Token], mark: str) -> bool:
+    """Take this mark, if it comes next, and say whether it did."""
+    found = False
+    while rest and rest[0] == mark:
+        found = bool(rest.popleft())
+    return found
+
+
+def _starts_path(token: Token) -> bool:
+    if isinstance(token, Group):
+        return token.bracket == "("
+    return is_variable(token) or is_constant(token) or token in ("^", "!")
+
+
+def _renamed(token: Token, shown: list[Token], suffix: str) -> Token:
+    """The token with a suffix on each variable in it that is not `shown`."""
+    if isinstance(token, Group):
+        return Group(token.bracket, [_renamed(each, shown, suffix) for each in token.tokens])
+    return token + suffix if is_variable(token) and token not in shown else token
+
+
+class _PatternReader:
+    """Walks a query's tokens and collects its `QueryShape`.
+
+    Methods return the branches that a part requires. Those that it only consults go straight into the shape.
+    """
+
+    def __init__(self, query: Query):
         self.shape = QueryShape()
-        self._name = name
+        self._query = query
         self._fresh = (f"?.{number}" for number in count())
 
-    def read(self, node: Any) -> list[Branch]:
-        """The branches that a node requires. Those that it merely consults go straight into the shape."""
-        if node.name == "BGP":
-            branches: list[Branch] = [()]
-            for subject, path, value in node.triples:
-                branches = self._join(branches, self._path(self._term(subject), path, self._term(value)))
-            return branches
-        if node.name == "Union":
-            return self.read(node.p1) + self.read(node.p2)
-        if node.name == "Join":
-            return self._join(self.read(node.p1), self.read(node.p2))
-        if node.name in ("LeftJoin", "Minus"):
-            required = self.read(node.p1)
-            extra = _filtered(self.read(node.p2), node.expr)
-            self._add_exists_branches(self._join(required, extra), node.expr)
-            self.shape.branches += self._join(required, extra)
-            return required
-        if node.name == "values":
-            listed = []
-            for variable in node.res[0] if node.res else ():
-                iris = frozenset(self._term(row[variable]) for row in node.res)
-                self.shape.sources[f"?{variable}"] |= iris
-                if all(term.startswith("<") for term in iris):
-                    listed.append(TriplePattern(f"?{variable}", _LISTED, "", objects=iris))
-            return [tuple(listed)]
-        if node.name == "ToMultiSet" and not isinstance(node.p, CompValue):
-            return [()]
-        branches = self.read(node.p)
-        if node.name in ("Slice", "Group"):  # it depends on rows that the rest of the query never sees
-            self.shape.branches += branches
-        if node.name == "Filter":
-            branches = _filtered(branches, node.expr)
-        made = (
-            [(node.var, node.expr)]
-            if node.name == "Extend"
-            else [(part.res, part.vars) for part in node.A or ()]
-        )
-        for variable, expression in made:
-            terms = [part for part in _subexpressions(expression) if isinstance(part, Variable | URIRef)]
-            self.shape.sources[f"?{variable}"].update(map(self._term, terms))
-        self._add_exists_branches(branches, node.expr)
+    def group(self, tokens: list[Token], outer: list[Branch] | None = None) -> list[Branch]:
+        """Read what stands between braces. An OPTIONAL's filter also sees the `outer` branches before it."""
+        if tokens[:1] == ["SELECT"]:
+            return self._subquery(tokens)
+        branches: list[Branch] = [()]
+        test: list[Token] = []
+        rest = deque(tokens)
+        while rest:
+            match rest.popleft():
+                case ".":
+                    pass
+                case "GRAPH":
+                    rest.popleft()
+                case "FILTER":
+                    test += ["&&", *_through_group(rest)]
+                case "BIND":
+                    self._read_expressions(branches, _through_group(rest))
+                case "VALUES":
+                    branches = self._join(branches, self._values(rest))
+                case "OPTIONAL" | "MINUS" as keyword:
+                    extra = self.group(_inside(rest), branches if keyword == "OPTIONAL" else None)
+                    self.shape.branches += self._join(branches, extra)
+                case Group("{", inner):
+                    alternatives = self.group(inner)
+                    while rest and rest[0] == "UNION":
+                        alternatives += self.group(_inside(rest))
+                    branches = self._join(branches, alternatives)
+                case subject:
+                    start, about = self._node(subject)
+                    branches = self._join(branches, self._join(about, self._properties(start, rest)))
+        branches = _filtered(branches, test) if test else branches
+        self._read_expressions(self._join(outer or [()], branches), test)
         return branches
 
-    def _add_exists_branches(self, context: list[Branch], expression: Any) -> None:
-        for part in _subexpressions(expression):
-            if isinstance(part, CompValue) and part.name.endswith("EXISTS"):
-                inner = self.read(translateGroupGraphPattern(part.graph))
-                self.shape.branches += self._join(context, inner)
+    def _subquery(self, tokens: list[Token]) -> list[Branch]:
+        at = next(at for at, token in enumerate(tokens) if isinstance(token, Group) and token.bracket == "{")
+        if "*" not in tokens[:at]:  # a variable that is not selected is not the one of that name outside
+            shown = [token.tokens[-1] if isinstance(token, Group) else token for token in tokens[:at]]
+            suffix = next(self._fresh)
+            tokens = [_renamed(token, [*shown, f"?{self._query.slot}"], suffix) for token in tokens]
+        branches = self.group(_inside(deque(tokens[at:])))
+        clauses = [*tokens[:at], *tokens[at + 1 :]]
+        if "VALUES" in clauses:
+            at = clauses.index("VALUES")
+            self._values(deque(clauses[at + 1 :]))
+            del clauses[at:]
+        if any(token in _ACROSS_ROWS for token in flattened(clauses)):
+            self.shape.branches += branches  # it depends on rows that the rest of the query never sees
+        self._read_expressions(branches, clauses)
+        return branches
+
+    def _read_expressions(self, context: list[Branch], tokens: list[Token]) -> None:
+        """Note the branches of each EXISTS, and the sources of each variable that AS sets."""
+        for token in flattened(tokens):
+            match token:
+                case Group("{", inner):
+                    extra = self.group(inner)
+                    self.shape.branches += self._join(context, extra)
+                case Group("(", [*expression, "AS", str(variable)]):
+                    terms = (str(t) for t in flattened(expression) if is_variable(t) or is_constant(t))
+                    self.shape.sources[variable].update(terms)
+
+    def _values(self, rest: deque[Token]) -> list[Branch]:
+        head, *rows = [
+            token.tokens if isinstance(token, Group) else [token]
+            for token in (rest.popleft(), *_inside(rest))
+        ]
+        listed = []
+        for variable, *values in zip(head, *rows, strict=False):
+            iris = frozenset(map(str, filter(is_constant, values)))
+            self.shape.sources[str(variable)] |= iris
+            if values and all(map(is_constant, values)):
+                listed.append(TriplePattern(str(variable), _LISTED, "", objects=iris))
+        return [tuple(listed)]
+
+    def _node(self, token: Token) -> tuple[str, list[Branch]]:
+        """The term for a subject or object, and what its brackets say of it. A literal may be anything."""
+        match token:
+            case Group("(", []):
+                return f"<{RDF}nil>", [()]
+            case Group("(", [first, *others]):
+                return self._node(
+                    Group("[", [f"<{RDF}first>", first, ";", f"<{RDF}rest>", Group("(", others)])
+                )
+            case Group("[", inner):
+                return (term := next(self._fresh)), self._properties(term, deque(inner))
+            case str() if is_variable(token) or is_constant(token):
+                return token, [()]
+            case str() if token in ("TRUE", "FALSE") or token[0] in "\"'" or token[-1].isdigit():
+                return next(self._fresh), [()]
+        raise InputError(
+            f"The query {self._query.name} goes beyond SPARQL 1.1, so no dump can be cut down for it."
+        )
+
+    def _properties(self, subject: str, rest: deque[Token]) -> list[Branch]:
+        """Take a subject's predicates and objects from the tokens."""
+        branches: list[Branch] = [()]
+        while rest and _starts_path(rest[0]):
+            path = [rest.popleft()]
+            while path[-1] in ("^", "!", "/", "|") or rest[0] in ("/", "|", "*", "+", "?"):
+                path.append(rest.popleft())
+            more = True
+            while more:
+                end, about = self._node(rest.popleft())
+                branches = self._join(branches, self._join(self._path(subject, path, end), about))
+                more = _skipped(rest, ",")
+            if not _skipped(rest, ";"):
+                break
+        return branches
+
+    def _path(self, start: str, path: list[Token], end: str) -> list[Branch]:
+        if "|" in path:
+            return [branch for each in split(path, "|") for branch in self._path(start, each, end)]
+        if "/" in path:
+            at, stop = path.index("/"), next(self._fresh)
+            return self._join(self._path(start, path[:at], stop), self._path(stop, path[at + 1 :], end))
+        match path:
+            case [str(predicate)]:
+                return [(TriplePattern(start, predicate, end),)]
+            case [Group("(", inner)]:
+                return self._path(start, inner, end)
+            case ["^", *inverted]:
+                return self._path(end, inverted, start)
+            case [repeated, "*" | "+" | "?"]:
+                # Any of its edges may lie on the way, and any of their ends be reached.
+                first, last = next(self._fresh), next(self._fresh)
+                edges = self._path(first, [repeated], last)
+                self.shape.branches += edges
+                self.shape.sources[start] |= {first, end}
+                self.shape.sources[end] |= {last, start}
+                return [()]
+        raise self.too_wide()
 
     def _join(self, left: list[Branch], right: list[Branch]) -> list[Branch]:
         if len(left) * len(right) > MAX_BRANCHES:
             raise InputError(
-                f"The query {self._name} has over {MAX_BRANCHES:,} alternatives, too many to slice by."
+                f"The query {self._query.name} has over {MAX_BRANCHES:,} alternatives, too many to slice by."
             )
         return [first + second for first in left for second in right]
 
-    def _term(self, term: Any) -> str:
-        if isinstance(term, URIRef):
-            return f"<{term}>"
-        return f"?{term}" if isinstance(term, Variable | BNode) else next(self._fresh)
-
-    def _path(self, start: str, path: Any, end: str) -> list[Branch]:
-        if isinstance(path, URIRef | Variable):
-            return [(TriplePattern(start, self._term(path), end),)]
-        if isinstance(path, InvPath):
-            return self._path(end, path.arg, start)
-        if isinstance(path, AlternativePath):
-            return [branch for each in path.args for branch in self._path(start, each, end)]
-        if isinstance(path, SequencePath):
-            stops = [start, *(next(self._fresh) for _ in path.args[1:]), end]
-            branches: list[Branch] = [()]
-            for number, step in enumerate(path.args):
-                branches = self._join(branches, self._path(stops[number], step, stops[number + 1]))
-            return branches
-        if isinstance(path, MulPath):  # any of its edges may lie on the way, and any of their ends be reached
-            first, last = next(self._fresh), next(self._fresh)
-            self.shape.branches += self._path(first, path.path, last)
-            self.shape.sources[start] |= {first, end}
-            self.shape.sources[end] |= {last, start}
-            return [()]
-        raise self.too_wide()
-
     def too_wide(self) -> InputError:
         return InputError(
-            f"The query {self._name} can match any predicate, so no dump can be cut down for it. "
+            f"The query {self._query.name} can match any predicate, so no dump can be cut down for it. "
             "Name the predicates, in the pattern or in a VALUES block."
         )

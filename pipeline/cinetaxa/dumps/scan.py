@@ -1,29 +1,19 @@
 """Finding the lines that might be kept, with array operations on whole blocks and no parsing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from isal import isal_zlib
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from cinetaxa.dumps.arrays import Positions, joined, positions, take_lines, windows
 from cinetaxa.dumps.blocks import LineBlock
-from cinetaxa.dumps.hashes import (
-    LITERAL,
-    MIX,
-    Hashes,
-    Positions,
-    hash_spans,
-    hash_terms,
-    is_member,
-    word_view,
-)
+from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, hash_spans, hash_terms
 from cinetaxa.dumps.lines import split_triple, unescaped
 from cinetaxa.dumps.plan import LineFilter
-from cinetaxa.parallel import map_on_threads
 
-_NEWLINE, _OPEN, _CLOSE, _DOT, _QUOTE = b'\n<>."'
-_THREADS = 2
+_OPEN, _DOT, _QUOTE = b'<."'
 _LONGEST_TAG = 20
 _LOWER_CASE = np.uint64(0x2020202020202020)
 _SLOT_BITS = 18
@@ -34,12 +24,13 @@ _SLOT_SHIFT = np.uint64(64 - _SLOT_BITS)
 class CandidateLines:
     """The lines of a block that hold a wanted predicate, in order."""
 
+    dump: int
     total: int
     """All lines of the block."""
     lines: Positions
     """Numbers within the block, from 0."""
-    packed_text: bytes
-    """The lines, deflated here so that the scanning threads share that work."""
+    packed_text: pa.Buffer
+    """The lines, compressed here so that the scanning threads share that work."""
     text_bytes: int
     predicates: Positions
     subjects: Hashes
@@ -66,28 +57,20 @@ class LineScanner:
     def __init__(self, predicates: dict[str, LineFilter]):
         self._numbers = {name.encode(): number for number, name in enumerate(predicates)}
         self._filters = list(predicates.values())
-        hashes = hash_terms(predicates)
-        self._order = hashes.argsort()
-        self._hashes = hashes[self._order]
+        self._hashes = hash_terms(predicates)
+        self._order = self._hashes.argsort()
         self._predicate_table = _suffix_table(predicates)
         self._any_object_table = _suffix_table(
             name for name, wanted in predicates.items() if wanted.objects is None
         )
         self._object_table = _suffix_table(name for wanted in self._filters for name in wanted.objects or ())
-        self._objects = [None if w.objects is None else np.sort(hash_terms(w.objects)) for w in self._filters]
-        self._fixed = np.array([wanted.objects is not None for wanted in self._filters])
         self._any_language = np.array([wanted.languages is None for wanted in self._filters])
 
-    def scan(self, blocks: Iterable[LineBlock]) -> Iterator[tuple[int, CandidateLines]]:
-        """Yield each block's dump number and candidates, in order. Two threads keep up with decompression."""
-        return map_on_threads(
-            lambda block: (block.dump, self._scan(block.text)), blocks, threads=_THREADS, ahead=2 * _THREADS
-        )
-
-    def _scan(self, text: bytes) -> CandidateLines:
-        data, words = np.frombuffer(text, np.uint8), word_view(text)
-        breaks = np.flatnonzero(data == _NEWLINE)
-        closes = np.flatnonzero(data == _CLOSE)
+    def scan(self, block: LineBlock) -> CandidateLines:
+        """The block's candidates. Several threads may call this at once."""
+        text = block.text
+        data, words = np.frombuffer(text, np.uint8), windows(text, "<u8")
+        breaks, closes = positions(text, b"\n"), positions(text, b">")
         slots = _slots(words[closes - 8])
         hits = np.flatnonzero(self._predicate_table.take(slots))
         # A quarter of a dump's lines state types, and nearly all end at once in a type that nobody asks for.
@@ -116,32 +99,31 @@ class LineScanner:
             )
         )
         rows = np.flatnonzero(plain)
-        hashes = hash_spans(words, subject_end[rows] + 2, predicate_end[rows] + 1)
-        predicates = self._order.take(self._hashes.searchsorted(hashes), mode="clip")
-        useful = is_member(hashes, self._hashes) & self._language_fits(data, words, dot[rows], predicates)
+        hashes = hash_spans(text, subject_end[rows] + 2, predicate_end[rows] + 1)
+        predicates = self._order.take(self._hashes.searchsorted(hashes, sorter=self._order), mode="clip")
+        useful = self._hashes[predicates] == hashes
+        useful &= self._language_fits(data, words, dot[rows], predicates)
         useful &= self._start_fits(text, starts[rows], predicate_end[rows] + 2, predicates)
         rows, predicates = rows[useful], predicates[useful]
+        escapes = positions(text, b"\\") if b"\\" in text else rows[:0]
         objects = np.full(len(rows), LITERAL, np.uint64)
         iris = rows[is_iri[rows]]
-        objects[is_iri[rows]] = _hash_iris(text, words, predicate_end[iris] + 2, object_end[iris] + 1)
-        useful = self._object_fits(predicates, objects)
-        rows, predicates, objects = rows[useful], predicates[useful], objects[useful]
-        subjects = _hash_iris(text, words, starts[rows], subject_end[rows] + 1)
+        objects[is_iri[rows]] = _hash_iris(text, escapes, predicate_end[iris] + 2, object_end[iris] + 1)
+        subjects = _hash_iris(text, escapes, starts[rows], subject_end[rows] + 1)
 
         columns: list[NDArray] = [lines[rows], predicates, subjects, objects]
         broken: list[tuple[int, bytes]] = []
-        if not plain.all():
-            odd = sorted(set(lines[~plain].tolist()) - set(lines[plain].tolist()))
-            more = self._split_irregular(
-                [(line, text[breaks[line] + 1 : breaks[line + 1]]) for line in odd], broken
-            )
+        irregular = np.zeros(len(breaks), bool)
+        irregular[lines], irregular[lines[plain]] = True, False
+        odd = {int(line): text[breaks[line] + 1 : breaks[line + 1]] for line in np.flatnonzero(irregular)}
+        if more := self._split_irregular(odd, broken):
             order = np.concatenate([columns[0], more[0]]).argsort()
             columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
         lines, predicates, subjects, objects = columns
-        kept = gather(text, breaks, lines)
-        packed = isal_zlib.compress(kept, 0)
+        kept = joined(take_lines(text, breaks, lines))
+        packed = pa.compress(kept)
         return CandidateLines(
-            len(breaks) - 1, lines, packed, len(kept), predicates, subjects, objects, broken
+            block.dump, len(breaks) - 1, lines, packed, len(kept), predicates, subjects, objects, broken
         )
 
     def _language_fits(
@@ -153,7 +135,9 @@ class LineScanner:
         quotes = dots[rows] - 1
         moving = np.arange(len(rows))
         for _ in range(_LONGEST_TAG):
-            moving = moving[data[quotes[moving]] != _QUOTE]
+            moving = moving[data.take(quotes[moving]) != _QUOTE]
+            if not len(moving):
+                break
             quotes[moving] -= 1
         tagged = words[quotes].astype(np.uint16) == int.from_bytes(b'"@', "little")
         rows, starts = rows[tagged], quotes[tagged] + 2
@@ -184,19 +168,9 @@ class LineScanner:
                     )
         return fits
 
-    def _object_fits(self, predicates: Positions, objects: Hashes) -> NDArray[np.bool_]:
-        fits = ~self._fixed[predicates]
-        for number, allowed in enumerate(self._objects):
-            if allowed is not None:
-                rows = np.flatnonzero(predicates == number)
-                fits[rows] = is_member(objects[rows], allowed)
-        return fits
-
-    def _split_irregular(
-        self, odd: list[tuple[int, bytes]], broken: list[tuple[int, bytes]]
-    ) -> list[NDArray]:
+    def _split_irregular(self, odd: dict[int, bytes], broken: list[tuple[int, bytes]]) -> list[NDArray]:
         lines, predicates, subjects, objects = [], [], [], []
-        for line, text in odd:
+        for line, text in odd.items():
             if parts := split_triple(text):
                 if parts[1] in self._numbers:
                     lines.append(line)
@@ -205,22 +179,15 @@ class LineScanner:
                     objects.append(unescaped(parts[2]) if parts[2].startswith((b"<", b"_:")) else b"")
             elif not text.lstrip().startswith(b"#") and any(name in text for name in self._numbers):
                 broken.append((line, text))
+        if not lines:
+            return []
         hashed = np.where([bool(term) for term in objects], hash_terms(objects), np.uint64(LITERAL))
         return [np.array(lines, np.intp), np.array(predicates, np.intp), hash_terms(subjects), hashed]
 
 
-def _hash_iris(text: bytes, words: Hashes, starts: Positions, ends: Positions) -> Hashes:
-    hashes = hash_spans(words, starts, ends)
-    if len(starts) and b"\\" in text:
-        slashes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\\"))
-        rows = np.flatnonzero(slashes.searchsorted(starts) < slashes.searchsorted(ends))
+def _hash_iris(text: bytes, escapes: Positions, starts: Positions, ends: Positions) -> Hashes:
+    """The hashes of the IRIs in these spans. `escapes` are the positions of the text's backslashes."""
+    hashes = hash_spans(text, starts, ends)
+    if len(rows := np.flatnonzero(escapes.searchsorted(starts) < escapes.searchsorted(ends))):
         hashes[rows] = hash_terms(unescaped(text[starts[row] : ends[row]]) for row in rows)
     return hashes
-
-
-def gather(text: bytes, breaks: Positions, lines: Positions) -> bytes:
-    """The text of these lines, which follow these `breaks`. Consecutive lines are copied in one piece."""
-    firsts = lines[np.diff(lines, prepend=-2) > 1]
-    lasts = lines[np.diff(lines, append=len(breaks) + 2) > 1]
-    runs = map(slice, (breaks[firsts] + 1).tolist(), (breaks[lasts + 1] + 1).tolist())
-    return b"".join(map(text.__getitem__, runs))

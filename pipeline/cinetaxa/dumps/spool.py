@@ -2,29 +2,46 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from os import SEEK_END
 from pathlib import Path
 from tempfile import TemporaryFile
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from isal import isal_zlib
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from cinetaxa.dumps.arrays import Positions, positions, take_lines
 from cinetaxa.dumps.hashes import Hashes
-from cinetaxa.dumps.scan import CandidateLines, gather
+from cinetaxa.dumps.scan import CandidateLines
 
 EDGE = np.dtype([("subject", np.uint64), ("object", np.uint64), ("line", np.uint64)])
 """`line` counts through all the dumps, from 0."""
 
-_EDGES_AT_ONCE = 1 << 19
+_BYTES_AT_ONCE = EDGE.itemsize << 19
 
 
 class _SpooledBlock(NamedTuple):
     first_line: int
     lines: int
     candidates: int
+    text_bytes: int
     size: int
+
+
+class PackedLines(NamedTuple):
+    """Some lines of one block, before they are picked from its candidates."""
+
+    numbers: Hashes
+    rows: Positions
+    """Their places among the candidates."""
+    candidates: bytes
+    text_bytes: int
+
+    def unpack(self) -> pa.LargeBinaryArray:
+        """The lines, with their line ends."""
+        text = pa.decompress(self.candidates, self.text_bytes)
+        return take_lines(text, np.append(-1, positions(text, b"\n")), self.rows)
 
 
 class LineSpool:
@@ -34,7 +51,9 @@ class LineSpool:
         self._files = ExitStack()
         self._text = self._files.enter_context(TemporaryFile(dir=folder))  # noqa: SIM115
         self._edges = {name: self._files.enter_context(TemporaryFile(dir=folder)) for name in predicates}  # noqa: SIM115
+        self._sizes = dict.fromkeys(predicates, 0)
         self._blocks: list[_SpooledBlock] = []
+        self._reading = Lock()
         self.text_bytes = 0
 
     def close(self) -> None:
@@ -45,32 +64,32 @@ class LineSpool:
         if not len(found.lines):
             return
         edges = np.empty(len(found.lines), EDGE)
-        edges["subject"], edges["object"], edges["line"] = (
-            found.subjects,
-            found.objects,
-            found.lines + first_line,
-        )
-        files = list(self._edges.values())
+        edges["subject"], edges["object"] = found.subjects, found.objects
+        edges["line"] = found.lines + first_line
+        names = list(self._edges)
         for number in np.flatnonzero(np.bincount(found.predicates)):
-            files[number].write(edges.compress(found.predicates == number).tobytes())
+            name = names[number]
+            self._sizes[name] += self._edges[name].write(edges.compress(found.predicates == number).tobytes())
         self.text_bytes += found.text_bytes
         size = self._text.write(found.lines.astype(np.uint32).tobytes())
         size += self._text.write(found.packed_text)
-        self._blocks.append(_SpooledBlock(first_line, found.total, len(found.lines), size))
+        self._blocks.append(_SpooledBlock(first_line, found.total, len(found.lines), found.text_bytes, size))
 
     def has(self, predicate: str) -> bool:
         """Whether any line has this predicate."""
-        return self._edges[predicate].seek(0, SEEK_END) > 0
+        return self._sizes[predicate] > 0
 
     def edges(self, predicate: str) -> Iterator[NDArray[np.void]]:
-        """One predicate's edges, a bounded number at a time."""
+        """One predicate's edges, a bounded number at a time. Several threads may read at once."""
         file = self._edges[predicate]
-        file.seek(0)
-        while part := file.read(_EDGES_AT_ONCE * EDGE.itemsize):
+        for place in range(0, self._sizes[predicate], _BYTES_AT_ONCE):
+            with self._reading:
+                file.seek(place)
+                part = file.read(_BYTES_AT_ONCE)
             yield np.frombuffer(part, EDGE)
 
-    def lines(self, numbers: Hashes) -> Iterator[tuple[Hashes, bytes]]:
-        """The numbers and text of the lines with these sorted numbers, in batches from one dump each."""
+    def lines(self, numbers: Hashes) -> Iterator[PackedLines]:
+        """The lines with these sorted numbers, block by block."""
         place = 0
         for block in self._blocks:
             bounds = np.array([block.first_line, block.first_line + block.lines], np.uint64)
@@ -81,7 +100,5 @@ class LineSpool:
                 rows = np.frombuffer(stored, np.uint32, block.candidates).searchsorted(
                     numbers[start:stop] - bounds[0]
                 )
-                text = isal_zlib.decompress(stored[4 * block.candidates :])
-                breaks = np.append(-1, np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-                yield numbers[start:stop], gather(text, breaks, rows)
+                yield PackedLines(numbers[start:stop], rows, stored[4 * block.candidates :], block.text_bytes)
             place += block.size

@@ -9,6 +9,7 @@ from .locations import (
 )
 from .preloading import Preload as Preload
 from .query import (
+    STRING_PATTERN as STRING_PATTERN,
     LiteralTerm as LiteralTerm,
     Query as Query,
     Row as Row,
@@ -17,4 +18,4 @@ from .query import (
 )
 from .source import Source as Source, open_source as open_source
 from .source_files import check_source as check_source
-from .templates import count_query as count_query, unpaged_query as unpaged_query
+from .templates import count_query as count_query

@@ -25,9 +25,14 @@ class LiteralTerm(str):
 MAX_BYTES = 1 << 20
 MAX_NESTING = 50
 
+STRING_PATTERN = (
+    r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*\''''
+)
+"""A regular expression for SPARQL's four kinds of string."""
+
 # Strings, IRIs, prefixed names and comments, in which keywords and braces mean nothing.
 _OPAQUE_TOKEN = re.compile(
-    r'''"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|'''
+    rf"{STRING_PATTERN}|"
     r"""<[^<>"{}|^`\\\x00-\x20]*>|"""
     r"(?<![\w?$])(?P<prefix>[^\W\d_][\w.-]*+)?:(?P<local>(?:\.*+(?:[\w:%-]|\\.))++)|#[^\n]*",
     re.DOTALL,
