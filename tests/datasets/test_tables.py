@@ -95,8 +95,7 @@ def test_both_readers_return_what_the_csv_module_wrote(tmp_path_factory, written
     folder = tmp_path_factory.mktemp("t")
     careful = table(folder, text.getvalue())
     assert rows(careful) == [(a.strip(), b.strip()) for a, b in written if (a + b).strip()]
-    quick = read_rows_fast(
-        sheets(folder / "t.csv")[0], find_header([f"item{separator}title"], COLUMNS, [], "t"), RowLocator("t")
-    )
+    layout = find_header([f"item{separator}title"], COLUMNS, [], "t")
+    quick = read_rows_fast(sheets(folder / "t.csv")[0], layout, RowLocator("t"), {})
     assert [(a.strip(), b.strip()) for a, b in rows(quick)] == rows(careful)
     assert quick.index.tolist() == careful.index.tolist()

@@ -3,7 +3,7 @@ from .building.taggings import as_strings as as_strings, build_taggings as build
 from .building.values import as_text as as_text, plain_text as plain_text, read_numbers as read_numbers
 from .dataset import Dataset as Dataset, PreprocessingStep as PreprocessingStep
 from .editions import CITATION as CITATION, EDITIONS as EDITIONS, Edition as Edition
-from .load import load_dataset as load_dataset, read_taggings as read_taggings
+from .load import load_dataset as load_dataset
 from .locating.data_files import data_files as data_files
 from .own_ratings import OwnRatings as OwnRatings, read_own_ratings as read_own_ratings
 from .preprocessing import preprocess as preprocess
@@ -16,10 +16,14 @@ from .reading.headers import (
 from .reading.row_locator import RowLocator as RowLocator
 from .reading.rows import read_ids as read_ids, read_rows as read_rows, read_table as read_table
 from .reading.sheets import text_lines as text_lines
-from .reading.tag_tables import raw_taggings as raw_taggings
 from .sample import write_sample as write_sample
 from .scales import Scale as Scale
+from .tag_files import (
+    raw_taggings as raw_taggings,
+    read_taggings as read_taggings,
+    read_viewing as read_viewing,
+)
 from .titles.keys import title_key as title_key, title_words as title_words
-from .titles.parsing import parse_title as parse_title, trailing_year as trailing_year
+from .titles.parsing import YEAR as YEAR, parse_title as parse_title, trailing_year as trailing_year
 from .titles.search import find_item as find_item
 from .xmltv.guide import Programme as Programme, is_guide as is_guide, read_guide as read_guide

@@ -108,12 +108,9 @@ class Dataset:
             scale = EDITIONS[edition].scale
         if scale is not None and not isinstance(scale, Scale):
             scale = Scale(*scale)
+        films = RawTable.from_frame(items, "items", TableKind("films", CATALOGUE_COLUMNS, ["title"]))
         fields = build_tables(
-            [
-                interpreted(
-                    RawTable.from_frame(items, "items", TableKind("films", CATALOGUE_COLUMNS, ["title"]))
-                )
-            ],
+            [interpreted(films)],
             RawTable.from_frame(ratings, "ratings", RATINGS),
             RawTable.from_frame(taggings, "taggings", TAGS),
             DatasetConfig(scale=(scale.low, scale.high) if scale else None),

@@ -26,7 +26,6 @@ class Edition:
 
     name: str
     catalogue: str
-    encoding: str
     scale: tuple[float, float]
     films: int
     last_id: int
@@ -44,25 +43,17 @@ class Edition:
 
 
 _STARS, _HALVES = (1.0, 5.0), (0.5, 5.0)
-
-# fmt: off
-EDITIONS: Mapping[str, Edition] = {edition.name: edition for edition in (
-    Edition("ml-100k", "u.item", "latin-1", _STARS, 1_682, 1_682, False,
-            "0e33842e24a9c977be4e0107933c0723"),
-    Edition("ml-1m", "movies.dat", "latin-1", _STARS, 3_883, 3_952, False,
-            "c4d9eecfca2ab87c1945afe126590906"),
-    Edition("ml-10m", "movies.dat", "utf-8", _HALVES, 10_681, 65_133, False,
-            "ce571fd55effeba0271552578f2648bd"),
-    Edition("ml-20m", "movies.csv", "utf-8", _HALVES, 27_278, 131_262, False,
-            "cd245b17a1ae2cc31bb14903e1204af3"),
-    Edition("ml-25m", "movies.csv", "utf-8", _HALVES, 62_423, 209_171, False,
-            "6b51fb2759a8657d3bfcbfc42b592ada"),
-    Edition("ml-32m", "movies.csv", "utf-8", _HALVES, 87_585, 292_757, True,
-            "d472be332d4daa821edc399621853b57"),
-    Edition("ml-latest", "movies.csv", "utf-8", _HALVES, 86_537, 288_983, True, None),
-    Edition("ml-latest-small", "movies.csv", "utf-8", _HALVES, 9_742, 193_609, True, None),
-)}
-# fmt: on
+_PUBLISHED = (
+    Edition("ml-100k", "u.item", _STARS, 1_682, 1_682, False, "0e33842e24a9c977be4e0107933c0723"),
+    Edition("ml-1m", "movies.dat", _STARS, 3_883, 3_952, False, "c4d9eecfca2ab87c1945afe126590906"),
+    Edition("ml-10m", "movies.dat", _HALVES, 10_681, 65_133, False, "ce571fd55effeba0271552578f2648bd"),
+    Edition("ml-20m", "movies.csv", _HALVES, 27_278, 131_262, False, "cd245b17a1ae2cc31bb14903e1204af3"),
+    Edition("ml-25m", "movies.csv", _HALVES, 62_423, 209_171, False, "6b51fb2759a8657d3bfcbfc42b592ada"),
+    Edition("ml-32m", "movies.csv", _HALVES, 87_585, 292_757, True, "d472be332d4daa821edc399621853b57"),
+    Edition("ml-latest", "movies.csv", _HALVES, 86_537, 288_983, True, None),
+    Edition("ml-latest-small", "movies.csv", _HALVES, 9_742, 193_609, True, None),
+)
+EDITIONS: Mapping[str, Edition] = {edition.name: edition for edition in _PUBLISHED}
 
 # Every edition but ml-100k numbers these films alike.
 _WELL_KNOWN_FILMS = {

@@ -2,24 +2,20 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-
-import pandas as pd
 
 from cinetaxa import progress
 from cinetaxa.datasets.building.all_tables import build_tables
 from cinetaxa.datasets.building.site_exports import interpreted
-from cinetaxa.datasets.building.taggings import as_strings, build_taggings
 from cinetaxa.datasets.dataset import Dataset
 from cinetaxa.datasets.editions import CUSTOM, EDITIONS, Edition, recognise
-from cinetaxa.datasets.locating.data_files import DataFiles, open_data, taggings_config
+from cinetaxa.datasets.locating.data_files import DataFiles, data_path, open_data
 from cinetaxa.datasets.locating.roles import File
 from cinetaxa.datasets.reading.columns import GENRES, LINKS, RATINGS, TAGS
 from cinetaxa.datasets.reading.film_lists import raw_film_list
 from cinetaxa.datasets.reading.raw_tables import RawTable, has_sheet_of, read_raw
-from cinetaxa.datasets.reading.tag_tables import raw_taggings
 from cinetaxa.datasets.reading.unpacking import open_bytes
+from cinetaxa.datasets.tag_files import raw_taggings
 from cinetaxa.errors import InputError
 from cinetaxa.storage import digest_stream
 
@@ -44,6 +40,7 @@ def _edition(files: DataFiles, films: RawTable) -> Edition | None:
 
 
 def _links(files: DataFiles) -> RawTable | None:
+    """The table of the films' IMDb and TMDb ids, if there is one."""
     if "links" not in files.roles:
         if "ratings" in files.roles and files.roles["films"].name.lower().startswith("movies_metadata"):
             raise InputError(
@@ -74,7 +71,7 @@ def load_dataset(
         ratings: False leaves the ratings unread, and the table empty.
     """
     with (
-        open_data(data, downloads=downloads, offline=offline) as files,
+        open_data(data_path(data, downloads, offline)) as files,
         progress.task(f"Reading {data}"),
         ThreadPoolExecutor(1) as background,
     ):
@@ -83,14 +80,13 @@ def load_dataset(
         for kind in RATINGS, TAGS, LINKS:
             if has_sheet_of(lists[0], kind):
                 roles.setdefault(kind.role, roles["films"])
-        rated_elsewhere = not ratings or "ratings" in roles
         if not ratings:
             roles.pop("ratings", None)
-        lists = [
-            interpreted(raw, ratings=False if at or rated_elsewhere else None) for at, raw in enumerate(lists)
-        ]
-        edition = _edition(files, lists[0])
-        if edition and not config.scale and "rating" not in lists[0]:
+        # Only the first list may hold the ratings, and only if no file of their own does.
+        first = interpreted(lists[0], ratings=None if ratings and "ratings" not in roles else False)
+        lists = [first, *(interpreted(raw, ratings=False) for raw in lists[1:])]
+        edition = _edition(files, first)
+        if edition and not config.scale and "rating" not in first:
             config = config.model_copy(update={"scale": edition.scale})
         rated = read_raw(roles.get("ratings"), RATINGS, config, movielens=edition is not None)
         tagged, links = raw_taggings(roles.get("tags"), config, roles.get("tag names")), _links(files)
@@ -104,9 +100,3 @@ def load_dataset(
             checksums={name: checksums[name].result() for name in sorted(checksums)},
             **fields,
         )
-
-
-def read_taggings(path: str | Path) -> pd.DataFrame:
-    """Read a file of taggings into the columns of `Dataset.taggings`, as a `dataset.toml` beside it says."""
-    config = taggings_config(Path(path))
-    return as_strings(raw_taggings(Path(path), config).build(partial(build_taggings, dates=config.dates)))

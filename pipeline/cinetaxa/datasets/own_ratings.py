@@ -11,7 +11,7 @@ from cinetaxa.datasets.building.ratings import build_ratings
 from cinetaxa.datasets.building.site_exports import interpreted
 from cinetaxa.datasets.building.values import optional_text, rating_values
 from cinetaxa.datasets.dataset import Dataset
-from cinetaxa.datasets.locating.data_files import open_path
+from cinetaxa.datasets.locating.data_files import open_data
 from cinetaxa.datasets.reading.film_lists import raw_film_list
 from cinetaxa.datasets.scales import Scale
 from cinetaxa.datasets.titles.matching import match_to_catalogue
@@ -57,7 +57,7 @@ def read_own_ratings(path: str | Path, dataset: Dataset) -> OwnRatings:
             column and titles, outside ids or the dataset's own ids. Rows with no rating are passed over.
         dataset: Gives the films and the scale.
     """
-    with open_path(Path(path)) as files:
+    with open_data(Path(path)) as files:
         config = files.config
         raw = interpreted(raw_film_list(files.roles["films"], config, by_own_id=True), ratings=True)
     table, origin = raw.table, raw.origin

@@ -17,7 +17,7 @@ from cinetaxa.errors import InputError
 log = logging.getLogger(__name__)
 
 _COLUMNS = ["item", "title", "year", "genres", "imdb", "tmdb", "description"]
-_COLUMNS += ["kind", "original_title", "runtime"]
+_OPTIONAL_COLUMNS = ["kind", "original_title", "runtime"]
 
 
 def _made_ids(films: pd.DataFrame) -> pd.Series:
@@ -44,7 +44,7 @@ def film_rows(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         films["runtime"] = optional_text(table, "duration")
     ids = coded_ids(table["item"] if "item" in table else _made_ids(films), "film", origin).astype("str")
     films = films.assign(item=ids, genres=genres(table), description=optional_text(table, "description"))
-    return films.filter(_COLUMNS)
+    return films.filter(_COLUMNS + _OPTIONAL_COLUMNS)
 
 
 def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = False) -> pd.DataFrame:
@@ -65,7 +65,7 @@ def _without_repeats(rows: pd.DataFrame, origin: RowLocator, *, quietly: bool = 
     return rows
 
 
-def distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
+def _distinct_films(raw: RawTable, rows: pd.DataFrame) -> pd.DataFrame:
     """The `film_rows` of a raw table, each film once. A list of ratings or viewings names films again."""
     origin = raw.origin
     diary = bool(feedback_column(raw) or {"user", "userid", "profilename", "watcheddate"} & raw.heading_keys)
@@ -89,12 +89,12 @@ def _sorted_by_id(items: pd.DataFrame) -> pd.DataFrame:
 
 def build_items(lists: Sequence[RawTable], rows: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """`Dataset.items` from lists of films and their `film_rows`. Of a film in several, the first counts."""
-    films, name = pd.concat(map(distinct_films, lists, rows)), lists[0].origin.name
+    films, name = pd.concat(map(_distinct_films, lists, rows)), lists[0].origin.name
     if films.empty:
         raise InputError(f"{name} lists no films.")
     if len(lists) > 1:
         films = films.drop_duplicates("item").fillna(dict.fromkeys(films.columns.drop("year"), ""))
-    if "item" not in lists[0].table:
+    if "item" not in lists[0]:
         example = quote_cell(films["item"].iloc[0])
         log.info("%s has no id column, so titles serve as ids, as in %s.", name, example)
     return _sorted_by_id(films)

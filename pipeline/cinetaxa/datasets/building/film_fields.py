@@ -7,7 +7,7 @@ import pandas as pd
 from cinetaxa.datasets.building.values import as_text, optional_text, plain_text
 from cinetaxa.datasets.reading.row_locator import RowLocator
 from cinetaxa.datasets.titles.media_names import MEDIA_NAME, MediaName, parse_media_name
-from cinetaxa.datasets.titles.parsing import parse_title
+from cinetaxa.datasets.titles.parsing import YEAR, parse_title
 from cinetaxa.text import fold_accents
 
 _IMDB_ADDRESS, _TMDB_ADDRESS = r".*imdb\.com/(?:\w+/)?title/", r".*themoviedb\.org/movie/"
@@ -69,7 +69,7 @@ def _stated_years(table: pd.DataFrame, origin: RowLocator) -> pd.Series:
     plain = pd.Series(distinct).str.replace(
         r"^([12])[,. '’\x{a0}\x{202f}]([0-9]{3})([.,]0+)?$", r"\1\2", regex=True
     )
-    found = plain.str.extract(r"(?<![0-9])(18[7-9][0-9]|19[0-9]{2}|20[0-9]{2})(?![0-9s])")[0]
+    found = plain.str.extract(f"(?<![0-9])({YEAR})(?![0-9s])")[0]
     years = found.astype("Int64").take(codes).set_axis(text.index)
     _leave_empty(text, (text != "") & years.isna(), "a year", origin)
     return years

@@ -12,6 +12,16 @@ from cinetaxa.datasets.reading.row_locator import RowLocator
 from cinetaxa.datasets.titles.matching import match_to_catalogue
 
 
+def _fitting_films(names: pd.Series, heading: str, site: str | None, items: pd.DataFrame) -> pd.Series:
+    """The catalogue ids that fit each name, which is a title or, if the heading says so, an id of `site`."""
+    # A bare number is an id that the catalogue lacks, and not the film 300 or 1917.
+    may_be_title = (not site) & (("title" in heading) | ~names.str.isdecimal())
+    films = pd.DataFrame({"title": names.where(may_be_title, "")})
+    for column, evident in SELF_EVIDENT_IDS.items():
+        films[column] = standard_ids(names.where(names.str.match(evident) | (column == site), ""), column)
+    return match_to_catalogue(films, items.drop(columns="kind", errors="ignore"))
+
+
 def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     """A table of ratings or taggings, with IMDb ids, TMDb ids and titles replaced by catalogue ids."""
     heading, cells = raw.heading_key("item"), raw.table["item"]
@@ -28,15 +38,10 @@ def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     others = names if site else names[pd.Index(items["item"]).get_indexer(names) < 0]
     if others.empty and "year" not in raw:
         return raw
-    # A bare number is an id that the catalogue lacks, and not the film 300 or 1917.
-    films = pd.DataFrame(
-        {"title": others.where((not site) & (("title" in heading) | ~others.str.isdecimal()), "")}
-    )
-    for column, evident in SELF_EVIDENT_IDS.items():
-        films[column] = standard_ids(others.where(others.str.match(evident) | (column == site), ""), column)
-    fits = match_to_catalogue(films, items.drop(columns="kind", errors="ignore")).reindex(names.index)
-    ids = fits.map(lambda found: found[0] if found else None, na_action="ignore").fillna(names).astype("str")
-    ambiguous = pd.Series((fits.map(len, na_action="ignore") > 1).to_numpy()[codes], cells.index)
+    fits = _fitting_films(others, heading, site, items)
+    found = pd.Series({at: fit[0] for at, fit in fits.items() if fit}, dtype="str")
+    ids = found.reindex(names.index).fillna(names)
+    ambiguous = pd.Series(names.index.isin(fits.index[fits.map(len) > 1])[codes], cells.index)
 
     def unambiguous(table: pd.DataFrame, origin: RowLocator) -> pd.DataFrame:
         cause = "{} fits several films. Add the year, or give the film's id."

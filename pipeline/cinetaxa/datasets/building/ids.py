@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from cinetaxa.datasets.building.values import factorize_text
 from cinetaxa.datasets.reading.row_locator import RowLocator
@@ -38,31 +37,11 @@ def _checked_ids(
     return texts
 
 
-def _small_integer_codes(cells: pd.Series) -> tuple[np.ndarray, np.ndarray, pd.Index] | None:
-    """For ids that are small whole numbers: the numbers, each number's code, and the ids.
-
-    A table indexed by id does the work of hashing and sorting. Other ids give None.
-    """
-    if cells.dtype not in (np.int32, np.int64) or cells.empty:
-        return None
-    numbers = cells.to_numpy(np.intp)
-    if numbers.min() < 0 or (highest := numbers.max()) >= len(numbers):
-        return None
-    used = np.zeros(highest + 1, bool)
-    used[numbers] = True
-    return numbers, np.cumsum(used) - 1, pd.Index(pc.cast(np.flatnonzero(used), "string"), dtype="str")
-
-
 def coded_ids(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A column of ids as a categorical of those that occur, in natural order."""
-    if numbered := _small_integer_codes(cells):
-        codes, places, ids = numbered
-    else:
-        codes, texts = factorize_text(cells)
-        if not texts.str.isdecimal().all():
-            texts = _checked_ids(cells, codes, texts, what, origin)
-        ids = natural_order(texts)
-        places = ids.get_indexer(texts)
-    narrow = pd.Categorical.from_codes(places, ids, validate=False)
-    coded = pd.Categorical.from_codes(narrow.codes.take(codes), dtype=narrow.dtype, validate=False)
+    codes, texts = factorize_text(cells)
+    if not texts.str.isdecimal().all():
+        texts = _checked_ids(cells, codes, texts, what, origin)
+    distinct = pd.Categorical(texts, natural_order(texts))
+    coded = pd.Categorical.from_codes(distinct.codes.take(codes), dtype=distinct.dtype, validate=False)
     return pd.Series(coded, cells.index, copy=False)

@@ -20,10 +20,6 @@ from cinetaxa.datasets.scales import Scale
 log = logging.getLogger(__name__)
 
 
-_BLOCK = 6000
-"""About this many ratings are sorted at a time."""
-
-
 def _pair_keys(ratings: pd.DataFrame) -> np.ndarray:
     """One integer for each rating, equal where both user and film are equal."""
     n_users, n_items = (len(ratings[name].cat.categories) for name in ("user", "item"))
@@ -60,15 +56,14 @@ def _packed_sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) 
 
 
 def _sort_order(users: np.ndarray, times: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """The row order by user, time and film. Sorting a few users at a time keeps the keys narrow."""
+    """The row order by user, time and film. Sorting a few users at a time keeps a key within 64 bits."""
     order = np.argsort(users, kind="stable")
     grouped = users.take(order)
-    cuts = [*np.unique(np.searchsorted(grouped, grouped[::_BLOCK])), len(users)]
+    block = 6000 if items.itemsize <= 2 else 2000  # the codes of many films leave fewer bits for the rest
+    cuts = [*np.unique(np.searchsorted(grouped, grouped[::block])), len(users)]
     for begin, end in pairwise(cuts):
         rows = order[begin:end]
-        order[begin:end] = rows.take(
-            _packed_sort_order(grouped[begin:end], times.take(rows), items.take(rows))
-        )
+        rows[:] = rows.take(_packed_sort_order(grouped[begin:end], times.take(rows), items.take(rows)))
     return order
 
 
@@ -90,6 +85,13 @@ def _values(
     return values, scale
 
 
+def _refuse_totals(users: pd.Series, origin: RowLocator) -> None:
+    """Refuse a spreadsheet's last row of totals, which would pass for a user's only rating."""
+    if len(users) > 1 and users.iloc[-1].lower() in ("total", "totals", "grand total", "sum"):
+        alone = (users == users.iloc[-1]).sum() == 1
+        origin.refuse(users.iloc[-1:], [alone], "{} looks like a row of totals.")
+
+
 def build_ratings(
     raw: RawTable, config: DatasetConfig, likely: Scale | None = None
 ) -> tuple[pd.DataFrame, Scale]:
@@ -101,22 +103,18 @@ def build_ratings(
     def checked(table: pd.DataFrame, origin: RowLocator) -> tuple[pd.DataFrame, Scale]:
         columns = {"user": coded_ids(table["user"], "user", origin)}
         columns["item"] = coded_ids(table["item"], "film", origin)
-        last = table["user"].iloc[-1:]
-        if len(table) > 1 and str(last.iloc[0]).lower() in ("total", "totals", "grand total", "sum"):
-            origin.refuse(
-                last, [(columns["user"] == last.iloc[0]).sum() == 1], "{} looks like a row of totals."
-            )
+        _refuse_totals(columns["user"], origin)
         values, scale = _values(table, raw, Scale(*config.scale) if config.scale else None, likely)
         columns |= {"rating": values, "timestamp": read_times(table, origin, config.dates)}
         return pd.DataFrame(columns, table.index, copy=False), scale
 
     ratings, scale = raw.build(checked)
     # Fractions from 0 to 1 are shares watched. To start a film again is not to like it less.
-    shares = scale == BINARY and ("rating" not in raw.table or bool((ratings["rating"] % 1).any()))
+    shares = scale == BINARY and ("rating" not in raw or bool((ratings["rating"] % 1).any()))
     highest = config.repeats == "highest" if config.repeats else shares
     if (repeats := _repeats(ratings, highest=highest)) is None:
         return ratings, scale
-    if "rating" in raw.table:
+    if "rating" in raw:
         how = "as high or higher" if highest else "again later"
         raw.origin.skip(ratings["user"], repeats, f"the user rated this film {how}")
     return ratings[~repeats], scale
@@ -125,16 +123,6 @@ def build_ratings(
 def sort_ratings(ratings: pd.DataFrame, items: pd.Series) -> pd.DataFrame:
     """The result of `build_ratings` as `Dataset.ratings`: sorted, with `items` as its films."""
     ratings = ratings.assign(item=ratings["item"].cat.set_categories(pd.Index(items.array)))
-    ratings = ratings.reset_index(drop=True)
-    if ratings.empty:
-        return ratings
-    order = _sort_order(
-        ratings["user"].array.codes, ratings["timestamp"].to_numpy(), ratings["item"].array.codes
-    )
-    columns = {
-        name: pd.Categorical.from_codes(column.array.codes.take(order), dtype=column.dtype, validate=False)
-        if name in ("user", "item")
-        else column.to_numpy().take(order)
-        for name, column in ratings.items()
-    }
-    return pd.DataFrame(columns, copy=False)
+    users, films = (ratings[name].array.codes for name in ("user", "item"))
+    order = _sort_order(users, ratings["timestamp"].to_numpy(), films)
+    return pd.DataFrame({name: column.array.take(order) for name, column in ratings.items()}, copy=False)

@@ -46,7 +46,7 @@ def _filled(raw: RawTable, column: str) -> pd.Series:
 
 def _has_tmdb_ids(raw: RawTable) -> bool:
     """Whether the `id` column is TMDb's. One that merely counts the rows is not."""
-    if "tmdb" in raw.table or raw.heading_key("item") != "id":
+    if "tmdb" in raw or raw.heading_key("item") != "id":
         return False
     by_name = raw.origin.file.lower().startswith(("tmdb", "movies_metadata"))
     if not by_name and len(_TMDB_HEADINGS & raw.heading_keys) < 2:
@@ -80,9 +80,9 @@ def interpreted(raw: RawTable, *, ratings: bool | None = None) -> RawTable:
     `ratings` says whether its rating column is to be read; by default its headings and values decide.
     """
     wrong = [site for site in ("imdb", "tmdb") if _holds_scores(raw, site)]
-    if "kind" in raw.table and (kinds(raw.table) == "").all():
+    if "kind" in raw and (kinds(raw.table) == "").all():
         wrong.append("kind")
-    if "address" in raw.table and not any(
+    if "address" in raw and not any(
         _filled(raw, "address").str.match(start).any() for start in SELF_EVIDENT_IDS.values()
     ):
         wrong.append("address")

@@ -131,10 +131,8 @@ def _from_text(cells: pd.Series, origin: RowLocator, order: DateOrder | None) ->
 def read_times(table: pd.DataFrame, origin: RowLocator, order: DateOrder | None = None) -> NDArray[np.int64]:
     """The `timestamp` column as Unix seconds; 0 where it is absent. A time with no zone is in UTC."""
     if "timestamp" not in table and set(_PARTS[:3]) <= set(table):
-        year, month, day, *clock = (optional_text(table, part).str.zfill(2) for part in _PARTS)
-        table = table.assign(
-            timestamp=year + "-" + month + "-" + day + " " + clock[0].str.cat(clock[1:], ":")
-        )
+        year, month, day, hour, *rest = (optional_text(table, part).str.zfill(2) for part in _PARTS)
+        table = table.assign(timestamp=year.str.cat([month, day], "-") + " " + hour.str.cat(rest, ":"))
     if "timestamp" not in table:
         return np.zeros(len(table), np.int64)
     cells = table["timestamp"]

@@ -30,17 +30,13 @@ def optional_text(table: pd.DataFrame, column: str) -> pd.Series:
 def plain_text(cells: pd.Series, what: str, origin: RowLocator) -> pd.Series:
     """A column of titles or tags, without line breaks, no-break spaces and terminal colour codes."""
     text = as_text(cells)
-    if text.str.isascii().all() and not text.str.contains(r"[\x00-\x1f]").any():
+    unusual = text.str.contains("[^ -~]")
+    if (odd := text[unusual]).empty:
         return text
-    origin.refuse(
-        text,
-        text.str.contains(r"\n[^\n]*[,;\t]"),
-        f"the {what} {{}} runs into the rows below it; close its quote.",
-    )
-    text = text.str.replace(r"\x1b\[[0-9;]*m", "", regex=True)
-    text = text.str.replace(r"[\n\r\t\xa0]+", " ", regex=True)
-    composable = ~text.str.isascii()
-    return text.mask(composable, text[composable].str.normalize("NFC"))
+    cause = f"the {what} {{}} runs into the rows below it; close its quote."
+    origin.refuse(odd, odd.str.contains(r"\n[^\n]*[,;\t]"), cause)
+    odd = odd.str.replace(r"\x1b\[[0-9;]*m", "", regex=True).str.replace(r"[\n\r\t\xa0]+", " ", regex=True)
+    return text.mask(unusual, odd.str.normalize("NFC"))
 
 
 def without_unused_categories(cells: pd.Series) -> pd.Series:

@@ -50,7 +50,7 @@ class DataFiles:
         return [*self.roles.values(), *self.more_films]
 
 
-def _resolve(data: str | Path, downloads: Path, offline: bool) -> Path:
+def data_path(data: str | Path, downloads: Path, offline: bool) -> Path:
     """The path that `data` names. An edition's zip is downloaded if it is not there yet."""
     path = Path(data).expanduser()
     if str(data) and path.exists():
@@ -173,7 +173,7 @@ def _starts_as_zip(path: Path) -> bool:
 
 
 @contextmanager
-def open_path(path: Path) -> Iterator[DataFiles]:
+def open_data(path: Path) -> Iterator[DataFiles]:
     """Yield the files of the dataset at a path. Those in a zip can be read only in the block."""
     if path.is_dir():
         yield _search(path, path)
@@ -203,15 +203,8 @@ def _check_members(archive: zipfile.ZipFile, path: Path) -> None:
             )
 
 
-@contextmanager
-def open_data(data: str | Path, *, downloads: Path, offline: bool = False) -> Iterator[DataFiles]:
-    """Yield the files of the dataset at a path, or of an edition that is given by name."""
-    with open_path(_resolve(data, downloads, offline)) as files:
-        yield files
-
-
 def data_files(data: str | Path, *, downloads: Path, offline: bool = False) -> list[Path]:
     """Every file that `load_dataset` would read. An edition's name is downloaded if need be."""
-    path = _resolve(data, downloads, offline)
-    with open_path(path) as files:
+    path = data_path(data, downloads, offline)
+    with open_data(path) as files:
         return list(dict.fromkeys(file if isinstance(file, Path) else path for file in files.read))

@@ -79,14 +79,14 @@ def _to_frame(table: pa.Table, layout: TableLayout) -> pd.DataFrame:
 
 
 def read_rows_fast(
-    sheet: Sheet, layout: TableLayout, origin: RowLocator, numeric: Mapping[str, str] | None = None
+    sheet: Sheet, layout: TableLayout, origin: RowLocator, numeric: Mapping[str, str]
 ) -> pd.DataFrame:
     """Read a sheet into a DataFrame indexed by line number, as `read_rows` does.
 
     Text columns may come as untrimmed categoricals. `numeric` names an Arrow type for some columns, which
     is used if all their cells fit it.
     """
-    for types in [numeric, {}] if numeric and numeric.keys() & layout.positions else [{}]:
+    for types in [numeric, {}] if numeric.keys() & layout.positions else [{}]:
         try:
             table = _parse(sheet, layout, types)
         except pa.ArrowInvalid:

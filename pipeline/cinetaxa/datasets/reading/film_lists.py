@@ -107,9 +107,9 @@ def raw_film_list(file: File, config: DatasetConfig, *, by_own_id: bool = False)
     """
     keys = ["title", "imdb", "tmdb", "address", *(["item"] if by_own_id else [])]
     raw = read_raw(file, FILMS, config, partial(_layout, keys))
-    if "no genre" in raw.table:
+    if "no genre" in raw:
         flags = (raw.table[list(_GENRES_100K)] == "1").to_numpy().tolist()
         raw.table["genres"] = ["|".join(compress(_GENRES_100K, row)) for row in flags]
-    if not set(keys) & set(raw.table):
+    if not any(key in raw for key in keys):
         raise InputError("dataset.toml: [films] must give the number of the title column.")
     return raw

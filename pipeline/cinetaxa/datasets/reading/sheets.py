@@ -66,21 +66,19 @@ def sheets(file: File) -> list[Sheet]:
     """The tables in a file: a workbook's visible sheets that are not empty, or the one of any other file."""
     with open_bytes(file) as stream:
         start = stream.read(_START)
-        if file.is_file() and len(start) == _START and b"\0" not in start and not JSON_RECORDS.match(start):
+        is_long_text = len(start) == _START and b"\0" not in start and not JSON_RECORDS.match(start)
+        if is_long_text and file.is_file():  # a pipe cannot be opened again
             return [Sheet(str(file), "", file)]
         content = unpacked(start + read_whole(stream, file), file)
     tables = {
         label: text for label, text in as_delimited(content, file).items() if text and not text.isspace()
     }
-    return [
+    found = []
+    for label, text in (tables or {"": b""}).items():
+        name = f"{file}, sheet {label}" if len(tables) > 1 else str(file)
         # Arrow and `head` cut the text at single bytes, which UTF-16 does not allow.
-        Sheet(
-            f"{file}, sheet {label}" if len(tables) > 1 else str(file),
-            label,
-            decode(text, file).encode() if b"\0" in text[:_START] else text,
-        )
-        for label, text in tables.items()
-    ] or [Sheet(str(file), "", b"")]
+        found.append(Sheet(name, label, decode(text, file).encode() if b"\0" in text[:_START] else text))
+    return found
 
 
 def text_lines(file: File) -> Iterator[str]:

@@ -37,7 +37,8 @@ def read_whole(stream: IO[bytes], name: object) -> bytes:
     """The rest of a stream, up to `MAX_BYTES`."""
     content = io.BytesIO()
     while block := stream.read(1 << 22):
-        if content.write(block) and content.tell() > MAX_BYTES:
+        content.write(block)
+        if content.tell() > MAX_BYTES:
             raise InputError(f"{name} holds more than {MAX_BYTES >> 30} GiB, which is the limit.")
     return content.getvalue()
 
@@ -72,7 +73,7 @@ _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAErr
 
 
 def unpacked(content: bytes, name: object) -> bytes:
-    """The content of a gzip, bzip2, xz or Zstandard file, or of a zip or tar of one file. Others stay."""
+    """The bytes without any packing: gzip, bzip2, xz, Zstandard, or a zip or tar of one file."""
     try:
         for start, opener in [*_PACKINGS.items()] * 2:  # a server may pack a packed file again
             if re.match(start, content) and (opener is not _zip_member or is_archive(io.BytesIO(content))):

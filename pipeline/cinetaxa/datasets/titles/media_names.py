@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from cinetaxa.datasets.titles.parsing import YEAR
+
 _VIDEO = r"\.(?:mkv|mp4|m4v|avi|mov|wmv|mpe?g|m2ts|webm|iso|strm)$"
 _TAG_START = r"[\[{(](?:(?:imdb|tmdb|tvdb)(?:id)?[-=: ]|edition-|tt[0-9]{7})"
 _QUALITY = (
@@ -12,8 +14,6 @@ _ADDRESS = r"imdb\.com/(?:\w+/)?title/tt|themoviedb\.org/movie/[0-9]|^tt[0-9]{7,
 
 MEDIA_NAME = rf"(?i){_VIDEO}|{_TAG_START}|[ .\[(]{_QUALITY}(?:$|[ .\])-])|{_ADDRESS}"
 """Matches the titles that `parse_media_name` changes. Both Python and Arrow read the pattern."""
-
-_YEAR = r"(?:18[7-9]|19[0-9]|20[0-9])[0-9]"
 
 
 class MediaName(NamedTuple):
@@ -39,15 +39,15 @@ def parse_media_name(text: str) -> MediaName:
     # A slash may be part of a title, as in Face/Off, but not of a file's name.
     if re.search(_VIDEO, name, re.IGNORECASE) or re.match(r"[/\\~]|[A-Za-z]:\\|\./", name):
         *folders, name = re.split(r"[/\\]", re.sub(_VIDEO, "", name, flags=re.IGNORECASE).rstrip("/\\"))
-        if folders and not re.search(_YEAR, name) and re.search(rf"\({_YEAR}\)", folders[-1]):
+        if folders and not re.search(YEAR, name) and re.search(rf"\({YEAR}\)", folders[-1]):
             name = folders[-1]
     name = re.sub(rf"(?i){_TAG_START}[^\]}})]*[\]}})]", "", name).strip(" ._")
-    if " " not in name and re.search(rf"[._]\(?{_YEAR}", name):
+    if " " not in name and re.search(rf"[._]\(?{YEAR}", name):
         name = re.sub(r"[._]", " ", name)
     bare = re.sub(rf"(?i)[ .\[(]{_QUALITY}(?:$|[ .\])-]).*", "", name).rstrip(" -")
-    dated = re.match(rf"(.+?) ?[(\[]({_YEAR})[)\]]", name)
+    dated = re.match(rf"(.+?) ?[(\[]({YEAR})[)\]]", name)
     if not dated and bare != name:  # a release's name has a bare year before the quality
-        dated = re.match(rf"(.+) ({_YEAR})\b", bare)
+        dated = re.match(rf"(.+) ({YEAR})\b", bare)
     if dated:
         bare = f"{dated[1]} ({dated[2]})"
     elif not re.search(rf"(?i){_VIDEO}|{_TAG_START}|{_QUALITY}\W*$", text):  # as in "The Blu-ray Story"

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 LONGEST_TITLE = 1000
 """The number of characters of a title that are parsed and compared. The rest is ignored."""
+YEAR = "(?:18[7-9]|19[0-9]|20[0-9])[0-9]"
+"""A pattern for a year in which a film may have come out."""
 
 _ARTICLES = "the a an la le les l' il i el los las lo gli der die das de den det het een ein eine en ett"
 _ARTICLES += " un une una uno o os as um uma az to ta"
@@ -18,9 +20,8 @@ _TRAILING_ARTICLE = re.compile(
 _LOST_COMMA = re.compile(
     rf"(?<=[^\s,])(?:  (?=(?:{_ARTICLES.title().replace(' ', '|')})(?:$|[:)]| \())| (?=The(?:$|\)| \()))"
 )
-_YEAR = r"(18[7-9]\d|19\d\d|20\d\d)"
-_BRACKETED_YEAR = re.compile(rf"[(\[] ?{_YEAR}(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
-_BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? {_YEAR}")
+_BRACKETED_YEAR = re.compile(rf"[(\[] ?({YEAR})(?: ?[-–—/] ?(?:\d{{2,4}})?|/[IVX]+)? ?[)\]]+")
+_BARE_YEAR = re.compile(rf"(.+?)(?:,| -| –)? ({YEAR})")
 _MEDIUM = r"v|tv|vg|[ivx]{1,3}|video|film|movie|mini|tv[ -](movie|film|series)|re-?release"
 _COUNTRY = (
     r"(?-i:U\.? ?S\.?(A\.?)?|U\.? ?K\.?|GB|AUS?|NZ|CA|DE|FR|ES|NL|BE|BR|MX|JP|KR|SE|DK|NO|PL|IN|ZA)"

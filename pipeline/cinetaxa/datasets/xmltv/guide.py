@@ -69,11 +69,8 @@ def _parse(text: str, path: Path) -> Iterator[tuple[int, Element]]:
         if len(open_lines) == 1:
             finished.append((line, element))
 
-    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = (
-        start,
-        end,
-        builder.data,
-    )
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = builder.data
     parser.ExternalEntityRefHandler = lambda *_: refuse("entities in other files are not read.")
     try:
         for at in range(0, len(text) + 1, _BLOCK):

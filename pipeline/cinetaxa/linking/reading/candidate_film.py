@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from cinetaxa.datasets import YEAR
 from cinetaxa.linking.reading.genres import genres_in
 from cinetaxa.linking.reading.iri_rules import as_name
 from cinetaxa.linking.reading.titles import NormalisedTitle, split_qualifier, title_parts
 
-_YEAR = re.compile(r"(?<!\d)(18[7-9]\d|19\d\d|20\d\d)(?![\ds])")
+_YEAR = re.compile(rf"(?<!\d)({YEAR})(?![\ds])")
 _YEAR_CATEGORY = re.compile(r"(\d{4})(s?) (?:[\w'()-]+ ){0,4}(?:films|anime|television specials|OVAs)")
 _DEFINITION = re.compile(r" (?:is|was) (?:an?|the) |, an? (?=\d{4} )")
 # What follows these words is about people, the plot or another work, whose years are not the film's.

@@ -1,7 +1,12 @@
-"""Reading a file of taggings into a raw table."""
+"""Reading a file of taggings, alone or as a part of a dataset."""
 
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
+from cinetaxa.datasets.building.taggings import as_strings, build_taggings
+from cinetaxa.datasets.building.values import as_text
 from cinetaxa.datasets.config import DatasetConfig
 from cinetaxa.datasets.locating.data_files import taggings_config
 from cinetaxa.datasets.locating.roles import File
@@ -28,3 +33,18 @@ def raw_taggings(
     tags = numbers.map(dict(zip(names["id"], names["tag"], strict=True)))
     raw.origin.refuse(numbers, tags.isna(), f"the tag {{}} is not in {tag_names.name}.")
     return raw.assign(tag=tags)
+
+
+def read_taggings(path: str | Path) -> pd.DataFrame:
+    """Read a file of taggings into the columns of `Dataset.taggings`, as a `dataset.toml` beside it says."""
+    config = taggings_config(Path(path))
+    return as_strings(raw_taggings(Path(path), config).build(partial(build_taggings, dates=config.dates)))
+
+
+def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
+    """Read everyone's taggings without their times, and the items that `user` watched but gave no tag."""
+    raw = raw_taggings(Path(path), taggings_config(Path(path)))
+    rows = raw.table[["user", "item", "tag"]]
+    untagged = as_text(rows["tag"]) == ""
+    watched = as_text(rows["item"][untagged & (as_text(rows["user"]) == user)])
+    return as_strings(raw.origin.build(rows[~untagged], build_taggings)), watched.tolist()
