@@ -11,8 +11,8 @@ import pytest
 from cinetaxa.curation import curate
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.recommenders import explain, fit, model_class, model_settings
-from cinetaxa.tags import lemmas
+from cinetaxa.recommenders import explain, fit, model_class, model_settings, tag_clouds, top_k
+from cinetaxa.tags import lemmas, similarity
 from tests.recommenders.corpora import graph_of, random_corpus
 from tests.tags import films
 from tests.tags.test_similarity import literal_score
@@ -116,8 +116,8 @@ def test_folding_in_equals_a_fit_and_looks_up_only_new_words(monkeypatch):
     taggings, ratings = [("a", 1, "robots"), ("b", 2, "ships")], [("a", 1, 5)]
     model = fit("tags-combined", films.corpus(taggings, ratings))
     later = films.corpus([*taggings, ("c", 3, "robot"), ("c", 2, "Ships")], [*ratings, ("c", 3, 5)])
-    expected, asked, look_up = fit("tags-combined", later).recommend(), [], lemmas._looked_up
-    monkeypatch.setattr(lemmas, "_looked_up", lambda word: asked.append(word) or look_up(word))
+    expected, asked, look_up = fit("tags-combined", later).recommend(), [], lemmas._look_up
+    monkeypatch.setattr(lemmas, "_look_up", lambda words: asked.extend(words) or look_up(words))
     pd.testing.assert_frame_equal(model.fold_in(later).recommend(), expected)
     assert asked == ["robot"]
 
@@ -205,3 +205,20 @@ print(sorted({"numba", "simplemma", "sklearn"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_skipping_unpopular_films_changes_no_list(seed, monkeypatch):
+    monkeypatch.setattr(tag_clouds, "_TIER", 4)
+    monkeypatch.setattr(similarity, "_PROFILES_AT_ONCE", 2)
+    model = fit("tags-combined", random_corpus(users=30, items=60), popularity=5)
+    rng, block = np.random.default_rng(seed), model.histories
+    model.arrays["prior"][:] = rng.random(60) ** 4 + 1e-4
+    n, allowed = 1 + seed % 4, rng.random(60) < 0.5 if seed % 2 else None
+    whole, best = model.score(block), model.score_best(block, n, allowed)
+    assert np.isinf(best).any()
+    for scores in whole, best:
+        scores[block.rows, block.items] = -np.inf
+        if allowed is not None:
+            scores[:, ~allowed] = -np.inf
+    np.testing.assert_array_equal(top_k(best, n)[0], top_k(whole, n)[0])

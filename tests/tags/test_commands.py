@@ -135,7 +135,7 @@ def test_a_command_keeps_its_work_until_the_data_changes(workspace, command, mon
 
 def test_lemmas_serve_other_commands(workspace, monkeypatch):
     assert workspace("tags", "cloud", "Alien").code == 0
-    monkeypatch.setattr(lemmas, "_looked_up", None)
+    monkeypatch.setattr(lemmas, "_look_up", None)
     assert len(table(workspace("tags", "predict", "-n", 1))) == 1
 
 

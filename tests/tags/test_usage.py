@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import fit
-from cinetaxa.tags import personal_tags, predict_tags
+from cinetaxa.tags import predict_tags
+from cinetaxa.tags.usage import personal_tags
 from tests.tags import films
 
 KINDS = ["western", "space", "heist", "romance"]

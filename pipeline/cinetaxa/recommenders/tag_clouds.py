@@ -8,7 +8,6 @@ the sum of the profile's clouds, rare tags weigh more, and popular films get a b
 import json
 import logging
 from abc import abstractmethod
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
@@ -22,25 +21,23 @@ from scipy.sparse import csr_array, vstack
 from cinetaxa.curation import Curated
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus, scale_rows, sparse_matrix, unit_rows, with_values
+from cinetaxa.features import Corpus, scale_rows
+from cinetaxa.parallel import spans
 from cinetaxa.recommenders.base import Arrays, Recommender, Top
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import user_ids
 from cinetaxa.recommenders.popular import like_counts
-from cinetaxa.recommenders.profiles import decay_factors
+from cinetaxa.recommenders.tag_scorers import NearestScorer, Scorer, SummedScorer
 from cinetaxa.settings import Settings
 from cinetaxa.tags import (
     Folding,
     StandardisedClouds,
     Vocabulary,
     cosines,
-    nearest_clouds,
+    dense_profiles,
     popularity_prior,
     profile_clouds,
-    profile_scores,
     rarity_clouds,
-    score_terms,
-    summed_profiles,
     telling_tags,
     top_tag_names,
     using_lemmas,
@@ -56,7 +53,8 @@ _PAPER = {
     "hierarchy_influence": 0.6,
     "attribute_share": 0.25,
 }
-_LEAST_WEIGHT = 1e-6
+_TIER = 512
+_HIGHEST_COSINE = np.float32(1.001)  # with room for rounding
 _MINOR = 0.15
 """A tag that adds less than this share of what the best one adds is no reason."""
 
@@ -100,11 +98,21 @@ def _as_array(value: object) -> NDArray[np.uint8]:
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
-class _TagClouds(Recommender[TagSettings]):
-    """Base class of the tag-cloud models.
+def _boosts(powers: np.ndarray, prior: np.ndarray) -> NDArray[np.float32]:
+    """Rows × films: each film's popularity to each row's power."""
+    boosts = np.outer(powers, np.log(prior))
+    return np.exp(boosts, out=boosts)
 
-    The arrays hold each film's collaborative cloud, then the personalized cloud of each of `pairs`.
-    """
+
+def _boosted(scores: np.ndarray, powers: np.ndarray, prior: np.ndarray) -> NDArray[np.float32]:
+    """Multiply rows × films of scores by their boosts, in place."""
+    scores *= _boosts(powers, prior)
+    scores += np.float32(1e-6) * prior  # popularity alone orders the films that share nothing with a profile
+    return scores
+
+
+class _TagClouds(Recommender[TagSettings]):
+    """Base class of the tag-cloud models. It fits the clouds, and boosts a `Scorer`'s scores."""
 
     settings_class: ClassVar[type[Settings]] = TagSettings
     scoring_settings: ClassVar[tuple[str, ...]] = ("neighbours", "popularity", "time_decay")
@@ -141,7 +149,7 @@ class _TagClouds(Recommender[TagSettings]):
         }
 
     def fold_in(self, corpus: Corpus) -> Self:
-        """Count the clouds again. Most of a fit is finding lemmas, so only new words are looked up."""
+        """Count the clouds again. Only new words are looked up, since the dictionaries are slow to load."""
         lemmas = json.loads(self.arrays["lemmas"].tobytes()) if "lemmas" in self.arrays else {}
         return type(self)(corpus.dataset, self.settings, self.learn(corpus, self.settings, lemmas))
 
@@ -154,139 +162,75 @@ class _TagClouds(Recommender[TagSettings]):
         return model
 
     @cached_property
-    def _clouds(self) -> StandardisedClouds:
-        return StandardisedClouds(self.arrays["weights"], self.arrays["offsets"])
-
-    @cached_property
-    def _films(self) -> csr_array:
-        """The films' clouds at length 1."""
-        return unit_rows(self._clouds.weights[: len(self.dataset.items)])
-
-    def _profiles(self, histories: Histories) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The personalized and the collaborative profiles of the histories.
-
-        Each is a pair: every entry's cloud (-1 if it is not in the profile), and every row's weight for
-        that score. A film with an empty cloud is in no profile.
-        """
-        rows, tagged_pairs = histories.rows, self.arrays["pairs"]
-
-        def rows_with(entries: np.ndarray) -> np.ndarray:
-            return np.bincount(rows[entries], minlength=len(histories)) > 0
-
-        liked = histories.ratings > self.dataset.scale.liked_above
-        if self.settings.neighbours:
-            liked |= ~rows_with(liked)[rows]
-        pairs = histories.users[rows] * histories.n_items + histories.items
-        found = np.searchsorted(tagged_pairs, pairs)
-        tagged = liked & (found < np.searchsorted(tagged_pairs, pairs, side="right"))
-        starts = self._clouds.weights.indptr
-        known = liked & (starts[histories.items + 1] > starts[histories.items])
-        share = self._personal_share() * rows_with(tagged)
-        return [
-            (np.where(tagged & (share[rows] > 0), histories.n_items + found, -1), share),
-            (np.where(known & (share[rows] < 1), histories.items, -1), 1 - share),
-        ]
-
-    def _members(self, histories: Histories, clouds: np.ndarray) -> csr_array:
-        """Rows × clouds: the weight of each cloud in a summed profile. One's own few tags do not age."""
-        held, films = clouds >= 0, histories.n_items
-        ages = decay_factors(histories, self.dataset.scale.liked_above, self._films, self.settings.time_decay)
-        weights = np.where(clouds < films, ages.clip(min=_LEAST_WEIGHT), 1)[held]
-        shape = len(histories), len(self._clouds)
-        return sparse_matrix(histories.rows[held], clouds[held], shape, weights).astype(np.float32)
+    def _scorer(self) -> Scorer:
+        clouds, settings = StandardisedClouds(self.arrays["weights"], self.arrays["offsets"]), self.settings
+        common = clouds, self.arrays["pairs"], self.dataset.scale.liked_above, self._personal_share()
+        if settings.neighbours:
+            return NearestScorer(*common, settings.neighbours, from_zero=settings.popularity > 0)
+        return SummedScorer(*common, settings.time_decay)
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
-        (_, share), _ = self._profiles(histories)
-        if self._personal_share() and (without := np.count_nonzero(share == 0)):
-            who = f"{without:,} of the {len(share):,} users have" if len(share) > 1 else "This user has"
-            log.info(
-                f"{who} no tags of their own on films that they liked, so those films' clouds from "
-                "everyone's tags and from their attributes were used."
-            )
+        if self._personal_share():
+            shares = (self._scorer.profiles(block)[0].share for block in self.blocks(histories))
+            if without := sum(np.count_nonzero(share == 0) for share in shares):
+                users = len(histories)
+                who = f"{without:,} of the {users:,} users have" if users > 1 else "This user has"
+                log.info(
+                    f"{who} no tags of their own on films that they liked, so those films' clouds from "
+                    "everyone's tags and from their attributes were used."
+                )
         return super().top(histories, n, allowed)
 
     def score(self, histories: Histories) -> NDArray[np.float32]:
-        scores = (self._nearest_scores if self.settings.neighbours else self._summed_scores)(histories)
-        if self.settings.popularity:
-            scores *= self._boosts(histories, slice(None))
-            # Popularity alone orders the films that share nothing with the profile.
-            scores += np.float32(_LEAST_WEIGHT) * self.arrays["prior"]
+        scores = self._scorer.scores(histories)
+        if not self.settings.popularity:
+            return scores
+        return _boosted(scores, self._powers(histories), self.arrays["prior"])
+
+    def score_best(self, block: Histories, n: int, allowed: NDArray[np.bool_] | None) -> NDArray[np.float32]:
+        """Score films from the most popular down, until even a cosine of 1 would not reach a list."""
+        if not (isinstance(self._scorer, SummedScorer) and self.settings.popularity and 0 < n <= _TIER):
+            return self.score(block)
+        sums, powers, prior = self._scorer.sums(block), self._powers(block), self.arrays["prior"]
+        scores = np.full((len(block), block.n_items), -np.inf, np.float32)
+        wanted = np.full(scores.shape, True if allowed is None else allowed)
+        wanted[block.rows, block.items] = False
+        highest = _HIGHEST_COSINE * (np.diff(sums.indptr) > 0)[:, None]
+        # Users with like powers need about as many tiers.
+        for rows, profiles in dense_profiles(sums, np.argsort(powers)):
+            best = np.full((len(rows), n), -np.inf, np.float32)
+            for films, clouds in self._tiers:
+                if (_boosted(highest[rows], powers[rows], prior[films[:1]]) < best).all():
+                    break
+                cells = np.ix_(rows, films)
+                scores[cells] = found = _boosted((clouds @ profiles).T, powers[rows], prior[films])
+                best = np.partition(np.hstack([best, np.where(wanted[cells], found, -np.inf)]), -n)[:, -n:]
         return scores
 
-    def _boosts(self, histories: Histories, items: np.ndarray | slice) -> NDArray[np.float32]:
-        """Rows × items: the factor that popularity puts on a score.
+    @cached_property
+    def _tiers(self) -> list[tuple[np.ndarray, csr_array]]:
+        """The films and their clouds in groups, from the most popular down."""
+        order = np.argsort(-self.arrays["prior"])
+        return [(order[span], self._scorer.films[order[span]]) for span in spans(len(order), _TIER)]
 
-        Its power follows the fame of the user's liked films, so who likes obscure ones is offered more.
-        """
+    def _powers(self, histories: Histories) -> NDArray[np.float32]:
+        """Each row's power of popularity. It is lower for someone who likes obscure films."""
         logs = np.log(self.arrays["prior"])
         fame = 1 - logs[histories.items] / min(logs.min(), -1)
         rows, liked = histories.rows, histories.ratings > self.dataset.scale.liked_above
-        means = np.bincount(rows, fame * liked, len(histories)) / np.bincount(
-            rows, liked, len(histories)
-        ).clip(1)
-        boosts = np.outer((self.settings.popularity * means**2).astype(np.float32), logs[items])
-        return np.exp(boosts, out=boosts)
-
-    def _summed_scores(self, histories: Histories) -> NDArray[np.float32]:
-        own, everyones = (
-            scale_rows(summed_profiles(self._members(histories, clouds), self._clouds.weights), share)
-            for clouds, share in self._profiles(histories)
-        )
-        return cosines(own + everyones, self._films)
-
-    def _nearest_scores(self, histories: Histories) -> NDArray[np.float32]:
-        films = self._clouds[: histories.n_items]
-        scores = np.zeros((len(histories), histories.n_items), np.float32)
-        for clouds, share in self._profiles(histories):
-            held = clouds >= 0
-            if held.any():
-                starts = histories.where(held).indptr
-                found = profile_scores(self._clouds, clouds[held], starts, films, self.settings.neighbours)
-                scores += share[:, None].astype(np.float32) * found
-        return self._above_neutral(scores)
-
-    def _above_neutral(self, scores: np.ndarray) -> np.ndarray:
-        """The paper's scores start from 0.5, which popularity must not multiply."""
-        return (2 * scores - 1).clip(min=0) if self.settings.popularity else scores
-
-    def _nearest(self, history: Histories, items: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """Yield each item's neighbour at each rank of each profile: its entry, cloud and score term."""
-        for clouds, share in self._profiles(history):
-            entries = np.flatnonzero(clouds >= 0)
-            profile = self._clouds[clouds[entries]]
-            nearest, similarities = nearest_clouds(profile, self._clouds[items], self.settings.neighbours)
-            yield from zip(
-                entries[nearest], clouds[entries[nearest]], share * score_terms(similarities), strict=True
-            )
-
-    def _summands(self, history: Histories) -> csr_array:
-        """Entries × tags: a one-row history's summed profile, divided among its films by their part in it."""
-        parts = csr_array((len(history.items), self._films.shape[1]))
-        for clouds, share in self._profiles(history):
-            members = self._members(history, clouds)
-            weights = np.where(clouds >= 0, members.toarray()[0, clouds], 0)
-            terms = scale_rows(self._clouds.weights[clouds], weights)
-            profile = share * summed_profiles(members, self._clouds.weights).toarray()[0]
-            parts += with_values(
-                terms, terms.data * profile[terms.indices] / terms.sum(axis=0)[terms.indices]
-            )
-        return parts
+        totals, counts = (np.bincount(rows, values, len(histories)) for values in (fame * liked, liked))
+        return (self.settings.popularity * (totals / counts.clip(min=1)) ** 2).astype(np.float32)
 
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
-        if self.settings.neighbours:
-            parts = np.zeros((len(items), len(history.items)), np.float32)
-            for entries, _, part in self._nearest(history, items):
-                parts[np.arange(len(items)), entries] += part
-            totals = parts.sum(axis=1, keepdims=True)
-            parts *= self._above_neutral(totals) / totals.clip(min=_LEAST_WEIGHT)
-        else:
-            parts = (self._films[items] @ self._summands(history).T).toarray().astype(np.float32)
-        return parts * self._boosts(history, items).T if self.settings.popularity else parts
+        parts = self._scorer.by_entry(history, items)
+        if self.settings.popularity:
+            parts *= _boosts(self._powers(history), self.arrays["prior"][items]).T
+        return parts
 
     def item_similarities(self, item: int) -> NDArray[np.float32]:
         if self.settings.neighbours:
             return super().item_similarities(item)
-        return cosines(self._films[[item]], self._films)[0]
+        return cosines(self._scorer.films[[item]], self._scorer.films)[0]
 
     def shared_tag_lists(
         self, history: Histories, items: NDArray[np.int64], curated: Curated | None = None
@@ -295,14 +239,7 @@ class _TagClouds(Recommender[TagSettings]):
 
         Those that say little are left out. `curated` tells which name a nationality.
         """
-        own = self._films[items]
-        if self.settings.neighbours:
-            shared = csr_array(own.shape)
-            for _, clouds, part in self._nearest(history, items):
-                shared += scale_rows(own.multiply(self._clouds.weights[clouds]), part)
-        else:
-            shared = with_values(own, own.data * self._summands(history).sum(axis=0)[own.indices])
-        shared = shared[:, : len(self._tags)]
+        shared = self._scorer.by_tag(history, items)[:, : len(self._tags)]
         present = np.unique(shared.indices)
         telling = present[telling_tags(self._tags[present].tolist(), curated)]
         shared = shared[:, telling]

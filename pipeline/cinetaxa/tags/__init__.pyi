@@ -16,7 +16,7 @@ from .display import (
 from .folding import Folding as Folding, fold as fold
 from .guide import Window as Window, rank_guide as rank_guide
 from .joining import join_tags as join_tags, match_films as match_films
-from .lemmas import using_lemmas as using_lemmas
+from .lemmas import lemma_process as lemma_process, using_lemmas as using_lemmas
 from .lookup import Cloud as Cloud, Clouds as Clouds
 from .muto import tagging_triples as tagging_triples, write_taggings as write_taggings
 from .popularity import popularity_prior as popularity_prior
@@ -26,13 +26,13 @@ from .ranking import RankSettings as RankSettings, Viewer as Viewer, rank as ran
 from .similarity import (
     StandardisedClouds as StandardisedClouds,
     cosines as cosines,
+    dense_profiles as dense_profiles,
     nearest_clouds as nearest_clouds,
     profile_scores as profile_scores,
     score_terms as score_terms,
     summed_profiles as summed_profiles,
 )
 from .tables import read_candidates as read_candidates, read_viewing as read_viewing
-from .usage import personal_tags as personal_tags
 from .vocabulary import (
     HIERARCHY_INFLUENCE as HIERARCHY_INFLUENCE,
     Vocabulary as Vocabulary,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cinetaxa.tags.lemmas import lemma
+from cinetaxa.tags.lemmas import lemmas
 from cinetaxa.text import fold_accents
 
 
@@ -29,10 +29,10 @@ class Folding(IntEnum):
         return cls.SPELLING if exact_tags else cls.CONCEPTS
 
 
-WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+WORD = re.compile(r"([^\W_]+(?:'[^\W_]+)*)")
 # Between digits a mark means something: 4.5 is not 45. Signs such as + # * are always kept.
 _MARKS = r"""[\s\-‐–—_'"“”.,:;!?/()\[\]]+"""
-_SEPARATOR = re.compile(rf"(?<=\d)({_MARKS})(?=\d)|{_MARKS}")
+_SEPARATOR, _BETWEEN_DIGITS = re.compile(_MARKS), re.compile(rf"(?<=\d)({_MARKS})(?=\d)")
 _BRITISH = re.compile(
     r"(?P<our>(?:arm|behavi|col|fav|glam|harb|hon|hum|lab|neighb|rum)ou(?=r))"
     r"|(?P<ise>(?<=[a-z]{3}[lmnrt])is(?=(?:e|ed|ation)\b))"
@@ -73,13 +73,19 @@ def _american(match: re.Match[str]) -> str:
 @lru_cache(maxsize=1 << 18)
 def spelling_key(name: str) -> str:
     """A key that the spellings of a lower-case tag share, such as `sci-fi`, `sci fi` and `scifi`."""
-    plain = _BRITISH.sub(_american, fold_accents(name)).replace("&", "and")
-    return _SEPARATOR.sub(r"\1", plain) or name
+    plain = fold_accents(name)
+    if "our" in plain or "is" in plain or "tre" in plain:  # the pattern is slow, and few tags need it
+        plain = _BRITISH.sub(_american, plain)
+    parts = _BETWEEN_DIGITS.split(plain.replace("&", "and"))
+    parts[::2] = [_SEPARATOR.sub("", part) for part in parts[::2]]
+    return "".join(parts) or name
 
 
-def lemma_key(name: str) -> str:
-    """A key that the inflections of a lower-case tag share, such as `zombies` and `zombie`."""
-    return spelling_key(WORD.sub(lambda word: lemma(word[0]), name))
+def _lemma_keys(names: list[str]) -> list[str]:
+    """Keys that the inflections of lower-case tags share, such as `zombies` and `zombie`."""
+    pieces = WORD.split("".join(f"{name}\n" for name in names))  # the words, and what lies between them
+    table = lemmas(pieces)
+    return list(map(spelling_key, "".join([table.get(piece, piece) for piece in pieces]).split("\n")[:-1]))
 
 
 def topic(name: str) -> str:
@@ -88,8 +94,11 @@ def topic(name: str) -> str:
 
 
 def _concept_keys(names: list[str]) -> list[str]:
-    meant = {lemma_key(other): lemma_key(name) for name, others in _SYNONYMS.items() for other in others}
-    return [meant.get(key, key) for key in map(lemma_key, map(topic, names))]
+    meant = {}
+    for name, others in _SYNONYMS.items():
+        key, *other_keys = _lemma_keys([name, *others])
+        meant |= dict.fromkeys(other_keys, key)
+    return [meant.get(key, key) for key in _lemma_keys(list(map(topic, names)))]
 
 
 def _spelling_keys(names: list[str]) -> list[str]:
@@ -100,9 +109,9 @@ def _spelling_keys(names: list[str]) -> list[str]:
     return [written_out.get(key, key) for key in map(spelling_key, names)]
 
 
-_STEPS: dict[Folding, Callable[[list[str]], Iterable[str]]] = {
+_STEPS: dict[Folding, Callable[[list[str]], list[str]]] = {
     Folding.SPELLING: _spelling_keys,
-    Folding.LEMMAS: lambda names: map(lemma_key, names),
+    Folding.LEMMAS: _lemma_keys,
     Folding.CONCEPTS: _concept_keys,
 }
 
@@ -127,7 +136,7 @@ def fold(
     names, groups = names[order], np.argsort(order)
     for step, keys in _STEPS.items():
         if folding >= step:
-            merged, _ = pd.factorize(np.array(list(keys(names.tolist())), dtype=object))
+            merged, _ = pd.factorize(np.array(keys(names.tolist()), dtype=object))
             names, groups = names[np.unique(merged, return_index=True)[1]], merged[groups]
     order = np.argsort(names)
     return np.argsort(order)[groups][codes], names[order].tolist()

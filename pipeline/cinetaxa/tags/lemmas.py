@@ -1,19 +1,34 @@
-"""Words' lemmas, and tables of them that spare a later process from loading the dictionaries."""
+"""Words' lemmas, and two ways to avoid waiting over a second for the dictionaries to load.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+A table keeps the lemmas for later commands, and a second process can load the dictionaries meanwhile.
+That process runs this file, which therefore imports nothing of cinetaxa's.
+"""
+
+import itertools
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import lru_cache
+from subprocess import DEVNULL, PIPE, Popen
 
 _table: ContextVar[dict[str, str] | None] = ContextVar("lemmas", default=None)
+_process: ContextVar[Popen[str] | None] = ContextVar("lemma_process", default=None)
+_earlier_calls = itertools.count()
+
+
+def lemmas(words: Iterable[str]) -> Mapping[str, str]:
+    """A table that has the lemmas of these lower-case words. A word that it lacks is its own lemma."""
+    if (table := _table.get()) is None:
+        table = {}
+    if missing := sorted(word for word in set(words) if word not in table and _can_inflect(word)):
+        table.update(zip(missing, _ask_process(missing) or _look_up(missing), strict=True))
+    return table
 
 
 @contextmanager
 def using_lemmas(table: dict[str, str]) -> Iterator[None]:
-    """Within the block, lemmas are read from `table`, and those that it lacks are added to it.
-
-    The dictionaries take over a second to load, and only a word that is not in the table loads them.
-    """
+    """Within the block, lemmas are read from `table`. Those that it lacks are looked up and added to it."""
     token = _table.set(table)
     try:
         yield
@@ -21,34 +36,66 @@ def using_lemmas(table: dict[str, str]) -> Iterator[None]:
         _table.reset(token)
 
 
-def lemma(word: str) -> str:
-    """The lemma of a word in lower case."""
-    if len(word) < 4 or not word.isalpha():
-        return word
-    if (table := _table.get()) is None:
-        return _looked_up(word)
-    if word not in table:
-        table[word] = _looked_up(word)
-    return table[word]
+@contextmanager
+def lemma_process() -> Iterator[None]:
+    """Load the dictionaries in a second process, starting now, and look the block's words up there.
+
+    Only a program's first call does so. One that asks again is better off with dictionaries of its own.
+    """
+    with ExitStack() as stack:
+        if not next(_earlier_calls):
+            with suppress(OSError):
+                command = [sys.executable, "-P", __file__]
+                process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
+                stack.callback(_end, process)
+                stack.callback(_process.reset, _process.set(process))
+        yield
 
 
-@lru_cache(maxsize=1 << 18)
-def _looked_up(word: str) -> str:
-    """A word's base form, taken repeatedly (spannender, spannende, spannend) until it recurs."""
-    seen: list[str] = []
-    while word not in seen:
-        seen.append(word)
-        word = _base_form(word)
-    return min(seen[seen.index(word) :])
+def _end(process: Popen[str]) -> None:
+    process.kill()
+    with suppress(OSError):  # a question to a process that had died is still in the pipe's buffer
+        process.communicate()
 
 
-def _base_form(word: str) -> str:
-    """A word's dictionary form. English is tried before German, in which `wars` is a form of `sein`."""
-    import simplemma
+def _ask_process(words: list[str]) -> list[str] | None:
+    """The second process's lemmas, unless there is no such process or it has died."""
+    if (process := _process.get()) and process.stdout:
+        with suppress(OSError, ValueError):
+            print(json.dumps(words), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+    return None
 
-    if len(word) < 4 or not word.isalpha():
-        return word
-    if simplemma.is_known(word, "en"):
-        return simplemma.lemmatize(word, "en").lower()
-    forms = (form for form in (word.capitalize(), word) if simplemma.is_known(form, "de"))
-    return next((found for form in forms if (found := simplemma.lemmatize(form, "de").lower()) != word), word)
+
+def _can_inflect(word: str) -> bool:
+    return len(word) >= 4 and word.isalpha()
+
+
+def _look_up(words: list[str]) -> list[str]:
+    """Each word's base form, taken repeatedly (spannender, spannende, spannend) until it recurs."""
+    from simplemma.strategies import DictionaryLookupStrategy
+
+    entry = DictionaryLookupStrategy().get_lemma
+
+    def base_form(word: str) -> str:
+        if not _can_inflect(word):
+            return word
+        if english := entry(word, "en"):  # first, because in German `wars` is a form of `sein`
+            return english.lower()
+        german = ((entry(form, "de") or word).lower() for form in (word.capitalize(), word))
+        return next((found for found in german if found != word), word)
+
+    def lemma(word: str) -> str:
+        seen: list[str] = []
+        while word not in seen:
+            seen.append(word)
+            word = base_form(word)
+        return min(seen[seen.index(word) :])
+
+    return list(map(lemma, words))
+
+
+if __name__ == "__main__":
+    _look_up(["spannend"])  # a word that loads both dictionaries
+    for line in sys.stdin:
+        print(json.dumps(_look_up(json.loads(line))), flush=True)

@@ -4,6 +4,7 @@ Sections 2.2 and 2.3 of Thalhammer, Hölbling and Fensel, "Employing User-Genera
 Personalized as well as Collaborative TV Recommendations".
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cinetaxa.features import scale_rows, unit_rows
+from cinetaxa.parallel import spans
 
 MAX_SIMILARITIES = 1 << 23
 """The most similarities held at once."""
 
 _NO_VARIANCE = 1e-12
 # Few enough that the rows of the common tags stay in the processor's cache.
-_PROFILES_AT_ONCE = 64
+_PROFILES_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,23 +58,29 @@ class StandardisedClouds:
         return result.clip(0, 1, out=result)
 
 
-def summed_profiles(weights: csr_array, clouds: csr_array) -> csr_array:
-    """Profiles × tags at length 1: the square roots of the sums of clouds. `weights` is profiles × clouds.
+def summed_profiles(weights: csr_array, clouds: csr_array, lengths: np.ndarray) -> csr_array:
+    """Profiles × tags at these lengths: the square roots of sums of clouds. `weights` is profiles × clouds.
 
     The root keeps the tags that most of a history shares, such as `drama`, from drowning the others.
     """
     sums = weights @ clouds
-    shares = scale_rows(sums, 1 / sums.sum(axis=1).clip(min=np.finfo(sums.dtype).tiny))
-    np.sqrt(shares.data, out=shares.data)  # SciPy's own `sqrt` would sort each row first
-    return shares
+    totals = sums.sum(axis=1).clip(min=np.finfo(sums.dtype).tiny)
+    sums.data *= np.repeat((lengths**2 / totals).astype(sums.dtype), np.diff(sums.indptr))
+    np.sqrt(sums.data, out=sums.data)  # SciPy's own `sqrt` would sort each row first
+    return sums
+
+
+def dense_profiles(profiles: csr_array, order: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield a few rows of `order` at a time, with their profiles as tags × rows, to multiply clouds by."""
+    for span in spans(len(order), _PROFILES_AT_ONCE):
+        yield order[span], profiles[order[span]].T.toarray(order="C")
 
 
 def cosines(profiles: csr_array, clouds: csr_array) -> NDArray[np.float32]:
     """Profiles × clouds, for rows of length 1."""
     found = np.empty((profiles.shape[0], clouds.shape[0]), np.float32)
-    for start in range(0, len(found), _PROFILES_AT_ONCE):
-        block = slice(start, start + _PROFILES_AT_ONCE)
-        found[block] = (clouds @ profiles[block].T.toarray(order="C")).T
+    for rows, dense in dense_profiles(profiles, np.arange(len(found))):
+        found[rows] = (clouds @ dense).T
     return found
 
 
@@ -90,9 +98,7 @@ def nearest_clouds(
     """
     k = min(k, len(profile))
     rows, values = np.empty((k, len(candidates)), np.int64), np.empty((k, len(candidates)))
-    step = max(1, MAX_SIMILARITIES // max(len(profile), 1))
-    for start in range(0, len(candidates), step):
-        block = slice(start, start + step)
+    for block in spans(len(candidates), MAX_SIMILARITIES // max(len(profile), 1)):
         # Rounding keeps the order of a sum from deciding between equal clouds.
         found = candidates[block].similarities(profile).round(12)
         each = np.arange(len(found))
@@ -122,12 +128,11 @@ def profile_scores(
     if not len(used):
         return scores
     k = min(k, lengths.max())
-    step = max(1, MAX_SIMILARITIES // len(used))
-    for start in range(0, len(candidates), step):
-        found = clouds.similarities(candidates[start : start + step])
+    for block in spans(len(candidates), MAX_SIMILARITIES // len(used)):
+        found = clouds.similarities(candidates[block])
         for profile in np.flatnonzero(lengths):
             nearest = _largest(found[members[starts[profile] : starts[profile + 1]]], k)
-            scores[profile, start : start + step] = score_terms(nearest).sum(axis=0)
+            scores[profile, block] = score_terms(nearest).sum(axis=0)
     return scores
 
 
