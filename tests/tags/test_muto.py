@@ -9,7 +9,7 @@ from hypothesis import example, given, settings, strategies as st
 
 from cinetaxa.features import Corpus, FilmGraph
 from cinetaxa.rdf import MUTO, OWL
-from cinetaxa.tags import write_taggings
+from cinetaxa.tags import tagging_triples, write_taggings
 from cinetaxa.taxonomy import Taxonomy
 from tests.recommenders.corpora import text_frame
 from tests.tags import films
@@ -39,9 +39,13 @@ def test_any_taggings_parse(tmp_path_factory, extension, names, page, concept):
         text_frame([], ["item", "text"]),
     )
     path = tmp_path_factory.mktemp("muto") / f"taggings.{extension}"
-    write_taggings(Corpus(dataset, {"topics": graph}), path)
+    corpus = Corpus(dataset, {"topics": graph})
+    write_taggings(corpus, path)
 
     predicates = [quad.predicate.value for quad in pyoxigraph.parse(path=path)]
     assert [predicates.count(str(term)) for term in (MUTO.tagLabel, OWL.sameAs)] == [2, 1]
     assert str(MUTO.autoMeaning) in predicates
     assert len(rdflib.Graph().parse(path)) == len(predicates)
+    if extension == "ttl":
+        triples = pyoxigraph.parse("".join(tagging_triples(corpus)), pyoxigraph.RdfFormat.N_TRIPLES)
+        assert list(pyoxigraph.parse(path=path)) == list(triples)

@@ -94,7 +94,7 @@ def topic(name: str) -> str:
 
 
 def _concept_keys(names: list[str]) -> list[str]:
-    meant = {}
+    meant: dict[str, str] = {}
     for name, others in _SYNONYMS.items():
         key, *other_keys = _lemma_keys([name, *others])
         meant |= dict.fromkeys(other_keys, key)

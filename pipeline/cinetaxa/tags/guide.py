@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets import Programme
 from cinetaxa.errors import InputError
 from cinetaxa.features import scale_rows, sparse_matrix
@@ -176,7 +177,7 @@ def _predictor(
     examples: Sequence[tuple[pd.DataFrame, pd.DataFrame]], folding: Folding
 ) -> TagPredictor | None:
     for described, taggings in examples:
-        described = described[described.index.isin(taggings["item"].unique())]
+        described = described[is_in(described.index, taggings["item"])]
         if len(described):
             log.info(
                 f"Clouds are keywords, categories and tags learned from {counted(len(described), 'item')}."

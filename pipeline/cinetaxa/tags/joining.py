@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 from rapidfuzz.fuzz import ratio, token_set_ratio
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets import Dataset, parse_title, title_key
 from cinetaxa.errors import InputError
 
@@ -120,7 +121,7 @@ def match_films(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _report(dataset: Dataset, other: Dataset, matches: pd.DataFrame, joined: int) -> None:
-    how = matches.loc[matches["other"].isin(other.taggings["item"].unique()), ["other", "how"]]
+    how = matches.loc[is_in(matches["other"], other.taggings["item"]), ["other", "how"]]
     films = how["how"].value_counts()
     log.info(
         f"Joined {joined:,} of the {len(other.taggings):,} taggings of {other.edition}: "
@@ -148,7 +149,7 @@ def join_tags(dataset: Dataset, other: Dataset) -> Dataset:
         return dataset
     matches = match_films(dataset.items, other.items)
     ours = matches[matches["item"] != ""].set_index("other")["item"]
-    joined = other.taggings[other.taggings["item"].isin(ours.index)]
+    joined = other.taggings[is_in(other.taggings["item"], ours.index)]
     if joined.empty:
         raise InputError("No tagged film of the data given for its tags is in this catalogue, by title.")
     _report(dataset, other, matches, len(joined))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
+from cinetaxa.columns import is_in
 from cinetaxa.features import Corpus, scale_rows, sparse_matrix
 from cinetaxa.tags.clouds import era_clouds
 from cinetaxa.tags.vocabulary import genres_of
@@ -41,7 +42,7 @@ def _directors(corpus: Corpus) -> csr_array:
     items = pd.Index(corpus.dataset.items["item"])
     found = [csr_array((len(items), 0))]
     for _, graph in sorted(corpus.graphs.items()):
-        credits = graph.people[(graph.people["role"] == "director") & graph.people["item"].isin(items)]
+        credits = graph.people[(graph.people["role"] == "director") & is_in(graph.people["item"], items)]
         codes, people = pd.factorize(credits["person"])
         found.append(sparse_matrix(items.get_indexer(credits["item"]), codes, (len(items), len(people))))
     widest = max(found, key=lambda matrix: np.count_nonzero(np.diff(matrix.indptr)))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
 from cinetaxa.tags.clouds import top_tags
@@ -36,7 +37,7 @@ def predict_tags(
             "The data has no tags to learn from. Join another edition's with `cinetaxa run DATA --tags DATA`."
         )
     described = film_descriptions(corpus)
-    tagged = described.index.isin(taggings["item"].unique())
+    tagged = is_in(described.index, taggings["item"])
     if items is None:
         asked = np.flatnonzero(~tagged)
     else:
@@ -57,7 +58,7 @@ def predict_tags(
     tables = []
     for group in groups:
         films = described.iloc[group]
-        predictor = TagPredictor(described, taggings[~taggings["item"].isin(films.index)], folding)
+        predictor = TagPredictor(described, taggings[~is_in(taggings["item"], films.index)], folding)
         found = top_tags(predictor.predict(films, n, fill=True))
         names = pd.array(predictor.names, dtype="str")
         tables.append(found.assign(row=group[found["row"]], tag=names[found["tag"].to_numpy()]))

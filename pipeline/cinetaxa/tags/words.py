@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,8 @@ _PHRASE_END = re.compile(r"[\n,;:()]")
 
 def words(text: str) -> list[str]:
     """A text's words in lower case, without possessive endings."""
-    return [word.removesuffix("'s") for word in WORD.findall(lower(text))]
+    found = WORD.findall(text := lower(text))
+    return [word.removesuffix("'s") for word in found] if "'" in text else found
 
 
 def content_words(text: str) -> list[str]:
@@ -48,12 +49,16 @@ def hashed_features(described: pd.DataFrame) -> dict[str, csr_array]:
 
     Hashing gives a word that no tagged item has a column too, so it still dilutes the words beside it.
     """
+    texts = {field: described[field].tolist() for field in described}
+    label_words = cache(content_words)
     tokens: dict[str, Iterable[Iterable[str]]] = {
-        "words": map(content_words, described["title"] + "\n" + described["text"]),
-        "title": (content_words(_YEAR.sub("", title)) for title in described["title"]),
-        "attribute words": (set(content_words(names)) for names in described["attributes"]),
-        "year": map(_year_bins, described["year"]),
-        **{name: map(_names, described[name]) for name in ("genres", "attributes", "ancestors", "people")},
+        "words": map(content_words, (described["title"] + "\n" + described["text"]).tolist()),
+        "title": (content_words(_YEAR.sub("", title)) for title in texts["title"]),
+        "attribute words": (
+            set().union(*map(label_words, lines.split("\n"))) for lines in texts["attributes"]
+        ),
+        "year": map(_year_bins, texts["year"]),
+        **{name: map(_names, texts[name]) for name in ("genres", "attributes", "ancestors", "people")},
     }
     hasher = FeatureHasher(1 << 20, input_type="string", alternate_sign=False, dtype=np.float32)
     return {kind: csr_array(hasher.transform(found)) for kind, found in tokens.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from os import PathLike
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cinetaxa import datasets, features, tags
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.files import write_text
 from cinetaxa.storage import digest, digest_file
@@ -27,12 +28,15 @@ if TYPE_CHECKING:
     from cinetaxa.features import Corpus
     from cinetaxa.tags import Cloud, TagConcepts, Viewer
     from cinetaxa.taxonomy import Taxonomy
+    from cinetaxa.workspace.store.artefacts import Artefact
 
     File = str | PathLike[str]
 
 log = logging.getLogger(__name__)
 
 _LEMMAS, _PREDICTIONS = "lemmas.json", "predictions.feather"
+_PREPARED = range(3000, 500_000)
+"""The numbers of taggings for which a run prepares the commands. It would slow other runs noticeably."""
 
 
 @dataclass(frozen=True)
@@ -75,21 +79,22 @@ class Tags:
         """
         values = {"mode": mode, "neighbours": neighbours, "personal_share": personal_share}
         values |= {"vocabulary_size": vocabulary_size, "folding": tags.Folding.of(exact_tags)}
-        settings = tags.RankSettings.parse(values, "tags rank")
-        candidates = Path(candidates)
-        if not datasets.is_guide(candidates):
-            if descriptions or start or end or repeats:
-                raise InputError(
-                    f"--descriptions, --from, --until and --repeats need a guide; {candidates} is none."
-                )
-            clouds = tags.read_candidates(candidates)
-            return tags.rank(self._viewer(str(user), taggings, history, exact_tags), clouds, settings)[:n]
-        window, programmes = tags.Window(start, end), datasets.read_guide(candidates)
-        viewer = self._viewer(str(user), taggings, history, exact_tags)
-        examples = self._training_examples(viewer, descriptions)
-        return tags.rank_guide(
-            viewer, programmes, settings, examples=examples, window=window, repeats=repeats
-        )[:n]
+        with self._lemmas(exact_tags):
+            settings = tags.RankSettings.parse(values, "tags rank")
+            candidates = Path(candidates)
+            if not datasets.is_guide(candidates):
+                if descriptions or start or end or repeats:
+                    raise InputError(
+                        f"--descriptions, --from, --until and --repeats need a guide; {candidates} is none."
+                    )
+                clouds = tags.read_candidates(candidates)
+                return tags.rank(self._viewer(str(user), taggings, history, exact_tags), clouds, settings)[:n]
+            window, programmes = tags.Window(start, end), datasets.read_guide(candidates)
+            viewer = self._viewer(str(user), taggings, history, exact_tags)
+            examples = self._training_examples(viewer, descriptions)
+            return tags.rank_guide(
+                viewer, programmes, settings, examples=examples, window=window, repeats=repeats
+            )[:n]
 
     def predict(
         self, items: Iterable[str | int] | Path | None = None, *, n: int = 5, exact_tags: bool = False
@@ -101,7 +106,8 @@ class Tags:
         ids, folding = None if named is None else list(map(str, named)), tags.Folding.of(exact_tags)
 
         def build(folder: Path) -> None:
-            table = tags.predict_tags(self._service.corpus, ids, n=n, folding=folding)
+            with self._lemmas(exact_tags):
+                table = tags.predict_tags(self._service.corpus, ids, n=n, folding=folding)
             table.to_feather(folder / _PREDICTIONS)
 
         folder = self._stored("predicted-tags", build, items=digest(ids), n=n, folding=folding)
@@ -122,14 +128,9 @@ class Tags:
         """The `n` heaviest tags, or `attributes`, of a film or of a user."""
         if (film is None) == (user is None):
             raise InputError("Name either a film or, with --user, a user.")
-        dataset, folding = self._service.dataset, tags.Folding.of(exact_tags)
+        dataset = self._service.dataset
         chosen = str(user) if film is None else datasets.find_item(dataset.items, str(film))
-        folder = self._stored(
-            "tag-clouds",
-            lambda folder: tags.Clouds(self._service.corpus, folding).save(folder),
-            folding=folding,
-        )
-        clouds = tags.Clouds(features.Corpus(dataset), saved=folder)
+        clouds = tags.Clouds(features.Corpus(dataset), saved=self._clouds_folder(exact_tags))
         return (clouds.user if film is None else clouds.film)(chosen, n, attributes=attributes)
 
     def match(self) -> pd.DataFrame:
@@ -139,11 +140,33 @@ class Tags:
     def export(self, output: File, *, exact_tags: bool = False) -> None:
         """Write the taggings in the MUTO vocabulary, in the RDF syntax that the extension names."""
         check_outputs(self._store, [output])
-        tags.write_taggings(self._tagged_corpus(), Path(output), concepts=self._concepts(exact_tags))
+        tags.write_taggings(self._tagged_corpus(), Path(output), self._concepts(exact_tags))
 
     def triples(self, *, exact_tags: bool = False) -> Iterator[str]:
         """The lines of N-Triples that `export` writes."""
-        return tags.tagging_triples(self._tagged_corpus(), concepts=self._concepts(exact_tags))
+        return tags.tagging_triples(self._tagged_corpus(), self._concepts(exact_tags))
+
+    @contextmanager
+    def preparing(self) -> Iterator[Callable[[Artefact], None]]:
+        """Wrap a run, so that it leaves the work of `cloud`, `match` and `export` done.
+
+        The run hands its dataset to the yielded function. If that is new and has many tags, a second process
+        loads the lemmas' dictionaries during the run, and the tags are folded once it has succeeded.
+        """
+        wanted = False
+
+        def on_read(dataset: Artefact) -> None:
+            nonlocal wanted
+            if wanted := dataset.built and dataset.metadata["taggings"] in _PREPARED:
+                until_the_end.enter_context(tags.lemma_process())
+
+        with ExitStack() as until_the_end:
+            yield on_read
+            if wanted:
+                # The run is in service by now. A command that needs this work tries again, and reports.
+                with suppress(InputError, OSError):
+                    self._clouds_folder(exact_tags=False)
+                    self._concepts_folder(exact_tags=False)
 
     def _tagged_corpus(self) -> Corpus:
         """The dataset alone, which must have tags."""
@@ -154,43 +177,52 @@ class Tags:
         return features.Corpus(self._service.dataset)
 
     def _concepts(self, exact_tags: bool) -> TagConcepts:
-        service, folding, edits = self._service, tags.Folding.of(exact_tags), self._store.edits
+        return tags.TagConcepts.open(self._concepts_folder(exact_tags))
+
+    def _concepts_folder(self, exact_tags: bool) -> Path:
+        folding = tags.Folding.of(exact_tags)
 
         def build(folder: Path) -> None:
-            tags.TagConcepts.of(service.corpus, folding).save(folder)
+            with self._lemmas(exact_tags):
+                tags.TagConcepts.of(self._service.corpus, folding).save(folder)
 
-        curated = [service.deployment.curated, digest_file(edits) if edits.is_file() else None]
-        return tags.TagConcepts.open(self._stored("tag-concepts", build, folding=folding, curated=curated))
+        edits = self._store.edits
+        curated = [self._service.deployment.curated, digest_file(edits) if edits.is_file() else None]
+        return self._stored("tag-concepts", build, folding=folding, curated=curated)
+
+    def _clouds_folder(self, exact_tags: bool) -> Path:
+        folding = tags.Folding.of(exact_tags)
+
+        def build(folder: Path) -> None:
+            with self._lemmas(exact_tags):
+                tags.Clouds(self._service.corpus, folding).save(folder)
+
+        return self._stored("tag-clouds", build, folding=folding)
 
     def _stored(self, kind: str, build: Callable[[Path], None], **inputs: object) -> Path:
         """The folder that `build` fills from the corpus in service. It is made once for these inputs."""
-
-        def build_with_lemmas(folder: Path) -> None:
-            with self._lemmas():
-                build(folder)
-
-        inputs["corpus"] = self._service.corpus_key
-        return self._store.artefacts.get(kind, inputs, build_with_lemmas).folder
+        return self._store.artefacts.get(kind, inputs | {"corpus": self._service.corpus_key}, build).folder
 
     @contextmanager
-    def _lemmas(self) -> Iterator[None]:
+    def _lemmas(self, exact_tags: bool) -> Iterator[None]:
         """Use the lemmas that earlier commands looked up, on any data, and keep the new ones."""
         table: dict[str, str] = {}
+        artefacts = self._store.artefacts
+        keep = not exact_tags and self._service.has_run  # `rank` needs no workspace, and must not make one
 
         def write(folder: Path) -> None:
             write_text(folder / _LEMMAS, json.dumps(table))
 
-        # Another command may be replacing the table just now. It only saves time, so this one does without.
-        with suppress(FileNotFoundError):
-            table |= json.loads(
-                (self._store.artefacts.get("lemmas", {}, write).folder / _LEMMAS).read_bytes()
-            )
-        known = len(table)
-        with tags.using_lemmas(table):
-            yield
-        if len(table) > known:
+        if keep:
+            # Another command may be replacing the table just now. It only saves time, so do without.
             with suppress(FileNotFoundError):
-                self._store.artefacts.get("lemmas", {}, write, stale=lambda _: True)
+                table |= json.loads((artefacts.get("lemmas", {}, write).folder / _LEMMAS).read_bytes())
+        known = len(table)
+        with tags.using_lemmas(table), nullcontext() if known or exact_tags else tags.lemma_process():
+            yield
+        if keep and len(table) > known:
+            with suppress(FileNotFoundError):
+                artefacts.get("lemmas", {}, write, stale=lambda _: True)
 
     def _viewer(self, user: str, taggings: File | None, history: File | None, exact_tags: bool) -> Viewer:
         """The user's history and everyone's tags, from the given files or else from the workspace."""
@@ -229,7 +261,7 @@ class Tags:
         """Pairs of item descriptions and taggings, from which programmes' tags are predicted."""
         if descriptions:
             described = tags.read_descriptions(Path(descriptions))
-            if not described.index.isin(viewer.taggings["item"].unique()).any():
+            if not is_in(described.index, viewer.taggings["item"]).any():
                 raise InputError(f"{descriptions} describes none of the tagged items; their ids must agree.")
             return [(described, viewer.taggings)]
         service = self._service
