@@ -7,7 +7,7 @@ SETTLED = """
 const done = arguments[0];
 (function check() {
   const settled = document.getElementById("detail").getAttribute("aria-busy") === "false";
-  const current = visit === visits.get(history.state);
+  const current = visit === visits.get(history.state?.id);
   if (settled && current) Promise.resolve(suggesting).then(() => done());
   else setTimeout(check, 5);
 })();
@@ -83,7 +83,11 @@ class Reader:
         """Whether the whole of an element is on the screen, below the bar."""
         box = self.value("arguments[0].getBoundingClientRect()", element)
         top, height, width = self.value("[byId('bar').offsetHeight, innerHeight, innerWidth]")
-        return top <= box["top"] < box["bottom"] <= height and 0 <= box["left"] < box["right"] <= width
+        # Scrolling goes by whole pixels, and layout does not.
+        return (
+            top <= round(box["top"]) < round(box["bottom"]) <= height
+            and 0 <= box["left"] < box["right"] <= width
+        )
 
     @property
     def heading(self):

@@ -1,6 +1,7 @@
 """The report, as a user meets it in a browser."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ HOSTILE = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1
 ODD_ID = "a/b #1%"
 TOPICS = 300
 FILM, FILM_PAGE = "Basalt Road (1990)", f"{RESOURCE}Basalt_Road_(1990_film)"
+SEQUEL = "Indigo Kingdom (1990)"
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +38,17 @@ def browser():
         yield driver
 
 
+class WorldWithASequel(World):
+    def triples(self):
+        yield from super().triples()
+        sequel = f"{RESOURCE}Indigo_Kingdom_(1990_film)"
+        yield f"<{FILM_PAGE}> <http://dbpedia.org/ontology/subsequentWork> <{sequel}> .\n"
+
+
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    world = World(folder)
+    world = WorldWithASequel(folder)
     world.titles |= {"29": HOSTILE, ODD_ID: "Sørgelig Café"}
     world.titles |= {str(item): f"Filler {item}" for item in range(100, 400)}
     world.rated = [str(item) for item in range(30)]
@@ -55,6 +64,8 @@ def workspace(tmp_path_factory):
     world.write()
     (folder / "freebase.nt").write_text(world.freebase())
     taggings = [f"{user},1,{tag}\n" for user in (1, 2, 3) for tag in (HOSTILE, "plain")]
+    taggings += ["4,2,plain\n", "4,2,my own note\n"]
+    (world.data / "links.csv").write_text("movieId,imdbId\n1,0083658\n")
     (world.data / "tags.csv").write_text("userId,movieId,tag\n" + "".join(taggings))
     workspace = Workspace(folder / "workspace")
     options = {"dbpedia": world.source, "freebase": folder / "freebase.nt", "model": "attribute-knn"}
@@ -109,23 +120,41 @@ def test_a_film_is_looked_up_with_its_pages_evidence_concepts_tags_and_similar_f
     assert page.search("basalt road")[:2] == [FILM, "Basalt Road"]
     page.press(Keys.ENTER)
     assert (page.heading, page.address) == (FILM, "#film/1")
-    assert page.part("Pages") == [FILM_PAGE, "http://rdf.freebase.com/ns/m.f1"]
+    assert page.part("Pages") == [FILM_PAGE, "http://rdf.freebase.com/ns/m.f1", "tt0083658"]
     link = workspace.linking().links.set_index("item").loc["1"]
     assert f"Confidence {int(100 * link.confidence)}%. Evidence: {link.evidence}." in page.text("#detail")
     assert set(page.part("Tags")) == {HOSTILE, "plain"}
-    assert page.part("Similar films")[0] == "Basalt Winter (1990)"
+    assert page.part("Similar films")[:2] == [SEQUEL, "Basalt Winter (1990)"]
     page.click("#detail summary", "Evidence for its concepts")
     assert "catalogue: “Drama”" in page.text("#detail")
     page.click("#detail dd a", "No 1")
     assert FILM in page.texts("#detail li > a")
 
 
+def test_a_sequel_is_a_link_to_its_film_and_each_of_the_two_leads_the_others_similar_films(page):
+    page.go("#film/1")
+    page.click("#detail dd a", SEQUEL)
+    assert page.address == "#film/28" and page.part("Similar films")[0] == FILM
+    assert page.texts("#detail section:last-child small")[0].startswith("Comes before this film.")
+
+
+def test_a_film_shows_a_common_tag_that_one_user_gave_it_but_no_private_note(page):
+    page.go("#film/2")
+    assert page.part("Tags") == ["plain"]
+
+
+def test_a_film_shows_a_broad_genre_beside_a_narrower_one(page, workspace):
+    page.go("#film/1")
+    assert "Melodrama" in workspace.curated.why(FILM)["statement"].tolist()
+    assert {"Drama", "Melodrama"} <= set(page.texts("#detail section > dl .chips a"))
+
+
 def test_every_film_has_the_concepts_that_curated_gives_it_and_every_concept_its_films(page, workspace):
     curated = workspace.curated
     own = page.value(
-        "films.items.flatMap((item, at) => curated.mostSpecific(at).map(c => [item, curated.ids[c]]))"
+        "films.items.flatMap((item, at) => curated.conceptsOfFilms()[at].map(c => [item, curated.ids[c]]))"
     )
-    assert {(item, curated.base + id_) for item, id_ in own} == set(
+    assert {(item, curated.base + id_) for item, id_ in own} >= set(
         curated.attributes.itertuples(index=False)
     )
     under = page.value(
@@ -170,6 +199,23 @@ def test_an_address_can_be_shared_and_back_returns_to_the_same_place(browser, fi
         assert page.heading == "Not found"
 
 
+def test_back_works_after_a_reload(page):
+    page.look_up("Basalt Road")
+    page.click("#bar nav a", "Links")
+    page.look_up("War films")
+    page.browser.refresh()
+    page.wait()
+    assert page.heading == "War films"
+    for address, heading in ("#links", FILM), ("#film/1", FILM), ("", "Browse by facet"):
+        page.back()
+        assert (page.address, page.heading) == (address, heading)
+
+
+def test_an_address_from_another_copy_of_the_file_can_be_pasted_into_the_search(page):
+    page.look_up("file:///C:/Mail/report%20(1).html#concept/curated/genre/drama")
+    assert (page.heading, page.address) == ("Drama", "#concept/curated/genre/drama")
+
+
 def test_every_link_on_the_page_leads_somewhere(page):
     dead = page.browser.execute_async_script("""
         const hashes = [...document.querySelectorAll("a[href^='#']")].map(link => link.hash);
@@ -192,6 +238,16 @@ def test_an_exact_label_or_iri_comes_first(page):
     page.search("topic")
     page.press(Keys.UP, Keys.ENTER)
     assert page.address == "#search/topic" and f"{TOPICS} found" in page.text("#detail .kind")
+
+
+def test_search_knows_imdb_ids_wikipedia_articles_misspellings_people_and_tags(page):
+    article = "https://en.wikipedia.org/wiki/Basalt_Road_(1990_film)#Plot"
+    for text in "tt0083658", "https://imdb.com/title/tt0083658/?x=1", article, "basallt road", "basaltroad":
+        assert page.search(text)[0] == FILM
+    assert page.search("tt0083659") == ["No film or concept matches"]
+    assert "No 1" in page.search("no 1")
+    page.look_up("plain")
+    assert sorted(page.texts("#detail li > a")) == [FILM, "Cobalt Road (1990)"]
 
 
 def test_the_tree_follows_the_panel_and_draws_only_what_it_must(page):
@@ -251,15 +307,17 @@ def test_the_keyboard_alone_walks_the_tree(browser, file):
 
 
 def test_it_says_when_and_from_what_it_was_made_and_how_the_model_did(page, workspace):
-    assert " UTC from 331 films, 25 users" in page.text("header") and "dbpedia, freebase" in page.text(
+    assert " UTC from a catalogue of 331 films, with 25 users" in page.text(
         "header"
-    )
+    ) and "dbpedia, freebase" in page.text("header")
     assert "dbpedia was read from dbpedia.nt" in page.text("#about") and "movies.csv" in page.text("#about")
     recall = evaluate(workspace.corpus, ["attribute-knn", "popular"], n=5).means().loc["all", "recall"]
-    scores = (
-        f"attribute-knn (in service) scores {recall['attribute-knn']:.3f} against {recall['popular']:.3f}"
-    )
+    scores = f"scores {recall['attribute-knn']:.3f} against {recall['popular']:.3f}"
     assert "recall@5" in page.text("#verdict") and scores in page.text("#verdict")
+    assert (
+        f"{recall.idxmax()} "
+        in page.text("#verdict").partition("the best of 2 models")[0].partition("users,")[2]
+    )
     assert [title.partition(",")[0] for title in page.texts(".plot h4")] == [
         "recall@5",
         "recall@10",
@@ -319,9 +377,7 @@ def test_past_the_limit_a_film_keeps_all_but_its_abstract_and_statements(browser
         page.go(f"#film/{item}")
         assert f"A film set in {title.removesuffix(' (1990)')}." in page.text("#detail")
         stated = {
-            text.partition("“")[2][:-1]
-            for small in page.texts("#detail details small")
-            for text in small.split("; ")
+            text for small in page.texts("#detail details small") for text in re.findall("“(.*?)”", small)
         }
         assert stated == set(workspace.curated.why(title)["statement"])
 
@@ -342,10 +398,12 @@ def test_a_run_with_no_source_shows_the_catalogues_genres_and_a_departure_from_t
     ratings.write_text("".join(f"{line.rpartition(',')[0]}\n" for line in ratings.read_text().splitlines()))
     workspace = Workspace(tmp_path / "workspace")
     workspace.run(world.data, links=False, model="popular")
-    assert "popular, was not evaluated" in Reader(browser, workspace.report()).text("#verdict")
-    workspace.evaluate()
+    assert Reader(browser, workspace.report()).text("#verdict").endswith("is popular. It was not evaluated.")
+    workspace.evaluate(["item-knn"], metrics=["map"])
     page = Reader(browser, workspace.report(), "#film/1")
-    assert "no timestamps" in page.text("#evaluation .warning")
+    assert "It was not evaluated. On MAP@10" in page.text("#verdict")
+    assert len(page.texts("#recommendations .card")) == 1
+    assert "no timestamps" in page.text("#evaluation")
     page.click("#detail a", "Drama")
     assert len(page.part("Films")) == 30
 
@@ -355,6 +413,6 @@ def test_a_bare_list_of_titles_has_a_report(browser, tmp_path):
     workspace = Workspace(tmp_path / "workspace")
     workspace.run(tmp_path / "movies.csv", links=False)
     page = Reader(browser, workspace.report())
-    assert "2 films, 0 users" in page.text("header") and len(page.texts("#detail li")) == 2
+    assert "a catalogue of 2 films." in page.text("header") and len(page.texts("#detail li")) == 2
     page.look_up("the matrix")
     assert page.heading == "Matrix, The (1999)" and page.search("reloaded") == ["The Matrix Re-loaded"]

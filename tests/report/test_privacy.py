@@ -65,9 +65,18 @@ def test_it_is_the_same_whichever_rare_films_one_person_liked_and_tagged(tmp_pat
     assert page("first", ["20", "21", "30"]) == page("second", ["28", "29", "31"])
 
 
+def test_a_common_tag_does_not_show_that_someone_watched_a_rare_film(tmp_path):
+    common = [(user, "3", "sharedword") for user in USERS[:3]]
+
+    def page(item):
+        return report(tmp_path / item, CROWD, [*common, (USERS[0], item, "sharedword")])
+
+    assert page("20") == page("28") != page("4")
+
+
 def test_a_title_that_two_films_share_is_not_used_for_a_newcomer(tmp_path):
     films = FILMS.assign(title=FILMS["title"].mask(FILMS["item"].isin(["2", "3"]), "Twin (1990)"))
-    shown = recommendations(report(tmp_path, CROWD, films=films))
+    shown = recommendations(report(tmp_path, CROWD, model="item-knn", films=films))
     assert shown.count("<h3>") == 3 and not re.search("<cite><a[^>]*>Twin", shown)
 
 

@@ -1,7 +1,7 @@
 """The data from which the report is rendered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from cinetaxa.evaluation import Evaluation
@@ -34,7 +34,9 @@ class ReportContents:
 
     Attributes:
         snapshots: Each snapshot's id, counts, source and licence.
-        model: The model of the sample lists.
+        corpus_key: A hash of the corpus, which shows whether an evaluation is stale.
+        evaluations: The latest evaluation of each protocol.
+        model: The model of the sample lists; None if the data has no ratings.
         served: The `model` in service with all of its `settings`; None if there is none.
         since: When the data entered service.
         note: A line about the data, such as that it is simulated.
@@ -44,9 +46,9 @@ class ReportContents:
     corpus_key: str
     snapshots: Mapping[str, Mapping[str, Any]]
     linkings: Mapping[str, Linking]
-    changes: Sequence[LastChange] = ()
-    evaluations: Mapping[str, Evaluation] = field(default_factory=dict)
-    model: Recommender[Any] | None = None
-    served: Mapping[str, Any] | None = None
-    since: str = ""
-    note: str = ""
+    changes: Sequence[LastChange]
+    evaluations: Mapping[str, Evaluation]
+    model: Recommender[Any] | None
+    served: Mapping[str, Any] | None
+    since: str
+    note: str

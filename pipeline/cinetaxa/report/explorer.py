@@ -132,7 +132,7 @@ def curation_data(curated: Curated, tree: Tree, sources: Iterable[str]) -> dict[
     """The data that only `curated` has: synonyms, headings, telling concepts, and mappings to sources.
 
     The mappings and synonyms that come from tags are left out: curation takes a tag that two users gave,
-    and the report shows nothing that so few did.
+    and the report shows no tag that so few use.
     """
     mappings = curated.mappings()
     mappings = mappings[mappings["source"].isin(list(sources))]

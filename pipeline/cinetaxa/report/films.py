@@ -3,14 +3,14 @@
 The script knows a film by its place in the table of `films_by_popularity`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from cinetaxa.datasets import parse_title
 from cinetaxa.features import Corpus
-from cinetaxa.linking import Linking, review
+from cinetaxa.linking import Linking
 from cinetaxa.rdf import name_of
 from cinetaxa.report.explorer import Tree, grouped, positions, shown_evidence
 
@@ -21,7 +21,7 @@ BLOCK_FILMS = 500
 """How many films' details the script unpacks at once."""
 
 _ABSTRACT_LENGTH = 400
-_TERM = ["kind", "label", "value"]
+_TERM = ["kind", "label", "value", "film"]
 _BARE_ID = r"Q\d+|[mg]\.\w+|"
 
 
@@ -44,28 +44,17 @@ def _other_names(title: str) -> list[str]:
     return [parsed.main, *parsed.alternatives]
 
 
-def link_data(linking: Linking, items: pd.Index) -> dict[str, Any]:
-    """One source's links, as columns in the order of `items`. An unlinked film has its best candidate."""
-    missing = linking.unlinked.rename(columns={"candidate": "iri"}).assign(status="unlinked")
-    rows = pd.concat([linking.links.assign(status="linked"), missing]).set_index("item")
-    queue = review(linking).query("status != 'missing'")
-    rows.loc[queue["item"], "status"] = queue["status"].to_numpy()
-    rows = rows.reindex(items).fillna({"confidence": 0, "runner_up_confidence": 0}).fillna("")
-    # Rounded down, so that a doubtful link never reads as a confident one, nor any as certain.
-    rows[["confidence", "runner_up_confidence"]] = (
-        rows[["confidence", "runner_up_confidence"]] + 1e-9
-    ) // 0.01
-    rows = rows.astype({"confidence": int, "runner_up_confidence": int})
-    return {column: values.tolist() for column, values in rows.drop(columns="title").items()}
-
-
-def term_data(corpus: Corpus, tags: pd.DataFrame, items: pd.Index) -> dict[str, Any]:
+def term_data(
+    corpus: Corpus, linkings: Iterable[Linking], tags: pd.DataFrame, items: pd.Index
+) -> dict[str, Any]:
     """The films' tags, credits and facts. A term is a kind with a label, such as a director's name.
 
     `of` lists each film's terms, and `users` says how many gave each of its tags, which come first.
-    A term that the source knows only by an id has an empty label, and serves only to find similar films.
+    `films` gives the film of each term that is one, such as a sequel. Such a term has an empty label, and
+    so has one that the source knows only by an id.
     """
-    tables = [tags[["item", "label"]].assign(kind="tag", value="")]
+    pages = {iri: item for each in linkings for item, iri in each.links[["item", "iri"]].to_numpy().tolist()}
+    tables = [tags[["item", "label"]].assign(kind="tag", value="", film="")]
     for graph in corpus.graphs.values():
         people = graph.people.rename(columns={"role": "relation", "person": "value"})
         facts = pd.concat([people, graph.facts], ignore_index=True).rename(columns={"relation": "kind"})
@@ -73,15 +62,22 @@ def term_data(corpus: Corpus, tags: pd.DataFrame, items: pd.Index) -> dict[str, 
         facts.loc[unnamed, "label"] = pd.array(list(map(name_of, facts.loc[unnamed, "value"])), dtype="str")
         # A second hop, such as director.birthplace, is no fact about the film.
         facts = facts[~facts["kind"].str.contains(".", regex=False)]
-        is_bare = facts["label"].str.fullmatch(_BARE_ID)
-        named = facts.assign(label=facts["label"].mask(is_bare, ""), value=facts["value"].where(is_bare, ""))
-        tables.append(named[["item", *_TERM]])
+        film = facts["value"].astype("str").map(pages).fillna("")
+        is_film, is_bare = film != "", facts["label"].str.fullmatch(_BARE_ID)
+        label, value = (
+            facts["label"].mask(is_bare | is_film, ""),
+            facts["value"].where(is_bare & ~is_film, ""),
+        )
+        tables.append(facts[["item", "kind"]].assign(label=label, value=value, film=film))
     rows = pd.concat(tables, ignore_index=True).drop_duplicates()
     terms = rows[_TERM].drop_duplicates()
     numbers = rows.groupby(_TERM, sort=False).ngroup()
     return {
         "kinds": terms["kind"].tolist(),
         "labels": terms["label"].tolist(),
+        "films": {
+            term: film for term, film in enumerate(positions(items, terms["film"]).tolist()) if film >= 0
+        },
         "of": grouped(positions(items, rows["item"]).tolist(), numbers.tolist(), len(items)),
         "users": grouped(positions(items, tags["item"]).tolist(), tags["users"].tolist(), len(items)),
     }
@@ -100,7 +96,6 @@ def detail_blocks(corpus: Corpus, curated: Tree | None, films: pd.DataFrame) -> 
         columns = rows.assign(statement=codes).drop(columns="film")
         yield {
             "abstracts": texts[block],
-            "imdb": films["imdb"][block].tolist(),
             "statements": statements.tolist(),
             "sizes": rows["film"].value_counts().reindex(range(len(films))[block], fill_value=0).tolist(),
             "evidence": {column: values.tolist() for column, values in columns.items()},

@@ -30,6 +30,8 @@ def sample_lists(model: Recommender[Any], corpus: Corpus, films: pd.DataFrame) -
             rows = explain(model, corpus, table, liked=liked).to_dict("records")
             items = corpus.dataset.items["item"].iloc[film_positions(corpus.dataset, liked)]
             samples.append({"liked": list(zip(items, liked, strict=True)), "rows": rows})
+            if not any(row["reasons"] for row in rows):  # as with `popular`, whose lists are all alike
+                break
     return samples
 
 
@@ -39,11 +41,13 @@ def _tastes(dataset: Dataset, films: pd.DataFrame) -> Iterator[list[str]]:
     groups = films.groupby(["genres", batch], sort=False)
     for key in groups["raters"].sum().sort_values(ascending=False, kind="stable").index:
         group = groups.get_group(key)
-        if titles := [title for film, title in group["title"].items() if _names(dataset, title, film)]:
+        if titles := [
+            title for film, title in group["title"].items() if _is_unambiguous(dataset, title, film)
+        ]:
             yield titles
 
 
-def _names(dataset: Dataset, title: str, position: int) -> bool:
+def _is_unambiguous(dataset: Dataset, title: str, position: int) -> bool:
     """Whether a title names this film and no other, as `recommend_liked` needs."""
     try:
         return film_positions(dataset, [title]).tolist() == [position]

@@ -16,7 +16,7 @@ from cinetaxa import __version__
 from cinetaxa.curation import CURATED
 from cinetaxa.datasets import CITATION, EDITIONS
 from cinetaxa.linking import DOUBTFUL
-from cinetaxa.report import films, privacy, sections
+from cinetaxa.report import clouds, films, links, privacy
 from cinetaxa.report.addresses import Addresses, address
 from cinetaxa.report.contents import ReportContents
 from cinetaxa.report.explorer import Tree, curation_data, tree_data, trees_of
@@ -28,14 +28,16 @@ CHANGES_LISTED = 200
 """The most lines that the report shows for each kind of change."""
 
 _ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = "data", "elements", "tree", "similar", "film", "panels", "search", "main"
+_SCRIPTS = "data", "elements", "tree", "similar", "film", "panels", "search", "suggestions", "main"
 """They are joined into one script, in this order."""
 
 
 def render(contents: ReportContents) -> str:
-    """Render the report as HTML. It names no user, and shows nothing that only one or two users did."""
+    """Render the report as HTML. It names no user, and shows no user's history."""
     corpus, dataset = contents.corpus, contents.corpus.dataset
-    popular, tags = privacy.films_by_popularity(dataset), privacy.shared_tags(dataset)
+    popular = privacy.films_by_popularity(dataset)
+    tags = privacy.shared_tags(dataset, popular)
+    linked = {name: links.link_table(linking, popular) for name, linking in contents.linkings.items()}
     trees = trees_of(corpus)
     first = next(iter(trees), "")
     script = "\n".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
@@ -52,14 +54,14 @@ def render(contents: ReportContents) -> str:
         trees=trees,
         first=first,
         find=Addresses(dict(zip(popular["item"].tolist(), popular["title"].tolist(), strict=True)), trees),
-        links=[sections.link_section(*each, dataset, popular) for each in contents.linkings.items()],
-        clouds=sections.cloud_sections(tags, trees.get(first), popular),
+        links=[links.link_section(name, table, dataset) for name, table in linked.items()],
+        clouds=clouds.cloud_sections(tags, trees.get(first), popular),
         evaluations=[
             evaluation_section(result, contents.corpus_key, contents.served)
             for result in contents.evaluations.values()
         ],
         samples=sample_lists(contents.model, corpus, popular) if contents.model else [],
-        blocks={name: _packed(data) for name, data in _blocks(contents, trees, popular, tags)},
+        blocks={name: _packed(data) for name, data in _blocks(contents, trees, popular, tags, linked)},
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -67,7 +69,11 @@ def render(contents: ReportContents) -> str:
 
 
 def _blocks(
-    contents: ReportContents, trees: Mapping[str, Tree], popular: pd.DataFrame, tags: pd.DataFrame
+    contents: ReportContents,
+    trees: Mapping[str, Tree],
+    popular: pd.DataFrame,
+    tags: pd.DataFrame,
+    linked: Mapping[str, pd.DataFrame],
 ) -> Iterator[tuple[str, Any]]:
     """The script's data by name. It unpacks `index` at once, and the others when it needs them."""
     corpus, items = contents.corpus, pd.Index(popular["item"])
@@ -76,11 +82,9 @@ def _blocks(
         taxonomies[CURATED] |= curation_data(corpus.curated, trees[CURATED], corpus.graphs)
     limits = {"minUsers": privacy.MIN_USERS, "detailed": films.DETAILED_FILMS, "block": films.BLOCK_FILMS}
     yield "index", {"films": films.film_index(popular), "taxonomies": [*taxonomies.values()], **limits}
-    yield (
-        "links",
-        [{"name": name, **films.link_data(each, items)} for name, each in contents.linkings.items()],
-    )
-    yield "terms", films.term_data(corpus, tags, items)
+    yield "links", [links.link_data(name, table) for name, table in linked.items()]
+    yield "imdb", popular["imdb"].tolist()
+    yield "terms", films.term_data(corpus, contents.linkings.values(), tags, items)
     for at, block in enumerate(films.detail_blocks(corpus, trees.get(CURATED), popular)):
         yield f"details-{at}", block
 

@@ -1,4 +1,4 @@
-"""Privacy filters: the report omits the ratings and tags of very few users, and local paths."""
+"""Privacy filters: the report omits what could single out a user, and local paths."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,9 @@ from cinetaxa import tags
 from cinetaxa.datasets import Dataset
 
 MIN_USERS = 3
-"""A film's ratings, or a tag on a film, count in the report only if this many users gave them."""
+"""A film's ratings count in the report only if this many users gave them, and a tag if this many use it."""
+
+TAGS_PER_FILM = 30
 
 
 def films_by_popularity(dataset: Dataset) -> pd.DataFrame:
@@ -21,19 +23,20 @@ def films_by_popularity(dataset: Dataset) -> pd.DataFrame:
     return films.sort_values("raters", ascending=False, kind="stable")
 
 
-def shared_tags(dataset: Dataset) -> pd.DataFrame:
-    """The `item`, `label` and number of `users` of each tag that enough users gave to one film."""
-    clouds, names = tags.item_clouds(dataset)
-    cells = clouds.tocoo()
-    shared = cells.data >= MIN_USERS
-    table = pd.DataFrame(
-        {
-            "item": dataset.items["item"].array[cells.row[shared]],
-            "label": pd.array(names, dtype="str")[cells.col[shared]],
-            "users": cells.data[shared].astype(int),
-        }
-    )
-    return table.sort_values(["users", "label"], ascending=[False, True], kind="stable")
+def shared_tags(dataset: Dataset, films: pd.DataFrame) -> pd.DataFrame:
+    """The `item`, `label` and number of `users` of each film's commonest tags, most users first.
+
+    A tag that few people use at all may be a private note, and is left out. So is a tag that few gave to a
+    film which counts as unrated in `films`, since it would show that someone watched that film.
+    """
+    folded, names = tags.fold(dataset.taggings["tag"])
+    given = tags.applications(dataset.taggings, pd.Index(films["item"]), folded)
+    given = given[given.groupby("tag")["user"].transform("nunique") >= MIN_USERS]
+    table = given.value_counts(["item", "tag"]).reset_index(name="users")
+    table = table[(films["raters"].to_numpy()[table["item"]] > 0) | (table["users"] >= MIN_USERS)]
+    table = table.assign(item=films["item"].array[table["item"]], label=pd.array(names, "str")[table["tag"]])
+    table = table.sort_values(["users", "label", "item"], ascending=[False, True, True])
+    return table.groupby("item").head(TAGS_PER_FILM)[["item", "label", "users"]]
 
 
 def without_folders(label: str) -> str:

@@ -16,7 +16,7 @@ PROTOCOLS = {
     "global-time": "The latest fifth of all ratings was hidden, and the models learned from the rest.",
     "cold-items": "Every rating of a fifth of the films was hidden, as if those films were new.",
     "user-folds": "For a fifth of the users at a time, the latest fifth of their ratings was hidden.",
-    "newcomers": "A fifth of the users were hidden, and each then named three films that they liked.",
+    "newcomers": "A fifth of the users were hidden, and the models learned only three films that each liked.",
 }
 METRICS = {
     "precision": "the share of a user's list that is relevant",
@@ -98,40 +98,55 @@ def _plot(
             "served" if bar["model"] == served else "baseline" if bar["model"] == baseline else "other"
         )
     name = metric_name(metric, n)
+    sentence = _sentence(bars, name, baseline)
+    if served and served not in rows["model"].tolist():
+        sentence += f" The model in service has no {name}."
     return {
-        "title": f"{name}, ranking {RANKING_NAMES[ranking]}",
+        "title": name if metric == "rmse" else f"{name}, ranking {RANKING_NAMES[ranking]}",
         "name": name,
         "meaning": METRICS[metric],
         "better": "Lower" if metric == "rmse" else "Higher",
         "n": n if "@" in name else None,
-        "sentence": _sentence(bars, name, baseline, lower_is_better=metric == "rmse"),
+        "sentence": sentence,
         "bars": bars,
         "scale": rows[["value", "high"]].max(axis=None) or 1,
     }
 
 
-def _sentence(bars: list[dict[str, Any]], name: str, baseline: str | None, *, lower_is_better: bool) -> str:
-    """How the model in service, or else the best, did against the baseline. `bars` are best first."""
+def _sentence(bars: list[dict[str, Any]], name: str, baseline: str | None) -> str:
+    """Which model won, and how the one in service, or else the best, did against the baseline.
+
+    `bars` are best first.
+    """
+    best = bars[0]
     against = next((bar for bar in bars if bar["model"] == baseline), None)
     others = [bar for bar in bars if bar is not against] or bars
     own = next((bar for bar in others if bar["role"] == "served"), others[0])
+    text = f"On {name} over {counted(int(best['users']), 'user')}, "
+    if len(bars) == 1:
+        return f"{text}{_called(best)} scores {best['value']:.3f}."
+    winners = [bar for bar in bars if bar["value"] == best["value"]]
+    if winners == bars:
+        return f"{text}each of the {len(bars)} models scores {best['value']:.3f}."
+    text += f"{' and '.join(map(_called, winners))} {'is' if len(winners) == 1 else 'are'} the best"
+    text += f" of {len(bars)} models"
+    if winners == [own]:
+        text += ". It"
+    else:
+        text += f", with {best['value']:.3f}. The model {_called(own)}"
+    text += f" scores {own['value']:.3f}"
+    if against is None:
+        return f"{text}."
+    text += f" against {against['value']:.3f} for the baseline, {_called(against)}"
+    if own["value"] == against["value"] or (p := own["p"]) is None:
+        return f"{text}."
+    gap = "lead" if bars.index(own) < bars.index(against) else "shortfall"
+    verdict = "is more than chance explains" if p < SIGNIFICANT else "may be chance"
+    return f"{text}, and this {gap} {verdict} ({'p < 0.001' if p < 0.001 else f'p = {p:.3f}'})."
 
-    def called(bar: Mapping[str, Any]) -> str:
-        return bar["model"] + (" (in service)" if bar["role"] == "served" else "")
 
-    text = f"On {name} over {counted(int(own['users']), 'user')}, {called(own)} scores {own['value']:.3f}"
-    if against is not None and against is not own:
-        text += f" against {against['value']:.3f} for the baseline, {called(against)}"
-        if own["value"] == against["value"]:
-            text += ": there is no difference"
-        elif (p := own["p"]) is not None:
-            verdict = "better" if (own["value"] < against["value"]) == lower_is_better else "worse"
-            chance = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-            clear = f"it is {verdict} by more than chance explains"
-            text += f": {clear if p < SIGNIFICANT else 'the difference may be chance'} ({chance})"
-    if bars[0] is not against and bars[0]["value"] != own["value"]:
-        text += f". The best is {bars[0]['model']}, with {bars[0]['value']:.3f}"
-    return f"{text}."
+def _called(bar: Mapping[str, Any]) -> str:
+    return f"{bar['model']} (in service)" if bar["role"] == "served" else f"{bar['model']}"
 
 
 def _means(result: Evaluation, asked: Sequence[str]) -> list[dict[str, Any]]:
@@ -144,8 +159,7 @@ def _means(result: Evaluation, asked: Sequence[str]) -> list[dict[str, Any]]:
         parts = [metric_name(row.metric, row.n), RANKING_NAMES[row.ranked] if several else ""]
         parts.append(f"{row.group} {'users' if row.by == 'activity' else 'films'}" if row.by else "")
         name = ", ".join(filter(None, parts))
-        meaning = f"that third by {row.by}" if row.by else METRICS[row.metric]
-        rows.setdefault(name, {"name": name, "meaning": meaning, "values": {}})["values"][row.model] = (
-            row.value
-        )
+        meaning = f"the same, for one third of them by {row.by}" if row.by else METRICS[row.metric]
+        found = rows.setdefault(name, {"name": name, "meaning": meaning, "values": {}})
+        found["values"][row.model] = row.value
     return list(rows.values())

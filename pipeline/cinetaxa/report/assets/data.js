@@ -106,16 +106,6 @@ class Taxonomy {
     return path;
   }
 
-  // A film's concepts, less headings and those that another of them implies.
-  mostSpecific(film) {
-    const own = this.conceptsOfFilms()[film];
-    const implied = reachable(
-      this.parents,
-      own.flatMap((concept) => this.parents[concept]),
-    );
-    return own.filter((concept) => !implied.has(concept) && !this.headings[concept]);
-  }
-
   // Maps each film at or below a concept to a number with a bit for each of `sources` that says so.
   filmsUnder(concept) {
     const found = new Map();
@@ -132,6 +122,14 @@ class Taxonomy {
 function address(kind, name, ...rest) {
   const encoded = (part) => encodeURIComponent(part).replaceAll("%3A", ":");
   return [`#${kind}`, encoded(name), ...rest.map((part) => encoded(part).replaceAll("%2F", "/"))].join("/");
+}
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text; // A bare percent sign, as in 100%_Love.
+  }
 }
 
 const filmAddress = (film) => address("film", films.items[film]);

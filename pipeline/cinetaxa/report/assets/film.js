@@ -2,46 +2,39 @@
 
 function termLink(terms, term) {
   const [kind, label] = [terms.kinds[term], terms.labels[term]];
+  if (term in terms.films) return filmLink(terms.films[term]);
   return label
     ? link(address("with", kind, label), label)
-    : element("span", `its ${kindName(kind).toLowerCase()}`);
+    : element("span", `the ${kindName(kind).toLowerCase()}`);
 }
 
 const kindName = (kind) => capitalised(kind.replace(/[-_]/g, " "));
 
 // What one source's linker found for a film, in words.
 function linkEvidence(source, film) {
-  const [iri, confidence, evidence] = [
-    source.iri[film],
-    `${source.confidence[film]}%`,
-    source.evidence[film],
+  const { iri, confidence, evidence, reason, runner_up, runner_up_confidence } = source;
+  const doubt = reason[film] && `${capitalised(reason[film])}. `;
+  if (source.status[film] === "unlinked") {
+    const odds = ` (${confidence[film]}%${evidence[film] && `: ${evidence[film]}`}).`;
+    return [doubt, confidence[film] && ["The best candidate was ", pageLink(iri[film]), odds]];
+  }
+  return [
+    pageLink(iri[film]),
+    element("br"),
+    `Confidence ${confidence[film]}%. Evidence: ${evidence[film]}. `,
+    doubt,
+    runner_up_confidence[film] && [
+      "The runner-up was ",
+      pageLink(runner_up[film]),
+      ` (${runner_up_confidence[film]}%).`,
+    ],
   ];
-  const lines =
-    source.status[film] === "unlinked"
-      ? [
-          `${capitalised(source.reason[film])}.`,
-          source.confidence[film] > 0 && [
-            "The best candidate was ",
-            pageLink(iri),
-            ` (${confidence}${evidence && `: ${evidence}`}).`,
-          ],
-        ]
-      : [
-          [pageLink(iri), element("br"), `Confidence ${confidence}. Evidence: ${evidence}.`],
-          source.runner_up_confidence[film] > 0 && [
-            "The runner-up was ",
-            pageLink(source.runner_up[film]),
-            ` (${source.runner_up_confidence[film]}%).`,
-          ],
-        ];
-  lines.push(source.warning[film] && `${capitalised(source.warning[film])}.`);
-  return joined(lines.filter(Boolean), " ");
 }
 
 function pagesPart(film, sources, imdb) {
   const entries = sources.map((source) => {
-    const status = source.status[film].replace("flagged", "doubtful");
-    return [[source.name, status !== "linked" && badge(status)], linkEvidence(source, film)];
+    const status = source.status[film];
+    return [[source.name, status !== "confident" && badge(status)], linkEvidence(source, film)];
   });
   if (imdb)
     entries.push([
@@ -49,7 +42,7 @@ function pagesPart(film, sources, imdb) {
       [pageLink(`https://www.imdb.com/title/${imdb}/`, imdb), ", as the catalogue says."],
     ]);
   const meaning =
-    "Confidence is the estimated chance that the page is about this film. The evidence is what was compared.";
+    "Confidence is the estimated chance that the page is about this film. The evidence is what it rests on.";
   return entries.length && part("Pages", pairs(entries), sources.length && note(meaning));
 }
 
@@ -57,7 +50,7 @@ function conceptsPart(film) {
   const [first, ...others] = taxonomies;
   if (!first) return null;
   const linksIn = (taxonomy, concepts) => chips(concepts.map((concept) => conceptLink(taxonomy, concept)));
-  const own = first === curated ? first.mostSpecific(film) : first.conceptsOfFilms()[film];
+  const own = first.conceptsOfFilms()[film].filter((concept) => !first.headings?.[concept]);
   const facets = groupedBy(own, (concept) => first.path(concept)[0]);
   const byFacet = first.roots.filter((root) => facets.has(root));
   const main =
@@ -68,7 +61,7 @@ function conceptsPart(film) {
     .map((taxonomy) => [taxonomy, taxonomy.conceptsOfFilms()[film]])
     .filter(([, each]) => each.length);
   return part(
-    first === curated ? "Concepts" : `Concepts in ${first.name}`,
+    first === curated || !others.length ? "Concepts" : `Concepts in ${first.name}`,
     own.length ? main : note("It has none."),
     stated.length &&
       folded(
@@ -83,30 +76,34 @@ function statementsPart(details, at) {
   const { concept, confidence, statement } = details.evidence;
   const start = details.sizes.slice(0, at).reduce((sum, size) => sum + size, 0);
   const own = Array.from({ length: details.sizes[at] }, (_, offset) => start + offset);
-  const said = (row) => {
-    const [source, kind, ...text] = details.statements[statement[row]].split("\t");
-    return `${source}${kind === "attribute" ? "" : ` (${kind})`}: “${text.join(" ")}”`;
+  const said = (group) => {
+    const parts = group.map((row) => details.statements[statement[row]].split("\t"));
+    const bySource = groupedBy(parts, ([source, kind]) =>
+      kind === "attribute" ? source : `${source} (${kind})`,
+    );
+    const quoted = ([, , ...text]) => `“${text.join(" ")}”`;
+    return [...bySource].map(([source, each]) => `${source}: ${each.map(quoted).join(", ")}`).join("; ");
   };
   const listed = (title, meaning, chosen) => {
     chosen.sort((a, b) => curated.headings[concept[a]] - curated.headings[concept[b]]);
     const groups = [...groupedBy(chosen, (row) => concept[row])].map(([each, group]) => [
       element("span.count", `${Math.max(...group.map((row) => Math.abs(confidence[row])))}%`),
       conceptLink(curated, each),
-      element("small", group.map(said).join("; ")),
+      element("small", said(group)),
     ]);
     return groups.length && folded(`${title} (${groups.length})`, note(meaning), rows(groups));
   };
   const share =
-    "The percentage is the weight of those who say so, against those who know the film and do not.";
+    "The percentage is the confidence. It grows with each source that agrees, and falls if one that knows the film is silent.";
   return [
     listed(
       "Evidence for its concepts",
-      `What the catalogue and the sources say. ${share}`,
+      `The catalogue and the sources vote on each concept, and these are their words. ${share}`,
       own.filter((row) => confidence[row] > 0),
     ),
     listed(
       "Outvoted statements",
-      `These did not count. ${share}`,
+      `A source says this, but the film was not given the concept. ${share}`,
       own.filter((row) => confidence[row] < 0),
     ),
   ];
@@ -119,19 +116,18 @@ function termParts(film, terms) {
     tag.style.setProperty("--share", count / users[0]);
     return tag;
   });
-  const named = terms.of[film].slice(users.length).filter((term) => terms.labels[term]);
+  const named = terms.of[film]
+    .slice(users.length)
+    .filter((term) => terms.labels[term] || term in terms.films);
   const facts = [...groupedBy(named, (term) => terms.kinds[term])];
   const entries = facts.map(([kind, own]) => [
     kindName(kind),
     joined(own.map((term) => termLink(terms, term))),
   ]);
-  const enough = `at least ${limits.minUsers} users`;
+  const none = `It has no tag that at least ${limits.minUsers} people use. Rarer tags are kept private.`;
   return [
     entries.length && part("Credits and facts", pairs(entries)),
-    part(
-      "Tags",
-      cloud.length ? element("p.cloud", joined(cloud, " ")) : note(`No tag was given to it by ${enough}.`),
-    ),
+    part("Tags", cloud.length ? element("p.cloud", joined(cloud, " ")) : note(none)),
   ];
 }
 
@@ -139,10 +135,10 @@ async function similarPart(film) {
   const found = await similarFilms(film);
   const row = (other) => [
     filmLink(other.film),
-    other.shared.length && element("small", "Shares ", joined(other.shared)),
+    element("small", other.relation, other.shared.length && ["In common: ", joined(other.shared)]),
   ];
   const method =
-    "The films that share the most concepts, people and tags. Rare ones count for more, and known films come first.";
+    "Sequels, then the films that share the most concepts, people and tags. What few films share counts for more, and well-known films are favoured.";
   return part(
     "Similar films",
     found.length
@@ -155,8 +151,9 @@ async function filmPanel(item) {
   const film = films.items.indexOf(item);
   if (film < 0) return null;
   const at = film % limits.block;
-  const [sources, terms, details, similar] = await Promise.all([
+  const [sources, imdb, terms, details, similar] = await Promise.all([
     block("links"),
+    block("imdb"),
     block("terms"),
     film < limits.detailed && block(`details-${Math.floor(film / limits.block)}`),
     similarPart(film),
@@ -174,7 +171,7 @@ async function filmPanel(item) {
       abstract && element("p", abstract, " ", element("span.quiet", `(${abstractSource})`)),
       concepts,
       details ? statementsPart(details, at) : note(left),
-      pagesPart(film, sources, details && details.imdb[at]),
+      pagesPart(film, sources, imdb[film]),
       termParts(film, terms),
       similar,
     ],

@@ -10,17 +10,10 @@ const PANELS = new Map([
 ]);
 const detail = byId("detail");
 const pageTitle = document.title;
-// By the number that each entry of the history gets: its panel's address, and how the reader left it.
+// How the reader left each entry of the history, by its `id`. The entry itself holds the address of its panel,
+// which thus outlasts a reload.
 const visits = new Map();
 let visit;
-
-function decoded(text) {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text; // A bare percent sign, as in 100%_Love.
-  }
-}
 
 // The kind, the name and the rest of a panel's address; null for the address of a section.
 function parsed(hash) {
@@ -65,14 +58,15 @@ function goToPanel() {
 }
 
 async function route() {
-  const returning = visits.get(history.state);
   const isPanel = parsed(location.hash) !== null;
-  // A section's address leaves the panel as it is.
-  const current = returning ?? { hash: isPanel ? location.hash : (visit?.hash ?? "") };
-  if (!returning) {
-    history.replaceState(Math.random(), "");
-    visits.set(history.state, current);
+  if (!history.state) {
+    // A section's address leaves the panel as it is.
+    const hash = isPanel ? location.hash : location.hash && (visit?.hash ?? "");
+    history.replaceState({ id: Math.random(), hash }, "");
   }
+  const returning = visits.get(history.state.id);
+  const current = returning ?? { hash: history.state.hash };
+  visits.set(history.state.id, current);
   const isSame = visit?.drawn && visit.hash === current.hash && !returning;
   visit = current;
   if (!isSame) {

@@ -17,7 +17,7 @@ const LISTS = new Map([
     "inferred",
     [
       "Inferred edges",
-      "The source gives these concepts no way to a root, so a parent was worked out from the name.",
+      "An edge puts a concept under a parent. The source gives these concepts no way up to a root, so a parent was worked out from the name.",
     ],
   ],
   ["orphans", ["Orphans", "These concepts have films, but no parent that leads to a root."]],
@@ -32,12 +32,12 @@ const LISTS = new Map([
   ],
   ["confident", ["Confident links", "These films are linked to a page that is very likely the right one."]],
 ]);
-const STATUSES = { unlinked: ["unlinked"], doubtful: ["doubtful", "flagged"], confident: ["linked"] };
+const STATUSES = ["unlinked", "doubtful", "confident"];
 
 const linksTo = async (name) => (await block("links")).find((source) => source.name === name);
 
 function listValues(taxonomy, source, kind) {
-  return STATUSES[kind] ? where(source.status, (status) => STATUSES[kind].includes(status)) : taxonomy[kind];
+  return STATUSES.includes(kind) ? where(source.status, (status) => status === kind) : taxonomy[kind];
 }
 
 function conceptList(taxonomy, concepts, remarkOf = () => "", size = PAGE) {
@@ -58,7 +58,7 @@ async function listPanel(name, kind) {
     " under ",
     conceptLink(taxonomy, parent),
   ];
-  const list = STATUSES[kind]
+  const list = STATUSES.includes(kind)
     ? filmList(values, (film) => element("small", linkEvidence(source, film)))
     : kind === "orphans"
       ? conceptList(taxonomy, values)
@@ -84,8 +84,8 @@ function facetsPanel() {
     return [conceptLink(curated, root), chips(tops)];
   };
   const meaning =
-    "This taxonomy merges the sources and the catalogue. A concept, such as a genre or a country, groups films, " +
-    "and a facet groups the concepts of one kind. The other tabs show each source as it is.";
+    "This taxonomy merges the categories of the sources with the catalogue's genres. A concept, such as a genre or a country, groups films, " +
+    "and a facet groups the concepts of one kind. The other tabs show each source as it is, and list its inferred edges, orphans and unlinked films.";
   return {
     taxonomy: curated,
     kind: `curated · ${counted(curated.ids.length, "concept")}`,
@@ -158,7 +158,7 @@ function sourcesPart(concept, under) {
   const shares = curated.sources
     .map((source, bit) => [source, [...under.values()].filter((said) => said & (1 << bit)).length])
     .filter(([, count]) => count)
-    .map(([source, count]) => `${source} (${number(count)})`);
+    .map(([source, count]) => `${source} ${number(count)}`);
   const order = Object.values(RELATIONS);
   const mappings = curated.mappings[concept]
     .map(([source, iri, relation, confidence]) => {
@@ -176,8 +176,11 @@ function sourcesPart(concept, under) {
   ];
   return part(
     "Sources",
-    note(shares.length ? `Its films are put here by ${shares.join(", ")}.` : "No source puts a film here."),
-    mappings.length && longList(mappings, row, ({ source, name }) => `${source} ${name}`, 5),
+    note(shares.length ? `Films that each puts here: ${shares.join(", ")}.` : "No source puts a film here."),
+    mappings.length && [
+      note("It was made from these concepts of the sources, each marked with how it compares to this one."),
+      longList(mappings, row, ({ source, name }) => `${source} ${name}`, 5),
+    ],
   );
 }
 
@@ -202,11 +205,8 @@ function conceptPanel(name, id) {
       " ",
       taxonomy.sources.filter((_, bit) => under.get(film) & (1 << bit)).join(", "),
     );
-  const child = (each) => [
-    countedConcept(taxonomy, each),
-    taxonomy.isInferred(each, concept) && badge("inferred"),
-  ];
   const marked = (each) => taxonomy.isInferred(each, concept) && badge("inferred");
+  const child = (each) => [countedConcept(taxonomy, each), marked(each)];
   const isFacet = taxonomy === curated && taxonomy.roots.includes(concept);
   const iri = taxonomy.base + id;
   return {
@@ -227,7 +227,7 @@ function conceptPanel(name, id) {
       part(
         `Films (${number(under.size)})`,
         note(
-          `All films at or below this concept, most-rated first${taxonomy.said ? ", each with who says so" : ""}.`,
+          `All films at or below this concept, most-rated first${taxonomy.said ? ", each with the sources that say so" : ""}.`,
         ),
         filmList(ascending(under.keys()), taxonomy.said ? saying : undefined),
       ),

@@ -1,6 +1,7 @@
-// Search over films and concepts: the ranking, the suggestions under the field, and the panel of all matches.
+// Search over films, concepts, people and tags: the ranking, and the panel of all matches.
 
-const SUGGESTIONS = 8;
+// The share of their pairs of letters that a name and a misspelling of it have in common, at least.
+const MISSPELLING = 0.65;
 const PLAIN_LETTERS = {
   ø: "o",
   æ: "ae",
@@ -28,7 +29,13 @@ function searchKey(text) {
 
 // Everything that can be found, with its own `names` and its `others`. Of equal matches the earlier wins:
 // curated's top genres, then films, then other concepts, so that "Western" is a genre and "Alien" is a film.
-const searchEntries = once(() => {
+// People, facts and tags come last, and rank as synonyms do, so that they never hide a film or a concept.
+const searchEntries = once(async () => {
+  const { kinds, labels } = await block("terms");
+  const terms = where(labels, Boolean).map((term) => {
+    const [kind, text] = [kinds[term], labels[term]];
+    return { kind, text, names: [], others: [searchKey(text)] };
+  });
   const concepts = taxonomies.flatMap((taxonomy) =>
     taxonomy.labels.map((text, concept) => {
       const others = (taxonomy.synonyms?.[concept] ?? []).map(searchKey);
@@ -45,43 +52,76 @@ const searchEntries = once(() => {
   });
   const isGenre = ({ taxonomy, concept }) =>
     taxonomy === curated && curated.parents[concept].some((parent) => curated.ids[parent] === "genre");
-  const entries = [...concepts.filter(isGenre), ...titles, ...concepts.filter((entry) => !isGenre(entry))];
+  const entries = [
+    ...concepts.filter(isGenre),
+    ...titles,
+    ...concepts.filter((entry) => !isGenre(entry)),
+    ...terms,
+  ];
   for (const entry of entries) entry.words = ` ${[...entry.names, ...entry.others].join(" | ")}`;
   return entries;
 });
 
-// A test for the entry that has this very IRI, in any percent-encoding.
-async function withIri(text) {
-  if (!/^<?\w[\w+.-]*[:/]\S+$/.test(text)) return () => false;
+// The entries that an IRI names, in any percent-encoding. If none has that very IRI, its last part
+// decides, so that an IMDb id, a bare Wikidata id and the address of a Wikipedia article are found too.
+async function namedByIri(text, entries) {
+  if (!/^(<?\w[\w+.-]*[:/]\S+|(Q|tt)\d+)$/.test(text)) return new Set();
+  const [sources, imdb] = await Promise.all([block("links"), block("imdb")]);
+  const irisOf = ({ film, taxonomy, concept }) => {
+    if (taxonomy) return [taxonomy.ids[concept], taxonomy.base + taxonomy.ids[concept]];
+    if (film === undefined) return [];
+    const linked = sources.filter((source) => source.status[film] !== "unlinked");
+    return [imdb[film], ...linked.map((source) => source.iri[film])];
+  };
+  const having = (test) => entries.filter((entry) => irisOf(entry).some((each) => test(decoded(each))));
   const iri = decoded(text.replace(/^<|>$/g, ""));
-  const isIri = (other) => other === iri || (other.includes("%") && decoded(other) === iri);
-  const sources = await block("links");
-  return ({ film, taxonomy, concept }) =>
-    taxonomy
-      ? isIri(taxonomy.ids[concept]) || isIri(taxonomy.base + taxonomy.ids[concept])
-      : sources.some((source) => source.status[film] !== "unlinked" && isIri(source.iri[film]));
+  const exact = having((other) => other === iri);
+  const [, last] =
+    iri.match(/^https?:\/\/.+?\/(?:wiki|page|resource|entity|title)\/([^?#]+?)\/?(?:[?#]|$)/) ??
+    iri.match(/^(Q\d+)$/) ??
+    [];
+  return new Set(exact.length || !last ? exact : having((other) => `/${other}`.endsWith(`/${last}`)));
 }
 
-// The matches, best first: an IRI, a whole name, a synonym, an id, the start of a name, starts of words, any part.
+// The entries whose names are most like a search key that matches none.
+function misspelt(key, entries) {
+  const letterPairs = (name) =>
+    new Set([...`^${name.replaceAll(" ", "")}$`].map((letter, at, all) => letter + all[at + 1]).slice(0, -1));
+  const typed = letterPairs(key);
+  const likeness = (name) => {
+    if (Math.abs(name.length - key.length) > 3) return 0;
+    const own = letterPairs(name);
+    return (2 * [...own].filter((pair) => typed.has(pair)).length) / (own.size + typed.size);
+  };
+  const scores = entries.map(({ names, others }) => Math.max(...[...names, ...others].map(likeness)));
+  const near = where(scores, (score) => score >= MISSPELLING);
+  return near.sort((a, b) => scores[b] - scores[a]).map((at) => entries[at]);
+}
+
+// The matches, best first. Where there is none, the names that are spelt nearly so.
 async function search(text) {
-  const [key, hasIri] = [searchKey(text), await withIri(text)];
-  const [words, starts] = [key.split(" "), key.split(" ").map((word) => ` ${word}`)];
-  const tiers = [[], [], [], [], [], [], []];
-  for (const entry of searchEntries()) {
-    if (hasIri(entry)) tiers[0].push(entry);
-    else if (films.items[entry.film] === text) tiers[entry.names.includes(key) ? 1 : 3].push(entry);
-    else if (!key) tiers[6].push(...(entry.text.includes(text) ? [entry] : []));
-    else if (!words.every((word) => entry.words.includes(word))) continue;
-    else if (entry.names.includes(key)) tiers[1].push(entry);
-    else if (entry.others.includes(key)) tiers[2].push(entry);
-    else if ([...entry.names, ...entry.others].some((name) => name.startsWith(key))) tiers[4].push(entry);
-    else tiers[starts.every((start) => entry.words.includes(start)) ? 5 : 6].push(entry);
-  }
-  return tiers.flat();
+  const entries = await searchEntries();
+  const [key, named] = [searchKey(text), await namedByIri(text, entries)];
+  const words = key.split(" ");
+  const [iris, names, synonyms, ids, prefixes, wordStarts, parts] = Array.from({ length: 7 }, () => []);
+  const tierOf = (entry) => {
+    if (named.has(entry)) return iris;
+    if (!key) return entry.text.includes(text) ? parts : undefined;
+    if (entry.names.includes(key)) return names;
+    if (films.items[entry.film] === text) return ids;
+    if (!words.every((word) => entry.words.includes(word))) return undefined;
+    if (entry.others.includes(key)) return synonyms;
+    if ([...entry.names, ...entry.others].some((name) => name.startsWith(key))) return prefixes;
+    return words.every((word) => entry.words.includes(` ${word}`)) ? wordStarts : parts;
+  };
+  for (const entry of entries) tierOf(entry)?.push(entry);
+  const found = [iris, names, synonyms, ids, prefixes, wordStarts, parts].flat();
+  return found.length || !key ? found : misspelt(key, entries);
 }
 
-function describeMatch({ film, taxonomy, concept, text }) {
-  if (!taxonomy) return { href: filmAddress(film), text, kind: "film" };
+function describeMatch({ film, taxonomy, concept, kind, text }) {
+  if (kind) return { href: address("with", kind, text), text, kind: kindName(kind).toLowerCase() };
+  if (!taxonomy) return { href: filmAddress(film), text, kind: `film · id ${films.items[film]}` };
   const place =
     taxonomy === curated ? `${taxonomy.labels[taxonomy.path(concept)[0]]} in curated` : taxonomy.name;
   return {
@@ -102,66 +142,3 @@ async function searchPanel(text) {
     : note("No film or concept matches.");
   return { kind: `Search · ${number(found.length)} found`, title: text, body };
 }
-
-const [field, suggestions] = [byId("search"), byId("suggestions")];
-const activeOption = () => suggestions.querySelector("[aria-selected=true]");
-
-function showSuggestions(open) {
-  suggestions.hidden = !open;
-  field.setAttribute("aria-expanded", open);
-  if (!open) field.removeAttribute("aria-activedescendant");
-}
-
-function activate(option) {
-  activeOption()?.setAttribute("aria-selected", false);
-  option.setAttribute("aria-selected", true);
-  option.scrollIntoView({ block: "nearest" });
-  field.setAttribute("aria-activedescendant", option.id);
-}
-
-async function suggest() {
-  await ready;
-  const text = field.value.trim();
-  const found = text ? await search(text) : [];
-  if (text !== field.value.trim()) return;
-  const matches = found.slice(0, SUGGESTIONS).map(describeMatch);
-  const summary = found.length ? `All ${number(found.length)} matches` : "No film or concept matches";
-  if (found.length > SUGGESTIONS || !found.length)
-    matches.push({ href: address("search", text), text: summary });
-  const options = matches.map(({ href, text, kind }, at) => {
-    const option = link(href, element("span.label", text), " ", element("span.count", kind));
-    option.setAttribute("role", "option");
-    return Object.assign(option, { id: `suggestion-${at}`, tabIndex: -1 });
-  });
-  suggestions.replaceChildren(...options);
-  byId("status").textContent = text && `${number(found.length)} found`;
-  showSuggestions(Boolean(text) && document.activeElement === field);
-  if (!suggestions.hidden) activate(options[0]);
-}
-
-let suggesting;
-for (const type of ["input", "focus"]) field.addEventListener(type, () => (suggesting = suggest()));
-field.addEventListener("focus", () => field.select());
-field.addEventListener("blur", () => showSuggestions(false));
-// The field keeps the focus, or its blur would hide an option before the click lands.
-suggestions.addEventListener("mousedown", (event) => event.preventDefault());
-suggestions.addEventListener("click", () => field.blur());
-
-field.addEventListener("keydown", async (event) => {
-  if (event.isComposing || !["ArrowDown", "ArrowUp", "Enter", "Escape"].includes(event.key)) return;
-  if (event.key === "Escape" && suggestions.hidden) return;
-  event.preventDefault();
-  await suggesting;
-  if (event.key === "Escape") return showSuggestions(false);
-  if (suggestions.hidden) return (suggesting = suggest());
-  const option = activeOption();
-  if (event.key === "Enter") option.click();
-  else if (event.key === "ArrowDown") activate(option.nextSibling ?? suggestions.firstChild);
-  else activate(option.previousSibling ?? suggestions.lastChild);
-});
-
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  field.focus();
-});
