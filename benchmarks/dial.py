@@ -28,7 +28,7 @@ def curve(corpus: Corpus) -> pd.DataFrame:
     divided = split(corpus)
     model, rows = fit("hybrid", divided.train), {}
     test = divided.held_out.astype({"user": str, "item": str})
-    counts = np.bincount(model.histories.items, minlength=model.histories.n_items)
+    counts = model.histories.film_counts()
     for adventure in SETTINGS:
         dial = Dial.of(adventure, model.dataset, corpus.curated)
         table = model.recommend(dial=dial)

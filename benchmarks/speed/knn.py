@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.speed.harness import Call, Command, Peer, Row, own_python
-from cinetaxa.features import attribute_weights
+from cinetaxa.features import Corpus, attribute_weights
 from cinetaxa.recommenders import Histories, fit, model_settings
 from cinetaxa.recommenders.profiles import decay_factors, floored, profiles
 from cinetaxa.workspace import Workspace
@@ -22,9 +22,13 @@ SIMILAR_FILMS = 60
 REGULARISATION = 500
 
 
-def _ours(workspace: Path, model: str, settings: dict[str, object]) -> Callable[[], object]:
+def _from_ratings(workspace: Path, model: str, settings: dict[str, object]) -> Callable[[], object]:
+    return lambda: fit(model, Corpus(Workspace(workspace).dataset), **settings).recommend()
+
+
+def _taxonomy_knn(workspace: Path) -> Callable[[], object]:
     # A corpus opened afresh has none of the ancestors that the last repeat found.
-    return lambda: fit(model, Workspace(workspace).corpus, **settings).recommend()
+    return lambda: fit("taxonomy-knn", Workspace(workspace).corpus, preset="paper").recommend()
 
 
 def _profiles(workspace: Path) -> csr_array:
@@ -76,7 +80,7 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
 
     yield Row(
         "`item-knn` on ML-1M, top ten for all users",
-        Call(_ours, [workspace, "item-knn", {"neighbours": SIMILAR_FILMS}]),
+        Call(_from_ratings, [workspace, "item-knn", {"neighbours": SIMILAR_FILMS}]),
         [
             lenskit("item-kNN", 30, "ItemKNNScorer", max_nbrs=SIMILAR_FILMS),
             # By default LensKit keeps all similarities. Keeping only the nearest, as we do, is faster.
@@ -85,12 +89,12 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     )
     yield Row(
         "`ease` with fixed settings on ML-1M, top ten for all users",
-        Call(_ours, [workspace, "ease", {"feedback": "rated", "regularisation": REGULARISATION}]),
+        Call(_from_ratings, [workspace, "ease", {"feedback": "rated", "regularisation": REGULARISATION}]),
         [lenskit("EASE", 10, "EASEScorer", regularization=REGULARISATION)],
     )
     yield Row(
         "`taxonomy-knn` on ML-1M with DBpedia, top ten for all users",
-        Call(_ours, [workspace, "taxonomy-knn", {"preset": "paper"}]),
+        Call(_taxonomy_knn, [workspace]),
         [
             Peer("similaripy's cosine top 120", Call(_similaripy, [workspace]), 3),
             Peer("dense NumPy Pearson", Call(_numpy, [workspace]), 2),

@@ -1,5 +1,6 @@
 from math import log
 
+import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -13,7 +14,8 @@ def weights_by_label(parents, attributes, n_items, beta):
     corpus = Corpus(dataset_of([], n_items), {"t": graph_of("t", parents, attributes)})
     found = attribute_weights(corpus, hierarchy_influence=beta)
     first = found.weights[[0]]
-    return {found.labels[column]: weight for column, weight in zip(first.indices, first.data, strict=True)}
+    labels = list(map(corpus.graphs["t"].taxonomy.label, found.concepts))
+    return {labels[column]: weight for column, weight in zip(first.indices, first.data, strict=True)}
 
 
 @settings(max_examples=15)
@@ -33,6 +35,14 @@ def test_agrees_with_the_literal_equations(seed, beta, names):
         )
         assert {keys[at] for at in found.members[[row]].indices} == set(expected)
     assert found.direct.sum() == sum(len(corpus.graphs[name].attributes) for name in names)
+
+
+def test_some_films_get_the_weights_that_they_have_among_all():
+    corpus, films = random_corpus(), np.array([8, 6, 2])
+    some, every = (attribute_weights(corpus, hierarchy_influence=0.5, films=rows) for rows in (films, None))
+    columns = [every.concepts.index(concept) for concept in some.concepts]
+    assert (some.weights.toarray() == every.weights[films][:, columns].toarray()).all()
+    assert some.members.nnz == every.members[films].nnz > 0
 
 
 def test_an_ancestor_counts_once_at_its_shortest_distance():

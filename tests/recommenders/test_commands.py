@@ -185,7 +185,7 @@ def test_bad_input_is_one_line(cli, workspace, tmp_path, arguments, message):
 
 
 def test_dask_is_used(cli, workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr("cinetaxa.recommenders.base.BLOCK_ROWS", 8)
+    monkeypatch.setattr("cinetaxa.recommenders.histories.BLOCK_ROWS", 8)
     monkeypatch.setattr("cinetaxa.parallel.WORKER_SECONDS", 0.1)
     with loopback_cluster(0, tmp_path) as (address, _):
         done = cli("recommend", "--all", "--dask", address, "-w", workspace)

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cinetaxa.errors import InputError
-from cinetaxa.recommenders import MODELS, Histories, base, explain, fit, model_class, model_settings
+from cinetaxa.recommenders import MODELS, Histories, explain, fit, histories, model_class, model_settings
 from tests.recommenders.corpora import dataset_of, random_corpus, without
 
 CORPUS = random_corpus()
@@ -53,7 +53,7 @@ def test_scores_do_not_depend_on_who_else_is_asked_for(name, monkeypatch):
     together, best = model.score(model.histories), model.top(model.histories, 5)[1]
     for row in 0, 17, 39:
         assert_allclose(model.score(model.histories.take(np.array([row])))[0], together[row], 1e-4, 1e-5)
-    monkeypatch.setattr(base, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(histories, "BLOCK_ROWS", 7)
     assert_allclose(model.top(model.histories, 5)[1], best, 1e-4, 1e-5)
 
 

@@ -12,7 +12,7 @@ import pytest
 from cinetaxa import parallel
 from cinetaxa.errors import InputError, SourceError
 from cinetaxa.parallel import cluster, map_blocks, spans
-from cinetaxa.recommenders import base, fit, similarity, taxonomy_knn
+from cinetaxa.recommenders import fit, histories, similarity, taxonomy_knn
 from tests.recommenders.corpora import random_corpus
 
 
@@ -87,7 +87,7 @@ def loopback_cluster(workers, folder, *options, code=None):
 
 
 def test_a_cluster_gives_the_same_bits_though_a_worker_is_killed_midway(tmp_path, monkeypatch):
-    for module, name in (similarity, "TILE"), (taxonomy_knn, "TILE"), (base, "BLOCK_ROWS"):
+    for module, name in (similarity, "TILE"), (taxonomy_knn, "TILE"), (histories, "BLOCK_ROWS"):
         monkeypatch.setattr(module, name, 8)
     corpus = random_corpus(users=80)
     expected = fit("taxonomy-knn", corpus, neighbours=9).recommend()

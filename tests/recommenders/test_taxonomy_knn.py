@@ -64,7 +64,7 @@ def assert_literal(corpus, name="taxonomy-knn", **values):
     assert_allclose(model.score(model.histories), sums, rtol=1e-5, atol=1e-5)
     rows, items = np.indices(sums.shape).reshape(2, -1)
     assert_allclose(model.score_at(model.histories, rows, items), sums.ravel(), rtol=1e-5, atol=1e-5)
-    predictions = model.estimate(model.histories)
+    predictions = model.estimate_at(model.histories, rows, items).reshape(sums.shape)
     # A quotient of similarities near 0 magnifies their rounding.
     assert_allclose(predictions[weights > 0.1], (sums[weights > 0.1] / weights[weights > 0.1]), 1e-5, 1e-5)
     assert np.isnan(predictions[weights == 0]).all()

@@ -3,18 +3,20 @@
 Equations 1 and 2 of Harasic, Ahrendt, Todor and Paschke (CEUR-WS Vol-1417).
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import block_diag, csr_array, hstack
 
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.features.corpus import Corpus, FilmGraph
 from cinetaxa.features.matrices import sparse_matrix, with_values
+from cinetaxa.taxonomy import distances
 
 # A sweep weighs one graph many times, and finding the ancestors is most of the work.
 _closures: WeakKeyDictionary[FilmGraph, tuple[list[str], csr_array]] = WeakKeyDictionary()
@@ -37,41 +39,50 @@ class Attributes:
     members: csr_array
     concepts: tuple[str, ...]
     taxonomy: tuple[str, ...]
-    _graphs: Mapping[str, FilmGraph] = field(repr=False)
-
-    @cached_property
-    def labels(self) -> tuple[str, ...]:
-        """Each column's label."""
-        columns = zip(self.taxonomy, self.concepts, strict=True)
-        return tuple(self._graphs[name].taxonomy.label(concept) for name, concept in columns)
 
 
 def attribute_weights(
-    corpus: Corpus, *, taxonomies: Sequence[str] | None = None, hierarchy_influence: float
+    corpus: Corpus,
+    *,
+    taxonomies: Sequence[str] | None = None,
+    hierarchy_influence: float,
+    films: np.ndarray | None = None,
 ) -> Attributes:
     """Weigh each film's attributes in the named taxonomies (all by default), taken as one.
 
     A direct attribute weighs `log(films / films that carry it) / the film's number of members`. An
     ancestor gets that weight times `hierarchy_influence ** distance` from each direct attribute below
     it, by the shortest way. With no influence, ancestors are not members.
+
+    With `films`, there are rows only for the films at those positions, and only their ancestors are sought.
     """
     if not 0 <= hierarchy_influence <= 1:
         raise InputError(f"hierarchy_influence is {hierarchy_influence}; it must lie between 0 and 1.")
     items = pd.Index(corpus.dataset.items["item"])
-    carried, distances = [csr_array((len(items), 0))], [csr_array((0, 0))]
+    carried, above = [csr_array((len(items), 0))], [csr_array((0, 0))]
     columns: list[tuple[str, str]] = []
     for name in _taxonomy_names(corpus, taxonomies):
-        concepts, films, above = _graph_matrices(
-            corpus.graphs[name], items, with_ancestors=hierarchy_influence > 0
-        )
-        carried.append(films)
-        distances.append(above)
+        graph = corpus.graphs[name]
+        table = graph.attributes
+        if hierarchy_influence == 0:
+            concepts, steps = _closure(graph, table["concept"][:0])
+        elif films is not None:
+            concepts, steps = _closure(graph, table["concept"][is_in(table["item"], items[films])])
+        elif graph in _closures:
+            concepts, steps = _closures[graph]
+        else:
+            concepts, steps = _closures[graph] = _closure(graph, table["concept"])
+        carried.append(_carried(graph, items, concepts))
+        above.append(steps)
         columns += [(name, concept) for concept in concepts]
-    direct, distance = hstack(carried, format="csr"), block_diag(distances, format="csr")
+    direct, distance = hstack(carried, format="csr"), block_diag(above, format="csr")
+    carriers = direct.sum(axis=0)
+    if films is not None:
+        direct = direct[films]
 
     members = with_values(direct + direct @ distance, 1.0)
     members.sort_indices()
-    own = with_values(direct, np.log(len(items) / direct.sum(axis=0)[direct.indices]))
+    own = with_values(direct, np.log(len(items) / carriers[direct.indices]))
     own.data /= np.repeat(np.diff(members.indptr), np.diff(direct.indptr))
     inherited = own @ with_values(distance, hierarchy_influence**distance.data)
     return Attributes(
@@ -80,7 +91,6 @@ def attribute_weights(
         members=members.astype(np.float32),
         concepts=tuple(concept for _, concept in columns),
         taxonomy=tuple(name for name, _ in columns),
-        _graphs=corpus.graphs,
     )
 
 
@@ -101,32 +111,23 @@ def _taxonomy_names(corpus: Corpus, taxonomies: Sequence[str] | None) -> list[st
     return names
 
 
-def _graph_matrices(
-    graph: FilmGraph, items: pd.Index, *, with_ancestors: bool
-) -> tuple[list[str], csr_array, csr_array]:
-    """The concepts in use, which films carry them, and each carried concept's distance to its ancestors."""
-    if with_ancestors:
-        concepts, distance = _closure(graph)
-    else:
-        concepts = sorted(graph.attributes["concept"].unique())
-        distance = csr_array((len(concepts), len(concepts)))
+def _carried(graph: FilmGraph, items: pd.Index, concepts: list[str]) -> csr_array:
+    """Films × concepts, with 1 where the film carries the concept."""
     films = items.get_indexer(graph.attributes["item"])
     columns = pd.Index(concepts).get_indexer(graph.attributes["concept"])
     direct = sparse_matrix(films[films >= 0], columns[films >= 0], (len(items), len(concepts)))
-    return concepts, with_values(direct, 1.0), distance
+    return with_values(direct, 1.0)
 
 
-def _closure(graph: FilmGraph) -> tuple[list[str], csr_array]:
-    """A graph's concepts in use, and the matrix of distances from each carried one to its ancestors."""
-    if graph not in _closures:
-        carried = graph.attributes["concept"].unique().tolist()
-        above = [graph.taxonomy.ancestors(concept) for concept in carried]
-        concepts = sorted(set(carried).union(*above))
-        column = {concept: position for position, concept in enumerate(concepts)}
-        own = np.array([column[concept] for concept in carried], np.int32)
-        below = np.repeat(own, [len(found) for found in above])
-        ancestors = np.fromiter((column[concept] for found in above for concept in found), np.int32)
-        steps = np.fromiter((step for found in above for step in found.values()), np.float64)
-        distance = sparse_matrix(below, ancestors, (len(concepts), len(concepts)), steps)
-        _closures[graph] = concepts, distance
-    return _closures[graph]
+def _closure(graph: FilmGraph, below: pd.Series) -> tuple[list[str], csr_array]:
+    """The carried concepts with the ancestors of those `below`, and the distances from these to those."""
+    starts = below.unique().tolist()
+    above = [distances(graph.taxonomy.parents, [concept]) for concept in starts]
+    concepts = sorted(set(graph.attributes["concept"].unique().tolist()).union(*above))
+    column = {concept: position for position, concept in enumerate(concepts)}
+    rows = np.repeat([column[concept] for concept in starts], list(map(len, above)))
+    ancestors = np.fromiter(map(column.get, chain.from_iterable(above)), np.int32)
+    steps = np.fromiter(chain.from_iterable(found.values() for found in above), np.float64)
+    distance = sparse_matrix(rows, ancestors, (len(concepts), len(concepts)), steps)
+    distance.eliminate_zeros()  # a concept is not its own ancestor
+    return concepts, distance

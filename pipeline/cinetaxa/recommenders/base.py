@@ -15,7 +15,7 @@ from cinetaxa import progress
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus
-from cinetaxa.parallel import map_blocks, spans
+from cinetaxa.parallel import map_blocks
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.ids import Ids, film_positions, item_mask, item_positions, user_ids, user_positions
 from cinetaxa.recommenders.model_files import SavedModel, read_model, write_model
@@ -38,11 +38,6 @@ log = logging.getLogger(__name__)
 
 NEWCOMER = "new"
 """The `user` of recommendations for someone who is not in the data."""
-
-BLOCK_ROWS = 512
-"""Upper limit on the users that are scored at once."""
-
-_BLOCK_SCORES = 1 << 25
 
 
 class Recommender(ABC, Generic[S]):
@@ -103,6 +98,10 @@ class Recommender(ABC, Generic[S]):
         """The scores of pairs of a row and a film's position. A model may override it to save work."""
         return self.score(block)[rows, items]
 
+    def score_best(self, block: Histories, n: int, allowed: Mask | None) -> NDArray[np.float32]:
+        """`score`, but a model may give -inf to all but each row's `n` best unseen, allowed films."""
+        return self.score(block)
+
     def item_similarities(self, item: int) -> NDArray[np.float32]:
         """Each film's similarity to one film: by default, what liking that film adds to its score."""
         with_it, without = (
@@ -127,12 +126,7 @@ class Recommender(ABC, Generic[S]):
         settings: Any = cls.settings_class.parse(saved.settings, str(folder))
         return cls(dataset, settings, saved.arrays)
 
-    def blocks(self, histories: Histories) -> Iterator[Histories]:
-        """Split histories, in order, into blocks whose scores fit in memory."""
-        size = min(BLOCK_ROWS, _BLOCK_SCORES // max(histories.n_items, 1))
-        return map(histories.take, spans(len(histories), size))
-
-    def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
+    def top(self, histories: Histories, n: int, allowed: Mask | None = None) -> Top:
         """The positions and scores of each row's `n` best unseen films, ties by position.
 
         `allowed` is a mask over the catalogue. Rows are padded with position -1 and score -inf.
@@ -142,10 +136,9 @@ class Recommender(ABC, Generic[S]):
     def _top(self, histories: Histories, n: int, allowed: Mask | None, reranker: Reranker | None) -> Top:
         items, scores = [np.empty((0, n), np.int64)], [np.empty((0, n), np.float32)]
         self.prepare(histories)
+        blocks = map(histories.take, histories.blocks())
         with progress.task("Recommending", len(histories)) as advance:
-            for found, values in map_blocks(
-                _top_of_block, (self, n, allowed, reranker), self.blocks(histories)
-            ):
+            for found, values in map_blocks(_top_of_block, (self, n, allowed, reranker), blocks):
                 items.append(found)
                 scores.append(values)
                 advance(len(found))
@@ -195,13 +188,13 @@ class Recommender(ABC, Generic[S]):
         n, allowed = self._limits(n, candidates)
         items, scores = np.empty((len(asked), n), np.int64), np.empty((len(asked), n), np.float32)
         for row, film in enumerate(asked):
-            item_similarities = self.item_similarities(film)
-            wanted = item_similarities > 0 if allowed is None else allowed & (item_similarities > 0)
-            wanted[film] = False
-            items[row], scores[row] = top_k(np.where(wanted, item_similarities, -np.inf)[None], n)
+            similarities = self.item_similarities(film)
+            alike = np.where(similarities > 0, similarities, -np.inf)
+            alike[film] = -np.inf
+            items[row], scores[row] = top_k(alike[None], n, allowed)
         return self._table("film", pd.Index(self.dataset.items["item"])[asked], (items, scores))
 
-    def _limits(self, n: int, candidates: Ids | None) -> tuple[int, NDArray[np.bool_] | None]:
+    def _limits(self, n: int, candidates: Ids | None) -> tuple[int, Mask | None]:
         """The list length that the candidates allow, and their mask over the catalogue."""
         if n < 1:
             raise InputError(f"Cannot list {n} films; ask for at least 1.")
@@ -229,12 +222,8 @@ class RatingPredictor(Recommender[S]):
     """Base class of models that also predict ratings."""
 
     @abstractmethod
-    def estimate(self, histories: Histories) -> NDArray[np.float32]:
-        """Rows × films of predicted ratings for one block; NaN where the model has no evidence."""
-
-    @abstractmethod
     def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
-        """Predicted ratings for pairs of a row of one block and a film's position."""
+        """Predicted ratings for pairs of a row of one block and a film; NaN without evidence."""
 
     def predict_at(self, histories: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
         """Predicted ratings for pairs of a row and a film's position, computed block by block."""
@@ -244,11 +233,9 @@ class RatingPredictor(Recommender[S]):
         self.prepare(asked)
 
         def jobs() -> Iterator[tuple[Histories, np.ndarray, np.ndarray]]:
-            start = 0
-            for block in self.blocks(asked):
-                pairs = order[slice(*np.searchsorted(ordered, [start, start + len(block)]))]
-                yield block, rows[pairs] - start, items[pairs]
-                start += len(block)
+            for block in asked.blocks():
+                pairs = order[slice(*np.searchsorted(ordered, [block.start, block.stop]))]
+                yield asked.take(block), rows[pairs] - block.start, items[pairs]
 
         predictions = np.empty(len(rows), np.float32)
         if len(rows):
@@ -278,18 +265,15 @@ def _top_of_block(
     shared: tuple[Recommender[Any], int, Mask | None, Reranker | None], block: Histories
 ) -> Top:
     model, n, allowed, reranker = shared
-    scores = np.require(model.score(block), np.float32, ["C", "W", "O"])
+    given = model.score(block) if reranker else model.score_best(block, n, allowed)
+    scores = np.require(given, np.float32, ["C", "W", "O"])
     scores[block.rows, block.items] = -np.inf
     if reranker:
         if allowed is not None:
             scores[:, ~allowed] = -np.inf
         found = reranker.lists(block, scores, n)
         return found, np.where(found >= 0, np.take_along_axis(scores, found, axis=1), -np.inf)
-    if allowed is None:
-        return top_k(scores, n)
-    columns = np.flatnonzero(allowed)
-    found, values = top_k(scores.take(columns, axis=1), n)
-    return np.append(columns, -1)[found], values
+    return top_k(scores, n, allowed)
 
 
 def _estimate_block(model: RatingPredictor[Any], job: tuple[Histories, np.ndarray, np.ndarray]) -> np.ndarray:

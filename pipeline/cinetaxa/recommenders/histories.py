@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from cinetaxa.datasets import Dataset
+from cinetaxa.parallel import spans
+
+BLOCK_ROWS = 512
+"""Upper limit on the users that are scored at once."""
+
+_BLOCK_SCORES = 1 << 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,14 @@ class Histories:
     def rows(self) -> NDArray[np.int32]:
         """The row of each entry."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.indptr))
+
+    def film_counts(self) -> NDArray[np.int64]:
+        """Each film's number of ratings."""
+        return np.bincount(self.items, minlength=self.n_items)
+
+    def blocks(self) -> list[slice]:
+        """Spans of as many rows as can be scored in memory at once."""
+        return spans(len(self), min(BLOCK_ROWS, _BLOCK_SCORES // max(self.n_items, 1)))
 
     def take(self, rows: NDArray[np.int64] | slice) -> Self:
         """The given rows, in the given order."""

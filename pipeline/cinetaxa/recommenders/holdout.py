@@ -19,7 +19,7 @@ def is_favourite(histories: Histories, scale: Scale) -> NDArray[np.bool_]:
 
 def most_rated(histories: Histories, limit: int, minimum: int = 1) -> NDArray[np.int64]:
     """The positions, ascending, of the `limit` most rated films that have at least `minimum` ratings."""
-    counts = np.bincount(histories.items, minlength=histories.n_items)
+    counts = histories.film_counts()
     best = np.argsort(-counts, kind="stable")[:limit]
     return np.sort(best[counts[best] >= minimum])
 

@@ -1,6 +1,7 @@
 """Item-to-item filtering with the adjusted cosine, the baseline of the taxonomy paper."""
 
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,9 @@ from scipy.sparse import csr_array
 from cinetaxa import progress
 from cinetaxa.features import Corpus
 from cinetaxa.parallel import map_blocks, spans
-from cinetaxa.recommenders.base import Arrays
+from cinetaxa.recommenders.base import Arrays, Top
 from cinetaxa.recommenders.histories import Histories
+from cinetaxa.recommenders.ids import CatalogueChange
 from cinetaxa.recommenders.linear_algebra import product
 from cinetaxa.recommenders.neighbours import (
     NeighbourLists,
@@ -26,7 +28,10 @@ from cinetaxa.recommenders.ranking import top_k
 MAX_HISTORY = 10_000
 """How many of a user's latest ratings count for the similarities. Each pair of them costs time."""
 
-_BLOCK_COSINES = 1 << 21
+MAX_REFITTED = 2_000_000
+"""The number of ratings up to which a fit takes about a second, so that folding in simply fits again."""
+
+_BLOCK_FILMS, _BLOCK_COSINES = 256, 6_000_000
 
 
 class ItemKnnSettings(NeighbourSettings):
@@ -47,25 +52,32 @@ class ItemKnn(NeighbourModel[ItemKnnSettings]):
 
     @classmethod
     def learn(cls, corpus: Corpus, settings: ItemKnnSettings) -> Arrays:
-        vectors = _unit_columns(Histories.of(corpus.dataset))
-        films = vectors.T.tocsr()
-        k = list_length(settings.neighbours, films.shape[0])
-        neighbours, similarities = (
-            np.empty((films.shape[0], k), np.int32),
-            np.empty((films.shape[0], k), np.float32),
-        )
-        blocks = spans(films.shape[0], _BLOCK_COSINES // max(films.shape[0], 1))
-        with progress.task("Finding similar films", len(blocks)) as advance:
-            for rows, found in zip(
-                blocks, map_blocks(_most_similar, (films, vectors, k), blocks), strict=True
-            ):
-                neighbours[rows], similarities[rows] = found
-                advance(1)
+        histories = Histories.of(corpus.dataset)
+        k = list_length(settings.neighbours, histories.n_items)
+        neighbours, similarities = _most_similar(histories, np.arange(histories.n_items), k)
         return {
             "neighbours": neighbours,
             "similarities": similarities,
             "tie_break": tie_break(corpus.dataset),
         }
+
+    def fold_in(self, corpus: Corpus) -> Self:
+        """On large data, keep each film's neighbours, and find them only for the films that have none."""
+        histories = Histories.of(corpus.dataset)
+        if min(len(histories.items), len(self.dataset.ratings)) <= MAX_REFITTED:
+            return super().fold_in(corpus)
+        change = CatalogueChange.between(self.dataset, corpus.dataset)
+        neighbours = np.append(change.later, -1).astype(np.int32)[self.arrays["neighbours"][change.earlier]]
+        neighbours[change.earlier < 0] = -1
+        similarities = self.arrays["similarities"][change.earlier]
+        if len(alone := np.flatnonzero((neighbours < 0).all(axis=1) & (histories.film_counts() > 0))):
+            neighbours[alone], similarities[alone] = _most_similar(histories, alone, neighbours.shape[1])
+        arrays = {
+            "neighbours": neighbours,
+            "similarities": similarities,
+            "tie_break": tie_break(corpus.dataset),
+        }
+        return type(self)(corpus.dataset, self.settings, arrays)
 
     def _nearest(self, items: slice | np.ndarray) -> csr_array:
         """Items × films: the similarity of each item's neighbours."""
@@ -105,10 +117,22 @@ def _unit_columns(histories: Histories) -> csr_array:
     return histories.matrix(deviations.astype(np.float32))
 
 
-def _most_similar(shared: tuple[csr_array, csr_array, int], rows: slice) -> NeighbourLists:
-    """The neighbours of a span of films, among those whose cosine with them is positive."""
-    films, vectors, k = shared
-    cosines = product(films[rows], vectors)
-    np.fill_diagonal(cosines[:, rows], 0)
-    positions, values = top_k(cosines, k)
-    return np.where(values > 0, positions, -1).astype(np.int32), values
+def _most_similar(histories: Histories, films: NDArray[np.int64], k: int) -> NeighbourLists:
+    """The `k` neighbours of each of these films, among those whose cosine with it is positive."""
+    vectors = _unit_columns(histories)
+    shared = vectors[:, films].T.tocsr(), films, vectors, k
+    neighbours, cosines = np.empty((len(films), k), np.int32), np.empty((len(films), k), np.float32)
+    blocks = spans(len(films), min(_BLOCK_FILMS, _BLOCK_COSINES // max(histories.n_items, 1)))
+    with progress.task("Finding similar films", len(blocks)) as advance:
+        for rows, found in zip(blocks, map_blocks(_best_cosines, shared, blocks), strict=True):
+            neighbours[rows], cosines[rows] = found
+            advance(1)
+    neighbours[cosines <= 0] = -1
+    return neighbours, cosines
+
+
+def _best_cosines(shared: tuple[csr_array, np.ndarray, csr_array, int], rows: slice) -> Top:
+    by_film, films, vectors, k = shared
+    cosines = product(by_film[rows], vectors)
+    cosines[np.arange(len(cosines)), films[rows]] = 0
+    return top_k(cosines, k)

@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 COMPILED_FROM = 5e6
-"""The number of multiplications in one call from which the compiled loops are worth loading."""
+"""The number of operations in one call from which the compiled loops are worth loading."""
 
 
 def product(left: csr_array, right: csr_array) -> NDArray[np.float32]:
     """The product of two sparse matrices, as a dense array. SciPy and the compiled loop give equal bits."""
-    if np.diff(right.indptr)[left.indices].sum() < COMPILED_FROM:
+    multiplications = np.diff(right.indptr)[left.indices].sum()
+    if multiplications + left.shape[0] * right.shape[1] < COMPILED_FROM:
         return (left @ right).toarray()
     from cinetaxa.recommenders.kernels import add_product, csr_parts
 

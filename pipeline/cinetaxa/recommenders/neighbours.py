@@ -49,9 +49,6 @@ class NeighbourModel(RatingPredictor[N]):
         """The vote sums for pairs of a row and a film's position."""
         return self.votes(block, with_weights=with_weights)[:, rows, items]
 
-    def estimate(self, histories: Histories) -> NDArray[np.float32]:
-        return _weighted_mean(self.votes(histories, with_weights=True))
-
     def estimate_at(self, block: Histories, rows: np.ndarray, items: np.ndarray) -> NDArray[np.float32]:
         return _weighted_mean(self.votes_at(block, rows, items, with_weights=True))
 

@@ -76,9 +76,8 @@ class Newcomer:
         self, dataset: Dataset, history: Histories, allowed: NDArray[np.bool_] | None
     ) -> list[NDArray[np.bool_]]:
         """The masks that take turns in the list: each concept's films, then all films if any are rated."""
-        listable = ~np.isin(np.arange(history.n_items), history.items) & (
-            True if allowed is None else allowed
-        )
+        listable = np.ones(history.n_items, bool) if allowed is None else allowed.copy()
+        listable[history.items] = False
         branches = []
         for name, ids in self.concepts.items():
             if ((inside := item_mask(dataset, ids)) & listable).any():

@@ -6,11 +6,18 @@ from numpy.typing import NDArray
 _CHUNK = 128
 
 
-def top_k(scores: np.ndarray, k: int) -> tuple[NDArray[np.int64], np.ndarray]:
+def top_k(
+    scores: np.ndarray, k: int, allowed: NDArray[np.bool_] | None = None
+) -> tuple[NDArray[np.int64], np.ndarray]:
     """The columns and values of each row's `k` highest scores, best first, ties by column.
 
-    A score of -inf rules a column out. Rows with too few others are padded with column -1 and -inf.
+    A column is ruled out by a score of -inf, or by the mask `allowed`. Rows with too few others are padded
+    with column -1 and -inf.
     """
+    if allowed is not None:
+        kept = np.flatnonzero(allowed)
+        found, values = top_k(scores.take(kept, axis=1), k)
+        return np.append(kept, -1)[found], values
     columns = np.full((len(scores), k), -1, np.int64)
     values = np.full((len(scores), k), -np.inf, scores.dtype)
     count = min(k, scores.shape[1])

@@ -58,7 +58,7 @@ class Dial:
             marks = curated.members[:, list(map(curated.iris.index, curated.top_genres))].toarray()
         else:
             marks = dataset.items["genres"].str.get_dummies("|").to_numpy(np.float32)
-        counts = np.bincount(dataset.ratings["item"].array.codes, minlength=len(dataset.items))
+        counts = Histories.of(dataset).film_counts()
         novelty = -np.log(counts + typical_count(counts) / 4, dtype=np.float32)
         return cls(adventure, _as_shares(marks), novelty, dataset.scale.liked_above)
 
@@ -132,9 +132,7 @@ class Reranker:
         groups = [(branch, _POOL) for branch in self.branches]
         if self.dial:
             groups += [(genre > 0, 1 + places // 5) for genre in self.dial.genres.T]
-        for mask, count in groups:
-            columns = np.flatnonzero(mask)
-            parts.append(np.append(columns, -1)[top_k(scores.take(columns, axis=1), count)[0]])
+        parts += [top_k(scores, count, mask)[0] for mask, count in groups]
         pool = np.sort(np.hstack(parts), axis=1)
         repeated = np.diff(pool, axis=1, prepend=-1) == 0
         values = np.where(repeated, -np.inf, np.take_along_axis(scores, pool, axis=1))

@@ -111,7 +111,7 @@ class Pearson:
         products, own, others = sums
         np.matmul(these.dense, those.dense.T, out=products)
         np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
-        if np.array_equal(these.dense[:1], those.dense[:1]) and np.array_equal(these.dense, those.dense):
+        if np.array_equal(these.dense, those.dense):  # a tile on the diagonal
             others[:] = own.T
         else:
             np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)

@@ -156,6 +156,10 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         return self._ratings.T.tocsr()
 
     @cached_property
+    def _unit_weights(self) -> csr_array:
+        return unit_rows(self.arrays["weights"])
+
+    @cached_property
     def _method(self) -> "_ProfileMethod":
         weights = floored(self.arrays["weights"])
         return _ProfileMethod(weights, self.dataset.scale.liked_above, self.settings.time_decay)
@@ -243,8 +247,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
 
     def item_similarities(self, item: int) -> NDArray[np.float32]:
         """The cosine between films' attribute weights."""
-        weights = unit_rows(self.arrays["weights"])
-        return (weights @ weights[[item]].toarray()[0]).astype(np.float32)
+        return (self._unit_weights @ self._unit_weights[[item]].toarray()[0]).astype(np.float32)
 
 
 class AttributeKnn(TaxonomyKnn):

@@ -232,14 +232,14 @@ def test_features_about_films_outside_the_catalogue_are_ignored():
     graph = CORPUS.graphs["dbpedia"]
     strangers = text_frame([("900", "actor", "x"), ("901", "actor", "x")], ["item", "role", "person"])
     corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, people=strangers)})
-    assert raw_features(corpus, model_settings("hybrid", {}), slice(None))["people"].names == []
+    assert raw_features(corpus, model_settings("hybrid", {}))["people"].names == []
 
 
 def test_a_film_shares_a_feature_with_its_sequel():
     graph = CORPUS.graphs["dbpedia"]
     sequel = text_frame([("1", "sequel", graph.links["iri"][2], "")], ["item", "relation", "value", "label"])
     corpus = Corpus(CORPUS.dataset, {"dbpedia": replace(graph, facts=sequel)})
-    facts = raw_features(corpus, model_settings("hybrid", {}), slice(None))["facts"].values
+    facts = raw_features(corpus, model_settings("hybrid", {}))["facts"].values
     assert (facts.shape[1], facts.nonzero()[0].tolist()) == (1, [0, 2])
 
 

@@ -27,7 +27,11 @@ Candidates = Annotated[
 ]
 Under = Annotated[
     list[str] | None,
-    typer.Option("--under", metavar="CONCEPT", help="List only films in this branch. Repeat to narrow."),
+    typer.Option(
+        "--under",
+        metavar="CONCEPT",
+        help="List only films in this branch. If repeated, a film must be in every branch.",
+    ),
 ]
 NotUnder = Annotated[
     list[str] | None,

@@ -28,7 +28,7 @@ class ContentModel:
     def __init__(
         self, features: Mapping[str, csr_array], histories: Histories, scale: Scale, rng: np.random.Generator
     ) -> None:
-        counts = np.bincount(histories.items, minlength=histories.n_items)
+        counts = histories.film_counts()
         # Weighted sampling without replacement, in proportion to the root of a film's number of ratings.
         order = np.argsort(-np.sqrt(counts) / rng.exponential(size=len(counts)), kind="stable")
         training = np.sort(order[: min(_MAX_TRAINING_FILMS, np.count_nonzero(counts))])
@@ -90,6 +90,5 @@ def _truncated_svd(matrix: csr_array) -> tuple[NDArray[np.float32], NDArray[np.f
     projected = (matrix @ basis).astype(np.float64)
     squares, rotation = np.linalg.eigh(projected.T @ projected)
     leading = slice(None, -_FACTORS - 1, -1)
-    return np.sqrt(squares[leading].clip(0), dtype=np.float32), (basis @ rotation[:, leading]).T.astype(
-        np.float32
-    )
+    singular_values = np.sqrt(squares[leading].clip(0), dtype=np.float32)
+    return singular_values, (basis @ rotation[:, leading]).T.astype(np.float32)

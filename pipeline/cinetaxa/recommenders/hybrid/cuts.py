@@ -45,9 +45,9 @@ class Cuts:
             weights = retention ** np.arange(np.log(_SMALLEST_WEIGHT) // np.log(retention), dtype=np.float32)
             lengths = np.minimum(points - histories.indptr[rows], len(weights))
             indptr, entries = ranges(points - lengths, lengths)
-            values = weights[(points - 1).repeat(lengths) - entries]
+            values = weights.take((points - 1).repeat(lengths) - entries)
             if name == "opinion":
-                values *= opinions(histories.ratings[entries], scale)
+                values *= opinions(histories.ratings.take(entries), scale)
             values /= np.sqrt(1 + np.add.reduceat(np.square(values), indptr[:-1])).repeat(lengths)
             profiles.append(_matrix(histories, values, entries, indptr))
 
@@ -58,9 +58,8 @@ class Cuts:
         shares /= np.add.reduceat(shares, indptr[:-1]).repeat(lengths)
         longest = profiles[np.argmax(RETENTION)]
         seen = np.zeros(longest.shape, bool)
-        seen.ravel()[
-            np.arange(0, seen.size, seen.shape[1]).repeat(np.diff(longest.indptr)) + longest.indices
-        ] = True
+        row_starts = np.arange(0, seen.size, seen.shape[1])
+        seen.ravel()[row_starts.repeat(np.diff(longest.indptr)) + longest.indices] = True
         return cls(profiles, seen, _matrix(histories, shares, entries, indptr))
 
 
@@ -91,5 +90,5 @@ def shuffle_ties(histories: Histories, rng: np.random.Generator) -> Histories:
 def _matrix(
     histories: Histories, values: NDArray[np.float32], entries: np.ndarray, indptr: np.ndarray
 ) -> csr_array:
-    cells = values, histories.items[entries], indptr.astype(np.int32)
+    cells = values, histories.items.take(entries), indptr.astype(np.int32)
     return csr_array(cells, shape=(len(indptr) - 1, histories.n_items))

@@ -20,16 +20,21 @@ _NEGLIGIBLE = 1e-3
 
 
 class TimestampTies:
-    """The runs of a user's ratings that share a timestamp, inside which the order is unknown."""
+    """The runs of a user's ratings that share a timestamp, inside which the order is unknown.
+
+    Attributes:
+        sizes: Each run's number of ratings.
+        later: The number of its user's ratings that follow each run.
+    """
 
     def __init__(self, histories: Histories) -> None:
         first = np.zeros(len(histories.items) + 1, bool)
         first[1:-1] = histories.timestamps[1:] != histories.timestamps[:-1]
         first[histories.indptr] = True
-        self.bounds = np.flatnonzero(first)
-        self.sizes = np.diff(self.bounds)
-        rows = histories.rows[self.bounds[:-1]]
-        self.later = histories.indptr[rows + 1] - self.bounds[1:]
+        bounds = np.flatnonzero(first)
+        self.sizes = np.diff(bounds)
+        rows = histories.rows[bounds[:-1]]
+        self.later = histories.indptr[rows + 1] - bounds[1:]
 
     def decayed(self, retention: float) -> NDArray[np.float32]:
         """Each entry's decay, `retention ** later ratings`, averaged over the places that its tie spans."""

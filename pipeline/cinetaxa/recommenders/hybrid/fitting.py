@@ -103,7 +103,7 @@ class _FixedParts:
     ) -> Self:
         """Fit the content-based part, and the weights for tail items."""
         histories, scale = Histories.of(corpus.dataset), corpus.dataset.scale
-        raw = raw_features(corpus, settings, slice(None))
+        raw = raw_features(corpus, settings)
         encoder, features = FeatureEncoder.fit(raw, corpus.dataset.items["year"])
         content = ContentModel(features | tag_features(corpus), histories, scale, rng)
         taste_weight, popularity_weight = _cold_start_weights(content, histories, scale, rng)
@@ -136,7 +136,7 @@ class _FixedParts:
             predicted_factors, predicted_factors[head_items], embeddings.input_embeddings
         )
         input_embeddings[:, head_items] = embeddings.input_embeddings
-        counts = np.bincount(histories.items, minlength=histories.n_items)
+        counts = histories.film_counts()
         typical = np.median(np.linalg.norm(item_factors[counts > 0], axis=1))
         item_factors = np.where(counts[:, None] > 0, item_factors, typical * predicted_factors)
         popularity = log_popularity(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
 from cinetaxa import tags
+from cinetaxa.columns import is_in
 from cinetaxa.features import Corpus, FilmGraph, attribute_weights, scale_rows, sparse_matrix
 from cinetaxa.recommenders.hybrid.settings import HybridSettings
 
@@ -27,14 +28,14 @@ class NamedColumns(NamedTuple):
 
 
 def raw_features(
-    corpus: Corpus, settings: HybridSettings, films: np.ndarray | slice
+    corpus: Corpus, settings: HybridSettings, films: np.ndarray | None = None
 ) -> dict[str, NamedColumns]:
-    """What the catalogue and the sources say of the films at some positions, by group and unweighted."""
-    items = corpus.dataset.items.iloc[films]
+    """What the catalogue and the sources say of the films (those at `films`), by group and unweighted."""
+    items = corpus.dataset.items if films is None else corpus.dataset.items.iloc[films]
     ids, graphs = pd.Index(items["item"]), [corpus.graphs[name] for name in sorted(corpus.graphs)]
 
     def about_films(tables: Iterable[pd.DataFrame]) -> list[pd.DataFrame]:
-        return [table[table["item"].isin(ids)] for table in tables]
+        return [table[is_in(table["item"], ids)] for table in tables]
 
     people = about_films(graph.people for graph in graphs)
     facts = about_films(map(_facts, graphs))
@@ -51,12 +52,14 @@ def raw_features(
         "text": _multi_hot(ids, [(table["item"], _words(table["text"])) for table in texts]),
     }
     for name in sorted(corpus.graphs if settings.taxonomies is None else set(settings.taxonomies)):
-        found = attribute_weights(corpus, taxonomies=[name], hierarchy_influence=settings.hierarchy_influence)
+        found = attribute_weights(
+            corpus, taxonomies=[name], hierarchy_influence=settings.hierarchy_influence, films=films
+        )
         # Equation 1 divides by the film's number of attributes, which is undone here.
         ancestors = found.weights.multiply(found.members - found.direct)
         ancestors = scale_rows(ancestors, found.members.sum(axis=1)).sqrt()
-        groups[f"{name} attributes"] = NamedColumns(found.direct[films], found.concepts)
-        groups[f"{name} ancestors"] = NamedColumns(ancestors[films], found.concepts)
+        groups[f"{name} attributes"] = NamedColumns(found.direct, found.concepts)
+        groups[f"{name} ancestors"] = NamedColumns(ancestors, found.concepts)
     return groups
 
 
@@ -74,7 +77,7 @@ def concept_members(
 ) -> tuple[NDArray[np.uint64], csr_array]:
     """The keys of the films' genres, people, facts, attributes and ancestors, and which films have each.
 
-    Without `keys`, those are all that two films share. An attribute is one with the same ancestor.
+    Without `keys`, those are all that two films share. A concept has one key, as attribute or ancestor.
     """
     groups = {name: group for name, group in raw.items() if name not in _TEXTS}
     cells = hstack([group.values != 0 for group in groups.values()], format="coo")

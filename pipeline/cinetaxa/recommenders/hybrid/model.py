@@ -40,12 +40,10 @@ class Hybrid(Recommender[HybridSettings]):
         from cinetaxa.recommenders.hybrid.folding import fold_in  # scoring needs no features
 
         change = CatalogueChange.between(self.dataset, corpus.dataset)
-        # The regressions fit one set of sources. The first release stored neither.
-        same_sources = "graph_names" in self.arrays and self.arrays["graph_names"].tolist() == sorted(
-            corpus.graphs
-        )
-        foldable = same_sources and len(corpus.dataset.ratings)
-        if not foldable or not change.survivors(self.parameters.head_items)[0].any():
+        # The regressions fit one set of sources. The first release stored neither them nor its sources.
+        sources = self.arrays["graph_names"].tolist() if "graph_names" in self.arrays else None
+        kept, _ = change.survivors(self.parameters.head_items)
+        if sources != sorted(corpus.graphs) or not kept.any() or not len(corpus.dataset.ratings):
             return super().fold_in(corpus)
         return type(self)(corpus.dataset, self.settings, fold_in(self.arrays, self.settings, corpus, change))
 
@@ -64,7 +62,7 @@ class Hybrid(Recommender[HybridSettings]):
         """The terms for newcomers and short histories, which a model of the first release lacks."""
         if "concepts" not in self.arrays:
             return None
-        counts = np.bincount(self.histories.items, minlength=self.histories.n_items)
+        counts = self.histories.film_counts()
         return Themes(self.arrays["concepts"], counts, self.dataset.scale)
 
     @cached_property

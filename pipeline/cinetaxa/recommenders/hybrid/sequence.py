@@ -40,7 +40,7 @@ class Embeddings:
         return cls(
             np.zeros((len(DECAYED_PROFILES), films, dimensions), np.float32),
             rng.standard_normal((films, dimensions), np.float32) * np.float32(0.05),
-            np.log1p(np.bincount(histories.items, minlength=films), dtype=np.float32),
+            np.log1p(histories.film_counts(), dtype=np.float32),
         )
 
 
@@ -49,9 +49,7 @@ class Trainer:
 
     def __init__(self, embeddings: Embeddings, histories: Histories, rng: np.random.Generator) -> None:
         self.embeddings, self.rng = embeddings, rng
-        self.chances = sampling_chances(
-            np.bincount(histories.items, minlength=histories.n_items), _SAMPLED_FILMS
-        )
+        self.chances = sampling_chances(histories.film_counts(), _SAMPLED_FILMS)
         decay = min(_WEIGHT_DECAY / np.sqrt(len(histories.items) + 1), 3)
         self.optimisers = (
             _RowRmsProp(embeddings.input_embeddings, decay),

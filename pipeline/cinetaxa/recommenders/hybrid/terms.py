@@ -16,15 +16,20 @@ Floats = NDArray[np.float32]
 TERMS = {**dict.fromkeys(DECAYED_PROFILES, 0.8), "taste": 1.0, "bias": 0.8, "popularity": 0.2}
 """The terms of a head item's score, each with its prior weight in the blend."""
 
+_OTHER_CONFIDENCE = np.float32(1 / 3)
+
 
 def confidence(histories: Histories, scale: Scale) -> Floats:
     """Each rating's weight as implicit feedback: 1 for a favourite, and a third for any other."""
-    return np.where(is_favourite(histories, scale), np.float32(1), np.float32(1 / 3))
+    return np.where(is_favourite(histories, scale), np.float32(1), _OTHER_CONFIDENCE)
 
 
 def weighted_likes(histories: Histories, scale: Scale) -> np.ndarray:
     """Each film's number of favourites, plus a ninth for each other rating. Only an unrated film has 0."""
-    return np.bincount(histories.items, confidence(histories, scale) ** 2, histories.n_items)
+    counts = np.bincount(
+        2 * histories.items + is_favourite(histories, scale), minlength=2 * histories.n_items
+    )
+    return counts[1::2] + counts[::2] * _OTHER_CONFIDENCE**2
 
 
 def log_popularity(likes: np.ndarray, predicted: Floats, head_items: NDArray[np.int64]) -> Floats:

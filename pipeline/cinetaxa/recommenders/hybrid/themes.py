@@ -62,7 +62,7 @@ class Themes:
         The model predicts a user's next film. A newcomer's other favourites are better known than that.
         """
         net, unit_weights = self._concept_weights(histories)
-        matches, factors = self._matches(histories, with_values(net, net.data * unit_weights))
+        matches, factors = self._matches(histories, net, unit_weights)
         leaning = _shortness(histories) * (_POPULARITY_UP_TO - self._obscurity_of(histories))
         leaning *= histories.users < 0
         return factors[:, None] * matches + leaning[:, None] * popularity
@@ -70,7 +70,7 @@ class Themes:
     def contributions(self, history: Histories, items: NDArray[np.int64]) -> NDArray[np.float32]:
         """Each entry's part of the theme's term for a one-row history: items × entries."""
         net, unit_weights = self._concept_weights(history)
-        _, factors = self._matches(history, with_values(net, net.data * unit_weights))
+        _, factors = self._matches(history, net, unit_weights)
         scored = scale_rows(self.concepts[items], factors * self._discounts[items])
         shared = scored.multiply(with_values(net, unit_weights)) @ self.concepts[history.items].T
         return shared.toarray() * self._votes(history)
@@ -91,11 +91,14 @@ class Themes:
         voters = (np.diff(histories.indptr) + 1).astype(np.float32).repeat(np.diff(net.indptr))
         return net, np.square(net.data) / voters**3 * self.rarity[net.indices]
 
-    def _matches(self, histories: Histories, weights: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    def _matches(
+        self, histories: Histories, net: csr_array, unit_weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Rows × films of matches with the theme, and the factor on each row.
 
         Dividing by the root of the tenth best match keeps a clear theme ahead of a faint one, but not far.
         """
+        weights = with_values(net, net.data * unit_weights)
         matches = (self.concepts @ weights.T).T.toarray() * self._discounts
         place = max(matches.shape[1] - 10, 0)
         tenth = np.maximum(np.partition(np.abs(matches), place, axis=1)[:, place], 0.1)
