@@ -73,7 +73,9 @@ def dense_pearson_sums(left: CsrParts, right: np.ndarray) -> np.ndarray:
 
 
 @njit(inline="always")
-def _add_terms(xs: tuple[float, ...], middles: tuple[int, ...], right: np.ndarray, sums: np.ndarray) -> None:
+def _add_terms(
+    xs: tuple[np.float32, ...], middles: tuple[int, ...], right: np.ndarray, sums: np.ndarray
+) -> None:
     # Tuples have a fixed length, so the compiler unrolls the inner loop and vectorises the outer one.
     for column in range(right.shape[1]):
         xy, xx, yy = sums[0, column], sums[1, column], sums[2, column]
