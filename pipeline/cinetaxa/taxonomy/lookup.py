@@ -40,7 +40,7 @@ def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str]
     local_name = name_of(text if qualified else f"/resource/{text}")
     names = {iri: {labels.get(iri, ""), name_of(iri)} - {""} for iri in concepts}
     for key in (str, str.casefold, _folded):
-        for wanted in filter(None, map(key, [text, local_name])):
+        for wanted in filter(None, dict.fromkeys(map(key, [text, local_name]))):
             found = [iri for iri, spellings in names.items() if wanted in map(key, spellings)]
             if len(found) == 1:
                 return found[0]
