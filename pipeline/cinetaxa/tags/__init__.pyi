@@ -1,3 +1,4 @@
+from .candidates import read_candidates as read_candidates
 from .clouds import (
     applications as applications,
     item_clouds as item_clouds,
@@ -32,7 +33,6 @@ from .similarity import (
     score_terms as score_terms,
     summed_profiles as summed_profiles,
 )
-from .tables import read_candidates as read_candidates, read_viewing as read_viewing
 from .vocabulary import (
     HIERARCHY_INFLUENCE as HIERARCHY_INFLUENCE,
     Vocabulary as Vocabulary,

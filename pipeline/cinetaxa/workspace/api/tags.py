@@ -233,7 +233,7 @@ class Tags:
                 f"Name a file of user,item,tag rows with --taggings; {self._store.path} holds no run."
             )
         if taggings is not None:
-            table, untagged = tags.read_viewing(Path(taggings), user)
+            table, untagged = datasets.read_viewing(Path(taggings), user)
             watched += untagged
             # A file's ids need not be the workspace's, so its users get ratings only if the run read it.
             if watched or (table["user"] == user).any() or not self._was_read(Path(taggings)):

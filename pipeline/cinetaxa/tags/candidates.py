@@ -1,20 +1,11 @@
-"""Reading the taggings and the candidates of a ranking from files."""
+"""Reading the candidates of a ranking from a file."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from cinetaxa.datasets import (
-    TAGGING_COLUMNS,
-    RowLocator,
-    as_strings,
-    as_text,
-    build_taggings,
-    raw_taggings,
-    read_numbers,
-    read_table,
-)
+from cinetaxa.datasets import TAGGING_COLUMNS, RowLocator, read_numbers, read_table
 from cinetaxa.tags.descriptions import ITEM_HEADINGS
 from cinetaxa.tsv import unmark
 
@@ -23,15 +14,6 @@ _HEADINGS = {
     "tag": TAGGING_COLUMNS["tag"],
     "weight": ("weights", "tag weight", "relevance", "score", "count", "value"),
 }
-
-
-def read_viewing(path: str | Path, user: str) -> tuple[pd.DataFrame, list[str]]:
-    """Read everyone's taggings, and the items that `user` only watched: their rows with an empty tag."""
-    part = raw_taggings(Path(path))
-    rows = part.table[["user", "item", "tag"]]
-    bare = (as_text(rows["tag"]) == "").to_numpy()
-    watched = as_text(rows["item"][bare & (as_text(rows["user"]) == user).to_numpy()])
-    return as_strings(build_taggings(rows[~bare], part.origin)), watched.tolist()
 
 
 def read_candidates(path: str | Path) -> pd.DataFrame:
