@@ -27,7 +27,15 @@ def write_rows(
         if first := separator.join(header):
             stream.write(f"{first}\n".encode())
         for block in blocks:
-            csv.write_csv(block, stream, options)
+            csv.write_csv(pa.table(list(map(_formatted, block.columns)), block.column_names), stream, options)
+
+
+def _formatted(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column of floats as text. Ratings have few values, and each is slow to format."""
+    if not pa.types.is_floating(column.type):
+        return column
+    values = column.unique()
+    return values.cast(pa.string()).take(pc.index_in(column, values))
 
 
 def write_lists(path: Path, blocks: Iterable[pa.Table], separator: str) -> None:
