@@ -8,9 +8,10 @@ from hypothesis import given, strategies as st
 
 from cinetaxa.datasets import Dataset
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation import PROTOCOLS, departures, split
+from cinetaxa.evaluation import PROTOCOLS, departures, split, write_split, writing
 from cinetaxa.features import Corpus
 from cinetaxa.recommenders import Histories
+from cinetaxa.tsv import to_tsv
 from tests.recommenders.corpora import dataset_of, random_corpus
 
 
@@ -176,6 +177,17 @@ def test_ids_too_long_for_an_integer_are_divided_like_others():
 def test_what_cannot_be_split_is_refused(protocol, fold, message):
     with pytest.raises(InputError, match=message):
         split(Corpus(dataset_of([(1, 1, 5, 1), (1, 2, 5, 2)], 9)), protocol, fold=fold)
+
+
+def test_a_splits_files_hold_awkward_ids_and_ratings_as_any_table_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_BLOCK_ROWS", 7)
+    corpus = random_corpus()
+    ratings = corpus.dataset.ratings
+    users = ratings["user"].cat.rename_categories(lambda user: f'={user} "é"')
+    ratings = ratings.assign(user=users, rating=ratings["rating"] / 3)
+    found = split(Corpus(replace(corpus.dataset, ratings=ratings)))
+    for part, file in write_split(found, tmp_path).items():
+        assert file.read_bytes().decode() == to_tsv(ratings[found.parts() == part])
 
 
 def test_no_ratings_are_refused():

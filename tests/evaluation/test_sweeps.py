@@ -11,7 +11,7 @@ import pytest
 
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation import evaluate, sweep
+from cinetaxa.evaluation import evaluate, scoring, sweep
 from cinetaxa.evaluation.cache import MetricsCache, digest_corpus
 from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import attribute_weights
@@ -107,7 +107,7 @@ def test_the_corpus_hash_notices_a_change_anywhere():
     datasets = [*each_cell_changed(CORPUS.dataset, ["items", "ratings", "taggings"])]
     datasets.append(replace(CORPUS.dataset, scale=Scale(0, 5)))
     graphs = [*each_cell_changed(graph, ["links", "attributes", "people", "abstracts"])]
-    graphs.append(GraphVariant("shuffled").graphs(CORPUS)["dbpedia"])
+    graphs.append(GraphVariant("shuffled").applied(CORPUS).graphs["dbpedia"])
     corpora = [CORPUS, *(replace(CORPUS, dataset=dataset) for dataset in datasets)]
     corpora += [replace(CORPUS, graphs={**CORPUS.graphs, "dbpedia": graph}) for graph in graphs]
     assert len(set(map(digest_corpus, corpora))) == len(corpora)
@@ -119,6 +119,13 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_midway(tmp_p
     expected = sweep(CORPUS, "taxonomy-knn", **options).evaluation.table
     fits.clear()
     with loopback_cluster(2, tmp_path) as (address, workers):
+        # These share one fit, which is made here and scored there.
+        one_fit = {"grid": {"neighbours": GRID["neighbours"]}}
+        monkeypatch.setattr(scoring, "_BLOCK_USERS", 16)
+        pd.testing.assert_frame_equal(
+            sweep(CORPUS, "item-knn", **one_fit, dask=address).table,
+            sweep(CORPUS, "item-knn", **one_fit).table,
+        )
         put = MetricsCache.put
         monkeypatch.setattr(MetricsCache, "put", lambda *result: workers[0].kill() or put(*result))
         found = sweep(CORPUS, "taxonomy-knn", **options, dask=address).evaluation.table
@@ -147,7 +154,7 @@ def test_a_bad_grid_is_refused_before_any_fit(grid, options, message, fits):
 
 
 def weights(kind, influence):
-    changed = replace(CORPUS, graphs=GraphVariant(kind).graphs(CORPUS))
+    changed = replace(CORPUS, graphs=GraphVariant(kind).applied(CORPUS).graphs)
     return attribute_weights(changed, hierarchy_influence=influence).weights.toarray()
 
 
@@ -161,7 +168,7 @@ def test_a_shuffled_hierarchy_keeps_the_shape_and_loses_the_meaning():
     graph = corpus.graphs["dbpedia"]
     real, (one, again, two) = (
         graph.taxonomy,
-        (GraphVariant("shuffled", seed=s).graphs(corpus)["dbpedia"] for s in (0, 0, 1)),
+        (GraphVariant("shuffled", seed=s).applied(corpus).graphs["dbpedia"] for s in (0, 0, 1)),
     )
     assert one.taxonomy == again.taxonomy != two.taxonomy
     assert one.attributes.equals(graph.attributes)

@@ -11,7 +11,7 @@ from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.metrics import OF_RATINGS, checked_metrics
 from cinetaxa.evaluation.model_specs import ModelChoice
 from cinetaxa.evaluation.results import Evaluation
-from cinetaxa.evaluation.variants import GraphVariant
+from cinetaxa.evaluation.variants import GraphVariant, graph_names
 from cinetaxa.features import Corpus
 
 MAX_SHUFFLES = 100
@@ -21,7 +21,7 @@ def ablation(
     corpus: Corpus,
     model: Any = "taxonomy-knn",
     *,
-    taxonomies: Sequence[str] | None = None,
+    taxonomies: str | Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     shuffles: int = 3,
     metrics: str | Sequence[str] = (),
@@ -42,7 +42,7 @@ def ablation(
     config = EvaluationConfig.parse({"rmse": not set(metrics).isdisjoint(OF_RATINGS), **options}, "ablation")
     if not 1 <= shuffles <= MAX_SHUFFLES:
         raise InputError(f"Ask for 1 to {MAX_SHUFFLES} shuffles, not {shuffles}.")
-    kept = tuple(GraphVariant(taxonomies=tuple(taxonomies) if taxonomies else None).names(corpus))
+    kept = graph_names(corpus, taxonomies)
     if all(corpus.graphs[name].attributes.empty for name in kept):
         raise InputError("No film has attributes, so there is nothing to take away. Link the films first.")
     variants = {

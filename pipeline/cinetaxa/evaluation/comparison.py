@@ -215,9 +215,6 @@ def run_experiment(
     dask: str | None,
 ) -> Experiment:
     """Fit and score each spec on each fold and seed, reusing the results in the folder `cache`."""
-    for spec in specs:
-        if not isinstance(spec, ListsSpec):
-            spec.variant.names(corpus)
     results = MetricsCache(None if cache is None else Path(cache), corpus, config)
     compute_missing(results, corpus, specs, config, dask)
     return Experiment(corpus, config, results, Bootstrap(config.seed))

@@ -13,7 +13,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.evaluation.comparison import Experiment, run_experiment
 from cinetaxa.evaluation.config import EvaluationConfig
 from cinetaxa.evaluation.model_specs import ModelSpec
-from cinetaxa.evaluation.variants import GraphVariant
+from cinetaxa.evaluation.variants import graph_names
 from cinetaxa.features import Corpus
 from cinetaxa.files import json_rows
 from cinetaxa.recommenders import model_class
@@ -90,7 +90,7 @@ class _Approach:
 def paper_study(
     corpus: Corpus,
     *,
-    taxonomies: Sequence[str] | None = None,
+    taxonomies: str | Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     cache: str | Path | None = None,
     dask: str | None = None,
@@ -106,7 +106,7 @@ def paper_study(
     config = EvaluationConfig.parse({"n": 5, **options, "protocol": "user-folds", "rmse": False}, "paper")
     if len(config.n) > 1 or config.by:
         raise InputError("The paper's figures have one cut-off, and no groups.")
-    names = GraphVariant(taxonomies=tuple(taxonomies) if taxonomies else None).names(corpus)
+    names = list(graph_names(corpus, taxonomies))
     if not names:
         raise InputError("The paper's experiments need a taxonomy. Link the films with `cinetaxa run`.")
     if others := sorted(set(settings or {}) - set(_INTERPRETATIONS["all"])):

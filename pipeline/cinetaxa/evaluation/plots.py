@@ -2,8 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -41,11 +40,7 @@ _GREY = "#666666"
 _WIDTH = 8.4
 _MAX_POINTS = 30
 
-
-@contextmanager
-def _style() -> Iterator[None]:
-    with matplotlib.style.context(["default", _STYLE]):
-        yield
+_style = matplotlib.style.context(["default", _STYLE])
 
 
 def _panels(
@@ -127,13 +122,13 @@ def _intervals_svg(rows: pd.DataFrame, metric: str, about: Mapping[str, Any]) ->
     return _svg(figure)
 
 
-@_style()
+@_style
 def evaluation_svg(evaluation: Evaluation, metric: str = "ndcg") -> str:
     """Plot each model's mean and interval, with the baseline in grey. It also plots an ablation."""
     return _intervals_svg(evaluation.of(metric), metric, evaluation.about)
 
 
-@_style()
+@_style
 def sweep_svg(sweep: Sweep) -> str:
     """Plot the metric against the first varied setting, with a line for each combination of the others.
 
@@ -163,7 +158,7 @@ def sweep_svg(sweep: Sweep) -> str:
     return _svg(figure)
 
 
-@_style()
+@_style
 def paper_svgs(study: PaperStudy) -> dict[str, str]:
     """The paper's four figures, by file name."""
     figures = {

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -20,7 +20,7 @@ from cinetaxa.evaluation.scoring import SplitScorer, UserMetrics
 from cinetaxa.evaluation.splits import is_drawn, split
 from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import Corpus, attribute_weights, unit_rows
-from cinetaxa.parallel import cluster, map_blocks
+from cinetaxa.parallel import cluster, map_blocks, spans
 from cinetaxa.recommenders import model_class
 from cinetaxa.settings import Settings
 from cinetaxa.storage import digest
@@ -29,6 +29,9 @@ log = logging.getLogger(__name__)
 
 DIVERSITY_INFLUENCE = 0.6
 """The `hierarchy_influence` at which diversity is measured, whatever the models use."""
+
+_SENT_TOGETHER = 32
+"""How many specs of one fit go to a cluster together, with one copy of the fit and its data."""
 
 
 class Draw(NamedTuple):
@@ -59,7 +62,7 @@ class _JobRunner:
 
     def __init__(self, corpus: Corpus, config: EvaluationConfig) -> None:
         self._corpus, self._config = corpus, config
-        self._scorers: dict[Draw, SplitScorer] = {}
+        self._latest: tuple[Draw, SplitScorer] | None = None
         self._variants: dict[GraphVariant, Corpus] = {}
 
     @cached_property
@@ -69,18 +72,19 @@ class _JobRunner:
         return unit_rows(attributes.weights.astype("float64"))
 
     def _scorer(self, draw: Draw) -> SplitScorer:
-        scorer = self._scorers.get(draw)
-        if scorer is None:
-            self._scorers = {}  # jobs come split by split, and a split holds a copy of the ratings
-            test = split(self._corpus, self._config.protocol, fold=draw.fold, seed=draw.seed)
-            scorer = SplitScorer(
-                test.validation() if self._config.validation else test, self._config, self._vectors
-            )
-            self._scorers = {draw: scorer}
+        """The scorer of a split. Jobs come split by split, so only the latest is kept."""
+        if (latest := self._latest) and latest[0] == draw:
+            return latest[1]
+        latest = self._latest = None  # frees its copies of the ratings before the next are made
+        test = split(self._corpus, self._config.protocol, fold=draw.fold, seed=draw.seed)
+        scorer = SplitScorer(
+            test.validation() if self._config.validation else test, self._config, self._vectors
+        )
+        self._latest = draw, scorer
         return scorer
 
-    def run(self, job: Job) -> Iterator[UserMetrics]:
-        """Fit the job's model once, and yield the metrics of each of its specs."""
+    def run(self, job: Job, together: int = 1) -> Iterator[UserMetrics]:
+        """Fit the job's model once, and yield the metrics of its specs, scoring this many `together`."""
         draw, specs = job
         scorer, first = self._scorer(draw), specs[0]
         if isinstance(first, ListsSpec):
@@ -90,12 +94,15 @@ class _JobRunner:
             self._variants[first.variant] = first.variant.applied(self._corpus)
         train = replace(self._variants[first.variant], dataset=scorer.split.train.dataset)
         if isinstance(first, OwnSpec):
-            yield scorer.measure(first.fit(train))
+            yield from scorer.measure(first.fit(train))
             return
         model, built_in = model_class(first.model), [spec for spec in specs if isinstance(spec, ModelSpec)]
         fitted = model.fit(train, _shared_fit_settings(built_in))
-        for spec in built_in:
-            yield scorer.measure(model(train.dataset, spec.settings, fitted.arrays))
+        fitted.prepare(scorer.known)
+        for batch in spans(len(built_in), together):
+            yield from scorer.measure(
+                *(model(train.dataset, spec.settings, fitted.arrays) for spec in built_in[batch])
+            )
 
 
 def _run_on_worker(runner: _JobRunner, job: Job) -> list[UserMetrics]:
@@ -153,8 +160,10 @@ def compute_missing(
         log.info(f"{len(wanted) - missing:,} of {len(wanted):,} results were already in the cache.")
     runner = _JobRunner(corpus, config)
     with cluster(dask), _quiet_models(), progress.task("Evaluating", missing) as advance:
-        # One machine holds one fit at a time, and spends its threads inside it.
-        results = map_blocks(_run_on_worker, runner, jobs) if dask else map(runner.run, jobs)
+        if dask and len(jobs) > 1:
+            results: Iterable[Iterable[UserMetrics]] = map_blocks(_run_on_worker, runner, jobs)
+        else:  # one fit at a time, whose blocks go to the threads or the cluster
+            results = (runner.run(job, _SENT_TOGETHER if dask else 1) for job in jobs)
         for (draw, group), found in zip(jobs, results, strict=True):
             for spec, user_metrics in zip(group, found, strict=True):
                 cache.put(spec, draw, user_metrics)

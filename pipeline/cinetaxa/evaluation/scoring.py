@@ -81,14 +81,18 @@ class _ScoringContext:
 
 
 class SplitScorer:
-    """Scores any number of models on one split. `vectors` are the films' unit attribute weights."""
+    """Scores any number of models on one split. `vectors` are the films' unit attribute weights.
+
+    Attributes:
+        known: The histories from which the tested users are scored.
+    """
 
     def __init__(self, split: Split, config: EvaluationConfig, vectors: csr_array) -> None:
         dataset, held_out = split.train.dataset, split.whole.subset(ratings=split.held)
         self.split = split
         self._users = held_out.ratings["user"].cat.categories
         self._held_out = Histories.of(held_out)
-        self._known = split.histories(self._users)
+        self.known = split.histories(self._users)
         relevant = config.relevant_from(dataset.scale)
         if not (self._held_out.ratings >= relevant).any():
             raise InputError(f"No held-out rating is {relevant:g} or more, so no film counts as relevant.")
@@ -105,9 +109,10 @@ class SplitScorer:
             float(training.ratings.mean(dtype=np.float64)),
         )
 
-    def measure(self, model: Model) -> UserMetrics:
-        """Score a model that was fitted on the split's training data."""
-        return UserMetrics.joined(list(map_blocks(_measure_model, (model, self._context), self._blocks())))
+    def measure(self, *models: Model) -> list[UserMetrics]:
+        """Score models that were fitted on the split's training data, in one pass over the users."""
+        blocks = map_blocks(_measure_models, (models, self._context), self._blocks())
+        return list(map(UserMetrics.joined, zip(*blocks, strict=True)))
 
     def measure_lists(self, given: ListsSpec) -> UserMetrics:
         """Score lists that were made elsewhere. A user who has none scores zero."""
@@ -119,12 +124,20 @@ class SplitScorer:
 
     def _blocks(self) -> Iterator[tuple[Histories, Histories]]:
         """The known and the held-out ratings of as many users as can be scored in memory at once."""
-        size = min(_BLOCK_USERS, max(1, _BLOCK_SCORES // self._known.n_items))
-        return ((self._known.take(rows), self._held_out.take(rows)) for rows in spans(len(self._users), size))
+        size = min(_BLOCK_USERS, max(1, _BLOCK_SCORES // self.known.n_items))
+        return ((self.known.take(rows), self._held_out.take(rows)) for rows in spans(len(self._users), size))
 
 
-def _measure_model(shared: tuple[Model, _ScoringContext], block: tuple[Histories, Histories]) -> UserMetrics:
-    (model, context), (history, held_out) = shared, block
+def _measure_models(
+    shared: tuple[Sequence[Model], _ScoringContext], block: tuple[Histories, Histories]
+) -> list[UserMetrics]:
+    models, context = shared
+    return [_measure_model(model, *block, context) for model in models]
+
+
+def _measure_model(
+    model: Model, history: Histories, held_out: Histories, context: _ScoringContext
+) -> UserMetrics:
     predictor, errors = model.model if isinstance(model, FittedModel) else model, {}
     if context.config.rmse and isinstance(predictor, RatingPredictor):
         counts = np.diff(history.indptr)

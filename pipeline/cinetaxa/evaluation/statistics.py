@@ -10,7 +10,7 @@ SIGNIFICANT = 0.05
 """A difference with a p-value below this is marked as significant."""
 
 RESAMPLES = 1000
-_USERS_AT_ONCE = 512
+_USERS_AT_ONCE = 4096
 
 
 class Bootstrap:

@@ -1,6 +1,7 @@
 """Variants of the film graphs for ablations: flat, shuffled, or without attributes."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -27,21 +28,12 @@ class GraphVariant:
     taxonomies: tuple[str, ...] | None = None
     seed: int = 0
 
-    def names(self, corpus: Corpus) -> list[str]:
-        """The names of the graphs that this variant keeps. An unknown name is an error."""
-        for name in self.taxonomies or ():
-            if name not in corpus.graphs:
-                known = ", ".join(corpus.graphs) or "none"
-                raise InputError(f"The films are not linked to a taxonomy named {name!r} (linked: {known}).")
-        return [name for name in corpus.graphs if self.taxonomies is None or name in self.taxonomies]
-
     def applied(self, corpus: Corpus) -> Corpus:
         """The corpus as a model sees it. An ablation hides `curated`, which would give the hierarchy away."""
-        return corpus if self == GraphVariant() else Corpus(corpus.dataset, self.graphs(corpus))
-
-    def graphs(self, corpus: Corpus) -> dict[str, FilmGraph]:
-        """The corpus's graphs with this variant applied."""
-        return {name: self._changed(corpus.graphs[name]) for name in self.names(corpus)}
+        if self == GraphVariant():
+            return corpus
+        names = graph_names(corpus, self.taxonomies)
+        return Corpus(corpus.dataset, {name: self._changed(corpus.graphs[name]) for name in names})
 
     def _changed(self, graph: FilmGraph) -> FilmGraph:
         if self.kind == "hierarchy":
@@ -56,6 +48,16 @@ class GraphVariant:
         parents = dict.fromkeys(sorted({*taxonomy.roots, *attributes["concept"]}), ())
         flat = Taxonomy(taxonomy.name, taxonomy.roots, parents, taxonomy.labels)
         return replace(graph, taxonomy=flat, attributes=attributes)
+
+
+def graph_names(corpus: Corpus, taxonomies: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The chosen graphs' names in the corpus's order, or all if none is chosen. An unknown one is refused."""
+    chosen = [taxonomies] if isinstance(taxonomies, str) else taxonomies or corpus.graphs
+    for name in chosen:
+        if name not in corpus.graphs:
+            known = ", ".join(corpus.graphs) or "none"
+            raise InputError(f"The films are not linked to a taxonomy named {name!r} (linked: {known}).")
+    return tuple(name for name in corpus.graphs if name in chosen)
 
 
 def _shuffled(graph: FilmGraph, seed: int) -> Taxonomy:
