@@ -117,7 +117,7 @@ class LineScanner:
         irregular[lines], irregular[lines[plain]] = True, False
         odd = {int(line): text[breaks[line] + 1 : breaks[line + 1]] for line in np.flatnonzero(irregular)}
         if more := self._split_irregular(odd, broken):
-            order = np.concatenate([columns[0], more[0]]).argsort()
+            order = np.concatenate([columns[0], more[0]]).argsort(kind="stable")
             columns = [np.concatenate(pair)[order] for pair in zip(columns, more, strict=True)]
         lines, predicates, subjects, objects = columns
         kept = joined(take_lines(text, breaks, lines))
