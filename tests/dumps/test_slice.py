@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -160,6 +161,28 @@ def test_a_large_slice_is_not_taken_for_a_dump(cli, monkeypatch):
     assert refused.code == 2 and "cinetaxa slice dump.nt" in refused.err
     assert cli("slice", "dump.nt", "--for", "dbpedia", "-o", "slice.nt.bz2").code == 0
     assert cli("extract", "dbpedia", "--source", "slice.nt.bz2").code == 0
+
+
+def test_a_folders_dumps_are_found_under_any_name(cli):
+    Path("dumps").mkdir()
+    Path("dumps/README.txt").write_text("Read me", "utf-16")
+    refused = cli("slice", "dumps", "--for", "dbpedia", "-o", "slice.nt")
+    assert refused.code == 2 and "holds no dump" in refused.err and ".txt" in refused.err
+    for name, pack in ("a.nt", bytes), ("b.txt", bytes), ("rdf-latest.gz", gzip.compress):
+        Path("dumps", name).write_bytes(pack(EDGE.replace(b":A>", f":{name}>".encode())))
+    done = cli("slice", "dumps", "--for", "dbpedia", "-o", "slice.nt")
+    assert "Kept 3 of 3 lines" in done.out and "not dumps, so not read: README.txt" in done.err
+
+
+def test_slicing_loads_neither_rdflib_nor_pandas(tmp_path):
+    (tmp_path / "dump.nt").write_bytes(EDGE)
+    program = (
+        "import sys; from cinetaxa.cli.main import main; "
+        "code = main(['slice', 'dump.nt', '--for', 'dbpedia', '-o', 'slice.nt']); "
+        "print(code, {'rdflib', 'pandas'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1] == "0 set()"
 
 
 def own_recipe(folder, pattern):

@@ -5,8 +5,8 @@ from base64 import b64decode, b64encode
 import pytest
 
 from cinetaxa.errors import InputError, SourceError
-from cinetaxa.sparql import NotCachedError, login_identity, open_source
-from cinetaxa.sparql.credentials import login_for
+from cinetaxa.sparql import NotCachedError, open_source
+from cinetaxa.sparql.credentials import login_for, login_identity
 from cinetaxa.sparql.locations import without_secrets
 from tests.sparql.fault_server import FaultServer
 from tests.sparql.graphs import CHILDREN, PARENTS, ROWS, TRIPLES, access, ask

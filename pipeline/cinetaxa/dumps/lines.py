@@ -1,4 +1,4 @@
-"""Splitting, checking and mending single lines of a dump."""
+"""Checking and mending the lines of a dump."""
 
 import re
 
@@ -6,23 +6,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyoxigraph import RdfFormat, parse, serialize
 
-from cinetaxa.rdf import escape_iri, syntax_error_cause, urn
+from cinetaxa.rdf import escape_iri, split_triple, syntax_error_cause, urn
 
-_TRIPLE = re.compile(
-    rb"(?>\s*(?P<subject><.*?>|_:[^\s<]++)\s*+(?P<predicate><[^<>\s]*+>)\s*)"
-    rb'(?P<object><.*?>|_:\S*?[^\s.]|"(?:[^"\\]|\\.)*+"(?:@[\w-]+|\^\^<[^>]*>)?|[\w+.-]+?)\s*\.\s*(?:#.*)?',
-    re.DOTALL,
-)
 _ESCAPE = re.compile(rb"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})")
 _PLAIN_IRI = r"<https?://[a-z0-9.-]+/[!$&-;=@-Z_a-z~]*(#[A-Za-z]+)?>"
 _PLAIN_LITERAL = r'"[ !#-\[\]-~]*"(@[a-z]{2}|\^\^<http://www\.w3\.org/2001/XMLSchema#[A-Za-z]+>)?'
 _PLAIN_LINE = rf"^{_PLAIN_IRI}[ \t]{_PLAIN_IRI}[ \t]({_PLAIN_IRI}|{_PLAIN_LITERAL})[ \t]\.\n$"
-
-
-def split_triple(line: bytes) -> tuple[bytes, bytes, bytes] | None:
-    """Subject, predicate and object as spelled, if the line has the outline of a triple."""
-    found = _TRIPLE.fullmatch(line)
-    return (found["subject"], found["predicate"], found["object"]) if found else None
 
 
 def unescaped(term: bytes) -> bytes:

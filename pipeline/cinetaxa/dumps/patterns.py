@@ -6,7 +6,7 @@ The result errs only towards keeping too much: filters are ignored, apart from p
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from itertools import count, product
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from cinetaxa.dumps.filters import Limits, filter_limits
 from cinetaxa.dumps.tokens import (
@@ -18,6 +18,9 @@ from cinetaxa.dumps.tokens import (
     is_variable,
     pattern_tokens,
     split,
+    take_group,
+    take_mark,
+    take_through_group,
 )
 from cinetaxa.errors import InputError
 from cinetaxa.sparql import Query
@@ -106,27 +109,6 @@ def _limited(pattern: TriplePattern, known: dict[str, str], limits: Limits) -> T
     )
 
 
-def _through_group(rest: deque[Token]) -> list[Token]:
-    """Take the tokens up to and with the next group."""
-    taken = [rest.popleft()]
-    while not isinstance(taken[-1], Group):
-        taken.append(rest.popleft())
-    return taken
-
-
-def _inside(rest: deque[Token]) -> list[Token]:
-    """Take the tokens up to and with the next group, and return what it holds."""
-    return cast(Group, _through_group(rest)[-1]).tokens
-
-
-def _skipped(rest: deque[Token], mark: str) -> bool:
-    """Take this mark, if it comes next, and say whether it did."""
-    found = False
-    while rest and rest[0] == mark:
-        found = bool(rest.popleft())
-    return found
-
-
 def _starts_path(token: Token) -> bool:
     if isinstance(token, Group):
         return token.bracket == "("
@@ -165,18 +147,18 @@ class _PatternReader:
                 case "GRAPH":
                     rest.popleft()
                 case "FILTER":
-                    test += ["&&", *_through_group(rest)]
+                    test += ["&&", *take_through_group(rest)]
                 case "BIND":
-                    self._read_expressions(branches, _through_group(rest))
+                    self._read_expressions(branches, take_through_group(rest))
                 case "VALUES":
                     branches = self._join(branches, self._values(rest))
                 case "OPTIONAL" | "MINUS" as keyword:
-                    extra = self.group(_inside(rest), branches if keyword == "OPTIONAL" else None)
+                    extra = self.group(take_group(rest), branches if keyword == "OPTIONAL" else None)
                     self.shape.branches += self._join(branches, extra)
                 case Group("{", inner):
                     alternatives = self.group(inner)
                     while rest and rest[0] == "UNION":
-                        alternatives += self.group(_inside(rest))
+                        alternatives += self.group(take_group(rest))
                     branches = self._join(branches, alternatives)
                 case subject:
                     start, about = self._node(subject)
@@ -191,7 +173,7 @@ class _PatternReader:
             shown = [token.tokens[-1] if isinstance(token, Group) else token for token in tokens[:at]]
             suffix = next(self._fresh)
             tokens = [_renamed(token, [*shown, f"?{self._query.slot}"], suffix) for token in tokens]
-        branches = self.group(_inside(deque(tokens[at:])))
+        branches = self.group(take_group(deque(tokens[at:])))
         clauses = [*tokens[:at], *tokens[at + 1 :]]
         if "VALUES" in clauses:
             at = clauses.index("VALUES")
@@ -216,7 +198,7 @@ class _PatternReader:
     def _values(self, rest: deque[Token]) -> list[Branch]:
         head, *rows = [
             token.tokens if isinstance(token, Group) else [token]
-            for token in (rest.popleft(), *_inside(rest))
+            for token in (rest.popleft(), *take_group(rest))
         ]
         listed = []
         for variable, *values in zip(head, *rows, strict=False):
@@ -256,8 +238,8 @@ class _PatternReader:
             while more:
                 end, about = self._node(rest.popleft())
                 branches = self._join(branches, self._join(self._path(subject, path, end), about))
-                more = _skipped(rest, ",")
-            if not _skipped(rest, ";"):
+                more = take_mark(rest, ",")
+            if not take_mark(rest, ";"):
                 break
         return branches
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from cinetaxa.dumps.arrays import Positions, joined, positions, take_lines, windows
 from cinetaxa.dumps.blocks import LineBlock
 from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, hash_spans, hash_terms
-from cinetaxa.dumps.lines import split_triple, unescaped
+from cinetaxa.dumps.lines import unescaped
 from cinetaxa.dumps.plan import LineFilter
+from cinetaxa.rdf import split_triple
 
 _OPEN, _DOT, _QUOTE = b'<."'
 _LONGEST_TAG = 20
@@ -71,13 +72,7 @@ class LineScanner:
         text = block.text
         data, words = np.frombuffer(text, np.uint8), windows(text, "<u8")
         breaks, closes = positions(text, b"\n"), positions(text, b">")
-        slots = _slots(words[closes - 8])
-        hits = np.flatnonzero(self._predicate_table.take(slots))
-        # A quarter of a dump's lines state types, and nearly all end at once in a type that nobody asks for.
-        following = np.minimum(hits + 1, len(closes) - 1)
-        other_type = ~self._any_object_table.take(slots[hits]) & ~self._object_table.take(slots[following])
-        other_type &= (data[closes[following] + 2] == _DOT) & (following > hits)
-        hits = hits[~other_type]
+        hits = self._predicate_closes(data, words, closes)
         lines = breaks.searchsorted(closes[hits]) - 1
         starts, ends = breaks[lines] + 1, breaks[lines + 1]
 
@@ -126,6 +121,16 @@ class LineScanner:
             block.dump, len(breaks) - 1, lines, packed, len(kept), predicates, subjects, objects, broken
         )
 
+    def _predicate_closes(self, data: NDArray, words: Hashes, closes: Positions) -> Positions:
+        """Which of the `closes`, the positions of all `>`, may end the predicate of a wanted line."""
+        slots = _slots(words[closes - 8])
+        hits = np.flatnonzero(self._predicate_table.take(slots))
+        # A quarter of a dump's lines state types, and nearly all end at once in a type that nobody asks for.
+        following = np.minimum(hits + 1, len(closes) - 1)
+        other_type = ~self._any_object_table.take(slots[hits]) & ~self._object_table.take(slots[following])
+        other_type &= (data[closes[following] + 2] == _DOT) & (following > hits)
+        return hits[~other_type]
+
     def _language_fits(
         self, data: NDArray, words: Hashes, dots: Positions, predicates: Positions
     ) -> NDArray[np.bool_]:
@@ -169,6 +174,7 @@ class LineScanner:
         return fits
 
     def _split_irregular(self, odd: dict[int, bytes], broken: list[tuple[int, bytes]]) -> list[NDArray]:
+        """The columns of `CandidateLines` for these lines, if any is wanted. Bad ones go to `broken`."""
         lines, predicates, subjects, objects = [], [], [], []
         for line, text in odd.items():
             if parts := split_triple(text):

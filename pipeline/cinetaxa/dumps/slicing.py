@@ -3,7 +3,7 @@
 import bz2
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +13,8 @@ from cinetaxa.dumps.blocks import BLOCKS_AHEAD, STDIN, dump_name, read_blocks
 from cinetaxa.errors import InputError
 from cinetaxa.files import atomic_file
 from cinetaxa.parallel import prefetched
-from cinetaxa.rdf import input_syntax
-from cinetaxa.sparql import is_endpoint, rdf_files, without_secrets
+from cinetaxa.rdf import input_syntax, is_sliceable
+from cinetaxa.sparql import is_endpoint, note_unread, visible_entries, without_secrets
 from cinetaxa.tables import file_format
 from cinetaxa.text import counted
 
@@ -88,10 +88,28 @@ def _dump_files(dumps: Sequence[str | Path], output: Path) -> list[Path]:
         path = Path(dump).expanduser()
         if path != STDIN and not path.exists():
             raise InputError(f"{path}: no such file.")
-        files += rdf_files(path) if path.is_dir() else [path]
+        files += _dumps_in(path) if path.is_dir() else [path]
     if output.exists() and any(file != STDIN and file.samefile(output) for file in files):
         raise InputError(f"{output} is one of the dumps; write the slice elsewhere.")
     return list(dict.fromkeys(files))
+
+
+def _dumps_in(folder: Path) -> list[Path]:
+    """A folder's RDF files, and those that hold triples under other names, like `freebase-rdf-latest.gz`."""
+    files: list[Path] = []
+    others: list[Path] = []
+    for path in visible_entries(folder):
+        is_dump = False
+        with suppress(InputError):  # it is not even text
+            is_dump = not path.is_dir() and (bool(input_syntax(path)) or is_sliceable(path))
+        (files if is_dump else others).append(path)
+    if not files:
+        raise InputError(
+            f"{folder} holds no dump: a file of one triple a line, such as .nt, .ttl or .txt, "
+            "which may be packed with gzip or bzip2."
+        )
+    note_unread(folder, others, "not dumps")
+    return files
 
 
 @contextmanager

@@ -5,9 +5,10 @@ of a gigabyte. Little is needed in its place: `Query` has checked the syntax and
 """
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 from urllib.parse import urljoin
 
 from cinetaxa.dumps.lines import unescaped
@@ -83,3 +84,24 @@ def flattened(expression: list[Token]) -> Iterator[Token]:
         yield token
         if isinstance(token, Group) and token.bracket == "(":
             yield from flattened(token.tokens)
+
+
+def take_through_group(rest: deque[Token]) -> list[Token]:
+    """Take the tokens up to and with the next group."""
+    taken = [rest.popleft()]
+    while not isinstance(taken[-1], Group):
+        taken.append(rest.popleft())
+    return taken
+
+
+def take_group(rest: deque[Token]) -> list[Token]:
+    """Take the tokens up to and with the next group, and return what it holds."""
+    return cast(Group, take_through_group(rest)[-1]).tokens
+
+
+def take_mark(rest: deque[Token], mark: str) -> bool:
+    """Take this mark, if it comes next, and say whether it did."""
+    found = False
+    while rest and rest[0] == mark:
+        found = bool(rest.popleft())
+    return found

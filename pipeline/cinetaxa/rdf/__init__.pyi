@@ -30,6 +30,7 @@ from .reading import (
     estimate_size as estimate_size,
     is_line_based as is_line_based,
     is_sliceable as is_sliceable,
+    split_triple as split_triple,
     syntax_error_cause as syntax_error_cause,
 )
 from .syntaxes import READABLE_EXTENSIONS as READABLE_EXTENSIONS, input_syntax as input_syntax

@@ -70,7 +70,7 @@ def load_rdf(store: Store, file: Path) -> None:
                 store.bulk_extend(Quad(quad.subject, quad.predicate, quad.object) for quad in quads)
             else:
                 # On bytes the parser never waits for the GIL, and so can run beside other work.
-                is_small = not isinstance(text, bytes) and estimate_size(file)[0] <= READ_WHOLE_BYTES
+                is_small = not isinstance(text, bytes) and estimate_size(file).size <= READ_WHOLE_BYTES
                 store.bulk_load(text.read() if is_small else text, syntax, base_iri=base)
     except SyntaxError as error:
         _load_mended(store, file, syntax, base, error)

@@ -1,4 +1,8 @@
-"""The vocabularies that cinetaxa writes, as rdflib namespaces, and their prefixes."""
+"""The vocabularies that cinetaxa writes, as rdflib namespaces, and their prefixes.
+
+This is the package's only import of rdflib, which takes a tenth of a second. Commands that write no RDF
+never load it.
+"""
 
 from rdflib.namespace import DCTERMS, OWL, PROV, RDF, RDFS, SDO, SKOS, XSD, Namespace
 

@@ -24,7 +24,9 @@ SLICE_MARK = b"# A slice made by cinetaxa.\n"
 _SAMPLE = 4 << 20
 _START = 16 << 10
 _TRIPLE = re.compile(
-    rb'\s*(<[^>]*>|_:\S+)\s*<[^>]*>\s*(<[^>]*>|"([^"\\]|\\.)*+"(@[\w-]+|\^\^<[^>]*>)?|[\w:+.-]+)\s*\.\s*(#.*)?'
+    rb"(?>\s*(?P<subject><.*?>|_:[^\s<]++)\s*+(?P<predicate><[^<>\s]*+>)\s*)"
+    rb'(?P<object><.*?>|_:\S*?[^\s.]|"(?:[^"\\]|\\.)*+"(?:@[\w-]+|\^\^<[^>]*>)?|[\w+.-]+?)\s*\.\s*(?:#.*)?',
+    re.DOTALL,
 )
 _NOT_LINES = re.compile(rb"\A\s*(<(\?xml|!DOCTYPE|html|rdf:RDF)|[\[{])|^@prefix\s|^PREFIX\s|\0", re.MULTILINE)
 
@@ -58,6 +60,12 @@ def decompressed(raw: io.BufferedReader, name: str | Path, *, parallel: bool = F
             raise InputError(f"{name} is damaged or cut short ({error}). Fetch or copy it again.") from None
 
 
+def split_triple(line: bytes) -> tuple[bytes, bytes, bytes] | None:
+    """Subject, predicate and object as spelled, if the line has the outline of a triple."""
+    found = _TRIPLE.fullmatch(line)
+    return (found["subject"], found["predicate"], found["object"]) if found else None
+
+
 def is_line_based(start: bytes) -> bool:
     """Whether a file with these first bytes could be N-Triples: one triple a line, with full IRIs."""
     return not _NOT_LINES.search(start[:4096])
@@ -69,7 +77,7 @@ def is_sliceable(path: Path) -> bool:
         return False
     start = first_bytes(path)
     lines = [line for line in start.splitlines() if line.strip() and not line.lstrip().startswith(b"#")]
-    return is_line_based(start) and 2 * sum(bool(_TRIPLE.fullmatch(line)) for line in lines) > len(lines)
+    return is_line_based(start) and 2 * sum(bool(split_triple(line)) for line in lines) > len(lines)
 
 
 def first_bytes(path: Path) -> bytes:

@@ -10,7 +10,7 @@ _SYNTAXES = {
 _COMPRESSIONS = (".gz", ".bz2", ".bzip2")
 _PROTEGE_CATALOGUE = re.compile(r"catalog-v\d+\.xml")  # saved beside each ontology, and not RDF
 
-READABLE_EXTENSIONS = f"{', '.join(_SYNTAXES)}, plain, .gz or .bz2"
+READABLE_EXTENSIONS = f"{', '.join(_SYNTAXES)}, with or without .gz or .bz2"
 """The list of extensions for error messages."""
 
 

@@ -1,10 +1,12 @@
 from .access import Access as Access, NotCachedError as NotCachedError
 from .answer_store import accept_answers as accept_answers
 from .contact import require_contact as require_contact
-from .credentials import endpoint_identity as endpoint_identity, login_identity as login_identity
+from .credentials import endpoint_identity as endpoint_identity
 from .locations import (
     is_endpoint as is_endpoint,
+    note_unread as note_unread,
     rdf_files as rdf_files,
+    visible_entries as visible_entries,
     without_secrets as without_secrets,
 )
 from .preloading import Preload as Preload

@@ -1,5 +1,6 @@
 """Source locations: endpoint URLs, RDF files and folders of them."""
 
+import logging
 import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -7,6 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 from cinetaxa import rdf
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import READABLE_EXTENSIONS, input_syntax
+
+log = logging.getLogger(__name__)
 
 
 def is_endpoint(location: str | Path) -> bool:
@@ -41,6 +44,13 @@ def without_secrets(location: str | Path) -> str:
 def visible_entries(folder: Path) -> list[Path]:
     """The sorted files and subfolders of a folder, without hidden ones."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def note_unread(folder: Path, entries: list[Path], reason: str) -> None:
+    """Log the entries of a folder that are passed over, if there are any."""
+    if entries:
+        more = f" and {len(entries) - 5} more" if len(entries) > 5 else ""
+        log.info(f"{folder}: {reason}, so not read: {', '.join(path.name for path in entries[:5])}{more}")
 
 
 def rdf_files(location: str | Path) -> list[Path]:

@@ -29,7 +29,7 @@ class Preload:
         paths = self.files.paths
         if self._loading or sum(path.stat().st_size for path in paths) < WORTH_A_THREAD:
             return
-        if sum(rdf.estimate_size(path)[0] for path in paths) <= rdf.READ_WHOLE_BYTES:
+        if sum(rdf.estimate_size(path).size for path in paths) <= rdf.READ_WHOLE_BYTES:
             from cinetaxa.sparql.embedded import EmbeddedStore
 
             pool = ThreadPoolExecutor(1)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -138,7 +138,7 @@ class Query:
         code = checked_sparql(text, origin)
         bare = _masked(code)
         shape = _SHAPE.search(bare)
-        if not shape or "{" in bare[: shape.start()] or _closes_early(shape["pattern"]):
+        if not shape or "{" in bare[: shape.start()] or min(_depths(shape["pattern"])) < 0:
             raise InputError(
                 f"{origin}: write the query as SELECT DISTINCT ?a ?b WHERE {{ ... }}, with plain variables "
                 "(use BIND) and no FROM, GROUP BY, ORDER BY or LIMIT. cinetaxa sorts and pages it."
@@ -181,6 +181,7 @@ def checked_sparql(text: str, origin: str) -> str:
 
 
 def _masked(code: str) -> str:
+    """The code with tildes in place of its strings, IRIs and comments."""
     return _OPAQUE_TOKEN.sub(lambda part: "~" * len(part[0]), code)
 
 
@@ -222,13 +223,9 @@ def _expand_prefixes(text: str, origin: str) -> str:
     return _OPAQUE_TOKEN.sub(expand, text)
 
 
-def _closes_early(pattern: str) -> bool:
-    depth = 0
-    for brace in re.findall(r"[{}]", pattern):
-        depth += 1 if brace == "{" else -1
-        if depth < 0:
-            return True
-    return False
+def _depths(bare: str) -> list[int]:
+    """The depth of nesting at the start, and after each bracket."""
+    return list(accumulate((1 if mark in "{[(" else -1 for mark in re.findall(r"[][{}()]", bare)), initial=0))
 
 
 def _check_syntax(text: str, origin: str) -> None:
@@ -239,11 +236,8 @@ def _check_syntax(text: str, origin: str) -> None:
         raise InputError(f"{origin}: SERVICE is not portable, and would bypass the cache and --offline.")
     if _keyword("(?:INSERT|DELETE|LOAD|CLEAR|DROP|CREATE)").search(bare):
         raise InputError(f"{origin}: not valid SPARQL for a query, and cinetaxa runs no updates.")
-    depth = 0
-    for bracket in re.findall(r"[][{}()]", bare):
-        depth += 1 if bracket in "{[(" else -1
-        if depth > MAX_NESTING:
-            raise InputError(f"{origin}: brackets may be nested at most {MAX_NESTING} deep.")
+    if max(_depths(bare)) > MAX_NESTING:
+        raise InputError(f"{origin}: brackets may be nested at most {MAX_NESTING} deep.")
     try:
         # Misspelt, the word still parses in names and strings, but no longer as a keyword, wherever it hides.
         pyoxigraph.Store().query(re.sub("(?i)(servic)e", r"\1x", text))

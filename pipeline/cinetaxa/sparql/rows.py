@@ -15,7 +15,8 @@ _DATE_TIME = re.compile(
     r"(?P<sign>-?)(?P<year>\d{3,})(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?"
     r"(?:T(?P<minute>\d\d:\d\d)(?::(?P<second>\d\d)(?P<fraction>\.\d+)?)?)?(?P<zone>Z|[+-]\d\d:\d\d)?"
 )
-_FIRST: dict[str | None, str | None] = {None: "", "": "\0"}
+_SORTS_AS: dict[str | None, str | None] = {None: "", "": "\0"}
+"""Text to sort in place of an unbound cell, and of an empty one, which comes after it."""
 
 
 @dataclass
@@ -41,7 +42,7 @@ def sorted_rows(rows: Collection[Row]) -> list[Row]:
     """The rows sorted by code point, with unbound cells first."""
     with suppress(TypeError):  # most answers never set None against text, and sort faster without a key
         return sorted(rows)
-    return sorted(rows, key=lambda row: tuple(map(_FIRST.get, row, row)))
+    return sorted(rows, key=lambda row: tuple(map(_SORTS_AS.get, row, row)))
 
 
 def _number(value: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from cinetaxa.errors import CheckError, InputError
 from cinetaxa.sparql.access import ANSWER_LIFETIME, Access
-from cinetaxa.sparql.locations import is_endpoint, rdf_files, visible_entries, without_secrets
+from cinetaxa.sparql.locations import is_endpoint, note_unread, rdf_files, visible_entries, without_secrets
 from cinetaxa.sparql.preloading import Preload
 from cinetaxa.sparql.query import LiteralTerm, Query, Row
 from cinetaxa.sparql.rows import ResultRows, sorted_rows
@@ -162,7 +162,10 @@ def open_source(
     names = list(dict.fromkeys(map(str, [locations] if isinstance(locations, str | Path) else locations)))
     if not names:
         raise InputError("Name a source: an endpoint URL, an RDF file or a folder of them.")
-    files = list(dict.fromkeys(file for name in names for file in _files(name)))
+    for name in names:
+        if (files := set(rdf_files(name))) and (folder := Path(name).expanduser()).is_dir():
+            others = [path for path in visible_entries(folder) if path not in files]
+            note_unread(folder, others, "not RDF files by their names")
     with ExitStack() as stack:
         services = []
         for url in filter(is_endpoint, names):
@@ -178,27 +181,14 @@ def open_source(
                     stack.enter_context(closing(Endpoint(each, access, graph, PATIENCE / len(urls))))
                 )
             services.append(Failover(endpoints, offline=access.offline))
-        if len(services) + bool(files) > 1:
+        if services and len(names) > 1:
             log.info(
                 "Each endpoint answers by itself and the rows are merged; a query cannot join across them."
             )
-        source = Source(list(map(without_secrets, names)), preload or Preload(files, access), services)
+        source = Source(list(map(without_secrets, names)), preload or Preload(names, access), services)
         try:
             yield source
         except BaseException as error:
             source._close(error)
             raise
         source._close(None)
-
-
-def _files(location: str) -> list[Path]:
-    files = rdf_files(location)
-    folder = Path(location).expanduser()
-    if (
-        files
-        and folder.is_dir()
-        and (others := [path.name for path in visible_entries(folder) if path not in files])
-    ):
-        more = f" and {len(others) - 5} more" if len(others) > 5 else ""
-        log.info(f"{folder}: not RDF files by their names, so not read: {', '.join(others[:5])}{more}")
-    return files

@@ -146,9 +146,8 @@ class Transport:
             raise Fault(FaultKind.TIMED_OUT, f"no whole answer within {timeout:.3g} s") from None
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             raise self._connection_fault(error) from None
-        self._session.cookies.update(
-            reply.cookies
-        )  # the session looks in the stream that the adapter replaced
+        # The session looks for cookies in the stream that the adapter replaced.
+        self._session.cookies.update(reply.cookies)
         return reply
 
     def _connection_fault(self, error: Exception) -> Fault:
