@@ -171,7 +171,7 @@ class _TagClouds(Recommender[TagSettings]):
 
     def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
         if self._personal_share():
-            shares = (self._scorer.profiles(block)[0].share for block in self.blocks(histories))
+            shares = (self._scorer.profiles(histories.take(rows))[0].share for rows in histories.blocks())
             if without := sum(np.count_nonzero(share == 0) for share in shares):
                 users = len(histories)
                 who = f"{without:,} of the {users:,} users have" if users > 1 else "This user has"
