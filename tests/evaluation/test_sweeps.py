@@ -11,10 +11,11 @@ import pytest
 
 from cinetaxa.datasets import Scale
 from cinetaxa.errors import InputError
-from cinetaxa.evaluation import evaluate, scoring, sweep
+from cinetaxa.evaluation import evaluate, sweep
 from cinetaxa.evaluation.cache import MetricsCache, digest_corpus
 from cinetaxa.evaluation.variants import GraphVariant
 from cinetaxa.features import attribute_weights
+from cinetaxa.recommenders import histories
 from cinetaxa.recommenders.taxonomy_knn import TaxonomyKnn
 from tests.recommenders.corpora import random_corpus
 from tests.recommenders.test_parallel import loopback_cluster
@@ -121,7 +122,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_midway(tmp_p
     with loopback_cluster(2, tmp_path) as (address, workers):
         # These share one fit, which is made here and scored there.
         one_fit = {"grid": {"neighbours": GRID["neighbours"]}}
-        monkeypatch.setattr(scoring, "_BLOCK_USERS", 16)
+        monkeypatch.setattr(histories, "BLOCK_ROWS", 16)
         pd.testing.assert_frame_equal(
             sweep(CORPUS, "item-knn", **one_fit, dask=address).table,
             sweep(CORPUS, "item-knn", **one_fit).table,

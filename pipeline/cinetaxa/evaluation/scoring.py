@@ -15,12 +15,10 @@ from cinetaxa.evaluation.groups import FILM_GROUPS, film_groups
 from cinetaxa.evaluation.lists import ListsSpec
 from cinetaxa.evaluation.own_scores import FittedModel
 from cinetaxa.evaluation.splits import Split
-from cinetaxa.parallel import map_blocks, spans
+from cinetaxa.parallel import map_blocks
 from cinetaxa.recommenders import Histories, RatingPredictor, Recommender, top_k
 
 PER_USER_METRICS = tuple(metric for metric in metrics.METRICS if metric != "coverage")
-
-_BLOCK_USERS, _BLOCK_SCORES = 512, 1 << 25
 
 Model = Recommender[Any] | FittedModel
 
@@ -119,13 +117,15 @@ class SplitScorer:
         [ranking] = self._context.config.rankings
         lists = given.positions(self.split, self._users, ranking, self._context.length)
         return UserMetrics.joined(
-            [_measure([lists[held.users]], {}, known, held, self._context) for known, held in self._blocks()]
+            [
+                _measure(lists[None, held.users], {}, known, held, self._context)
+                for known, held in self._blocks()
+            ]
         )
 
     def _blocks(self) -> Iterator[tuple[Histories, Histories]]:
         """The known and the held-out ratings of as many users as can be scored in memory at once."""
-        size = min(_BLOCK_USERS, max(1, _BLOCK_SCORES // self.known.n_items))
-        return ((self.known.take(rows), self._held_out.take(rows)) for rows in spans(len(self._users), size))
+        return ((self.known.take(rows), self._held_out.take(rows)) for rows in self.known.blocks())
 
 
 def _measure_models(
@@ -145,11 +145,20 @@ def _measure_model(
         means = np.where(counts > 0, sums / counts.clip(min=1), context.mean_rating)
         predictions = predictor.estimate_at(history, held_out.rows, held_out.items)
         errors = metrics.rating_errors(held_out, predictions, means)
-    return _measure(_rank(model, history, held_out, context), errors, history, held_out, context)
+    # Under leave-last-out, half of the users have no relevant film, and no metric reads their lists.
+    rows = np.flatnonzero(_has_relevant(held_out, context) | context.config.keep_lists)
+    ranked = np.full((len(context.config.rankings), len(history), context.length), -1)
+    if len(rows):
+        ranked[:, rows] = _rank(model, history.take(rows), held_out.take(rows), context)
+    return _measure(ranked, errors, history, held_out, context)
+
+
+def _has_relevant(held_out: Histories, context: _ScoringContext) -> NDArray[np.bool_]:
+    return np.bincount(held_out.rows, held_out.ratings >= context.relevant, len(held_out)) > 0
 
 
 def _measure(
-    ranked: Sequence[NDArray[np.int64]],
+    ranked: NDArray[np.int64],
     errors: dict[str, metrics.Values],
     history: Histories,
     held_out: Histories,
@@ -157,8 +166,7 @@ def _measure(
 ) -> UserMetrics:
     """The metrics of one block of users, from their lists for each ranking in the config."""
     config, views = context.config, context.config.views
-    liked = held_out.ratings >= context.relevant
-    judged = np.bincount(held_out.rows, liked, len(held_out)) > 0
+    liked, judged = held_out.ratings >= context.relevant, _has_relevant(held_out, context)
     values = np.full((len(views), len(history), len(PER_USER_METRICS)), np.nan)
     recommended = np.zeros((len(views), history.n_items), bool)
     rankable = np.ones_like(recommended)
@@ -178,9 +186,8 @@ def _measure(
         recommended[at, lists[lists >= 0]] = True
         for metric, column in found.items():
             values[at, :, PER_USER_METRICS.index(metric)] = column
-    whole = np.stack(ranked)
-    kept = whole if config.keep_lists else whole[:, :, :0].copy()
-    users, lengths = context.users[held_out.users], (whole >= 0).sum(axis=2)
+    kept = ranked if config.keep_lists else ranked[:, :, :0].copy()
+    users, lengths = context.users[held_out.users], (ranked >= 0).sum(axis=2)
     return UserMetrics(users, np.diff(history.indptr), values, lengths, kept, recommended, rankable)
 
 
@@ -196,16 +203,9 @@ def _rank(
     return [
         _top_held_out(scores[held_out.rows, held_out.items], held_out, n)
         if ranking == "held-out"
-        else _top_candidates(scores, context.candidates, n)
+        else top_k(scores, n, context.candidates)[0]
         for ranking in rankings
     ]
-
-
-def _top_candidates(scores: np.ndarray, candidates: NDArray[np.bool_] | None, n: int) -> NDArray[np.int64]:
-    if candidates is None:
-        return top_k(scores, n)[0]
-    columns = np.flatnonzero(candidates)
-    return np.append(columns, -1)[top_k(scores.take(columns, axis=1), n)[0]]
 
 
 def _top_held_out(scores: np.ndarray, held_out: Histories, n: int) -> NDArray[np.int64]:
