@@ -9,9 +9,11 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver import Keys
 
+from cinetaxa.errors import InputError
 from cinetaxa.evaluation import evaluate
 from cinetaxa.report import films
 from cinetaxa.workspace import Workspace
+from cinetaxa.workspace.api import reporting
 from cinetaxa.workspace.service import Service
 from tests.programs import program
 from tests.report.reader import Reader
@@ -380,6 +382,18 @@ def test_past_the_limit_a_film_keeps_all_but_its_abstract_and_statements(browser
             text for small in page.texts("#detail details small") for text in re.findall("“(.*?)”", small)
         }
         assert stated == set(workspace.curated.why(title)["statement"])
+
+
+def test_an_earlier_snapshot_that_cannot_be_read_costs_only_the_last_change(
+    browser, workspace, monkeypatch, caplog
+):
+    def unreadable(*_):
+        raise InputError("curated.json is damaged")
+
+    monkeypatch.setattr(reporting, "compare", unreadable)
+    page = Reader(browser, workspace.report(), "#film/1")
+    assert page.heading == FILM and not page.texts("#changes h3")
+    assert "leaves out the last change of curated: curated.json is damaged" in caplog.text
 
 
 def test_a_workspace_without_curated_opens_on_its_first_source(browser, workspace, monkeypatch):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING
 
 from cinetaxa import curation, evaluation, report
 from cinetaxa.curation import CURATED
+from cinetaxa.errors import InputError
 from cinetaxa.workspace.changes import compare
 from cinetaxa.workspace.history import History
 from cinetaxa.workspace.sample import SIMULATED, is_sample
@@ -13,6 +15,8 @@ from cinetaxa.workspace.service import Service
 
 if TYPE_CHECKING:
     from cinetaxa.report import LastChange
+
+log = logging.getLogger(__name__)
 
 
 def report_html(history: History, service: Service, model: str | None) -> str:
@@ -36,6 +40,7 @@ def report_html(history: History, service: Service, model: str | None) -> str:
 
 
 def _last_change(history: History, name: str) -> LastChange | None:
+    """The latest change to a taxonomy, or None if there is none or its snapshots cannot be read."""
     events = reversed(history.events_for(name, "run"))
     event = next((each for each in events if each.previous not in (None, each.snapshot)), None)
     if event is None or event.previous is None:
@@ -43,7 +48,11 @@ def _last_change(history: History, name: str) -> LastChange | None:
     old, new = (history.store.snapshots[key] for key in (event.previous, event.snapshot))
     if old.damaged or new.damaged:  # as when pruned
         return None
-    changes = compare(old, new, curation.read_edits(history.store.edits))
+    try:
+        changes = compare(old, new, curation.read_edits(history.store.edits))
+    except InputError as error:  # what is in service can be shown all the same
+        log.warning("The report leaves out the last change of %s: %s", name, error)
+        return None
     kinds = "added", "removed", "moved", "relabelled", "films"
     records = {kind: getattr(changes, kind) or () for kind in kinds}
     if not (event.reasons or any(records.values())):  # as when only abstracts changed
