@@ -11,7 +11,7 @@ from cinetaxa.errors import InputError
 from cinetaxa.rdf import decompressed, is_line_based
 
 BLOCK_BYTES = 4 << 20
-BLOCKS_AHEAD = 24
+BLOCKS_AHEAD = 16
 MAX_LINE_BYTES = 8 << 20
 """With the block that ends it, a line still fits in the parser's buffer of 16 MiB."""
 STDIN = Path("-")
