@@ -17,7 +17,7 @@ from pathlib import Path
 import pandas as pd
 
 from cinetaxa.datasets import load_dataset
-from cinetaxa.linking import Linking, audit, canonical_iri, link
+from cinetaxa.linking import IriRules, Linking, audit, link
 from cinetaxa.linking.reading.queries import LinkQueries
 from cinetaxa.rdf import name_of
 from cinetaxa.sparql import Access, Query, Source, open_source
@@ -52,7 +52,8 @@ def scores(linking: Linking, reference: Reference) -> tuple[float, float]:
 
 def ml_1m_reference(data: Path) -> Reference:
     lines = (data / "links" / "ml-1m-dbpedia.reference.tsv").read_text("utf-8").splitlines()
-    return {line.split("\t")[0]: {canonical_iri(line.split("\t")[2])} for line in lines}
+    rules, rows = IriRules(), (line.split("\t") for line in lines)
+    return {row[0]: {rules.canonical(row[2])} for row in rows}
 
 
 def objects(file: Path, predicate: str) -> dict[str, str]:

@@ -1,7 +1,8 @@
 import pytest
 
 from cinetaxa.errors import InputError
-from cinetaxa.linking import Override, read_overrides, set_overrides
+from cinetaxa.linking import Override, set_overrides
+from cinetaxa.linking.overrides.file import read_overrides
 from tests.linking.graphs import DBR, FB, film, linked, names, redirect
 
 GRAPH = film("Heat_(1995_film)") + film("Alien", 1979) + film("Ran", 1985) + redirect("Chaos", "Ran")

@@ -10,10 +10,10 @@ from cinetaxa.linking import (
     Override,
     audit,
     linker_inputs,
-    read_overrides,
     set_overrides,
     write_links,
 )
+from cinetaxa.linking.overrides.file import read_overrides
 from cinetaxa.taxonomy import load_recipe
 from tests.linking.graphs import DBR, LABEL, catalogue, fact, film, linked, names, source_of
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, strategies as st
 from rapidfuzz import fuzz
 
-from cinetaxa.linking import canonical_iri
+from cinetaxa.linking import IriRules
 from cinetaxa.linking.candidates.ngram_index import NgramIndex
 from cinetaxa.linking.deciding.assignment import MIN_CONFIDENCE, rank
 from cinetaxa.linking.reading.candidate_film import CandidateFilm
@@ -31,7 +31,7 @@ from tests.linking.graphs import DBR, FB, WD
     ],
 )
 def test_canonical_iri(text, iri):
-    assert canonical_iri(text) == iri == canonical_iri(iri)
+    assert IriRules().canonical(text) == iri == IriRules().canonical(iri)
 
 
 def test_blocking_finds_what_comparing_all_pairs_finds():
@@ -51,7 +51,7 @@ def _confidences(scores):
     matches = [
         [ScoredPair(pages[c], s, Evidence(0, ""), True, 0, "", "") for c, s in row.items()] for row in scores
     ]
-    ranked = rank(entries, matches)
+    ranked = rank(entries, matches, lambda _: ())
     return [{pages.index(choice.pair.candidate): choice.confidence for choice in row} for row in ranked]
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets.dataset import Dataset, PreprocessingStep
 from cinetaxa.errors import InputError
 
@@ -39,7 +40,7 @@ def preprocess(
         high = dataset.ratings["rating"].to_numpy() >= np.float32(min_rating)
         dataset = _filtered(dataset, f"ratings of {min_rating:g} or more", high)
     if films is not None:
-        chosen = dataset.items["item"].isin([str(film) for film in films]).to_numpy()
+        chosen = is_in(dataset.items["item"], list(map(str, films)))
         dataset = _filtered(dataset, f"{films_label} only", chosen[_codes(dataset, "item")], chosen)
     if k_core is not None:
         dataset = _filtered(dataset, f"{k_core}-core", _in_core(dataset, k_core))
@@ -69,7 +70,7 @@ def _filtered(dataset: Dataset, name: str, ratings: np.ndarray, films: np.ndarra
             f"{len(dataset.ratings):,} ratings from {dataset.scale}. Loosen it."
         )
     items = dataset.items[films].reset_index(drop=True)
-    part = dataset.subset(ratings=ratings, taggings=dataset.taggings["item"].isin(items["item"]))
+    part = dataset.subset(ratings=ratings, taggings=is_in(dataset.taggings["item"], items["item"]))
     rated = part.ratings.assign(item=part.ratings["item"].cat.set_categories(pd.Index(items["item"].array)))
     part = replace(part, items=items, ratings=rated)
     step = PreprocessingStep(name, before=dataset.counts, after=part.counts)

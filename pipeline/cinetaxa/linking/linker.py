@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
 from cinetaxa.linking.candidates.finder import CandidateFinder
 from cinetaxa.linking.deciding.assignment import Holders
@@ -45,26 +46,27 @@ def link(
             `iri`. No film of `items` gets such an IRI unless it is the same film listed twice, or an
             override says so. The source is not asked about these rows.
     """
+    films = read_catalogue(items, known or {})  # first, as the source's files may still be loading
     finder = CandidateFinder(recipe, source)
     if taken is None:  # a part of the catalogue may be settled without this request
         finder.list_if_small()
-    intermediate = intermediate_recipe(recipe)
-    if not intermediate and finder.is_empty and recipe.name != default_recipe() and taken is None:
-        intermediate = load_recipe(default_recipe())
+    intermediate = declared = intermediate_recipe(recipe)
+    if not declared and finder.is_empty and recipe.name != default_recipe() and taken is None:
+        intermediate = load_recipe(default_recipe())  # the source may hold that recipe's owl:sameAs instead
     if intermediate and not known and LinkQueries(intermediate, source).count("films", 1):
         # The taken IRIs are this source's, so the intermediate one is told only that `items` is a part.
         none_taken = None if taken is None else taken.iloc[:0]
-        known = link(items, intermediate, source, overrides=overrides, taken=none_taken).same_as
-    films = read_catalogue(items, known or {})
+        through = link(items, intermediate, source, overrides=overrides, taken=none_taken)
+        films = read_catalogue(items, through.same_as)
     constraints = read_constraints(overrides, films, finder, partial=taken is not None)
     rankings = search(films, finder, constraints, _holders(taken, films))
-    if not intermediate_recipe(recipe):
+    if not declared:
         finder.require_films()
-    elif intermediate and films and taken is None and finder.is_empty:
+    elif films and taken is None and finder.is_empty:
         raise InputError(
             f"{', '.join(source.locations)} holds no films of this catalogue that the recipe {recipe.name} "
             "can find. It finds them by title if it can, by an IMDb or TMDb id that both have, "
-            f"or through the owl:sameAs of {intermediate.name}: give a {intermediate.name} source as well."
+            f"or through the owl:sameAs of {declared.name}: give a {declared.name} source as well."
         )
     rows = [
         result_row(film, ranking, constraints.get(film.item, LinkConstraint()))
@@ -88,7 +90,7 @@ def _holders(taken: pd.DataFrame | None, films: Sequence[CatalogueFilm]) -> Hold
     if taken is None or taken.empty:
         return lambda _: ()
     # A film that is linked anew gives up its old IRI.
-    others = taken[~taken["item"].isin([film.item for film in films])]
+    others = taken[~is_in(taken["item"], [film.item for film in films])]
     rows = others.groupby("iri").indices
     return cache(lambda iri: read_catalogue(others.iloc[rows[iri]], {}) if iri in rows else ())
 

@@ -11,11 +11,19 @@ from cinetaxa.errors import CheckError
 
 To = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="Review the links to this source.  [default: the latest linked]"),
+    typer.Option(
+        metavar="NAME", help="Review the links to this source.  [default: the one that was linked last]"
+    ),
 ]
 Film = Annotated[str, typer.Argument(metavar="FILM", help="The film's id or title.")]
 Note = Annotated[str, typer.Option(metavar="TEXT", help="Your reason, which is kept in the overrides file.")]
 Force = Annotated[bool, typer.Option("--force", help="Accept a page that the source lacks.")]
+Only = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Only for this source.  [default: the one that has the IRI, or else all]"
+    ),
+]
 
 
 def review(
@@ -33,7 +41,7 @@ def review(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """List doubtful and missing links, most ratings at stake first."""
+    """List doubtful and missing links, with the most-rated films first."""
     file = None if as_json else output
     rows = options.open_workspace(workspace).links.review(to, below=below, n=n, output=file)
     if file is None:
@@ -70,21 +78,18 @@ def audit(
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
 ) -> None:
-    """Check someone else's mapping and propose fixes. Exits with 1 if a link is faulty."""
+    """Check someone else's mapping from films to pages, and propose fixes. Exits with 1 if any is faulty."""
     report = options.open_workspace(workspace).links.audit(
         file, data=data, to=to, source=source, offline=offline, refresh=refresh
     )
-    emit_json(report.to_dict(), output) if as_json else emit_table(report.findings, output)
+    if as_json:
+        emit_json(report.to_dict(), output)
+    else:
+        emit_table(report.findings, output)
     if repaired:
         emit_table(report.repaired, repaired)
     if report.faulty:
         raise CheckError(f"{report.faulty:,} of the {report.rows:,} links in {file} have a problem.")
-
-
-Only = Annotated[
-    str | None,
-    typer.Option("--to", metavar="NAME", help="Only for this source.  [default: the IRI's, or all]"),
-]
 
 
 def set_link(
@@ -112,7 +117,13 @@ def never(
     options.open_workspace(workspace).links.never(film, iri, to=to, note=note)
 
 
-def unset(film: Film, to: Only = None, workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE) -> None:
+def unset(
+    film: Film,
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only for this source.  [default: all]")
+    ] = None,
+    workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,
+) -> None:
     """Remove a film's overrides."""
     options.open_workspace(workspace).links.unset(film, to=to)
 

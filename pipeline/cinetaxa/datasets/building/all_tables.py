@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
+from cinetaxa.columns import is_in
 from cinetaxa.datasets.building import catalogue, feedback
 from cinetaxa.datasets.building.film_references import with_catalogue_ids
 from cinetaxa.datasets.building.ratings import build_ratings, sort_ratings
@@ -61,7 +60,7 @@ def build_tables(
     items = catalogue.with_unlisted_films(items, tagged["item"], taggings.origin)
     if links:
         items = catalogue.with_links(items, linked) if len(items) > listed else items
-        unknown = pd.Index(items["item"]).get_indexer(linked["item"]) < 0
+        unknown = ~is_in(linked["item"], items["item"])
         links.origin.skip(linked["item"], unknown, "the film is not in the catalogue")
     tables = [raw for raw in (*lists, ratings, taggings, links, genres) if raw]
     return {

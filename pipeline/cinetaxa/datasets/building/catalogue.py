@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets.building.feedback import feedback_column
 from cinetaxa.datasets.building.film_fields import external_ids, genres, kinds, names_and_ids
 from cinetaxa.datasets.building.ids import coded_ids, natural_order
@@ -113,7 +114,7 @@ def with_links(items: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
     which are those that the ratings use.
     """
     ids = items["item"]
-    if (ids == items["tmdb"]).all() and ids.isin(links["tmdb"]).sum() > ids.isin(links["item"]).sum():
+    if (ids == items["tmdb"]).all() and is_in(ids, links["tmdb"]).sum() > is_in(ids, links["item"]).sum():
         renamed = items.drop(columns="item").merge(links[["item", "tmdb"]], "left", on="tmdb")
         renamed["item"] = renamed["item"].fillna("tmdb-" + renamed["tmdb"])
         items = _sorted_by_id(renamed[items.columns])
@@ -124,7 +125,7 @@ def with_links(items: pd.DataFrame, links: pd.DataFrame) -> pd.DataFrame:
 def with_genres(items: pd.DataFrame, raw: RawTable) -> pd.DataFrame:
     """The films with the genres of a table that has one row for each film and genre."""
     ids, names = coded_ids(raw.table["item"], "film", raw.origin).astype("str"), genres(raw.table)
-    raw.origin.skip(ids, ~ids.isin(items["item"]), "the film is not in the catalogue")
+    raw.origin.skip(ids, ~is_in(ids, items["item"]), "the film is not in the catalogue")
     joined = ("|" + names)[names != ""].groupby(ids).sum().reindex(items["item"], fill_value="")
     return items.assign(genres=(items["genres"] + joined.astype("str").array).str.strip("|"))
 
@@ -136,10 +137,10 @@ def _normalised_ids(ids: pd.Series | pd.Index) -> pd.Series | pd.Index:
 def with_unlisted_films(items: pd.DataFrame, mentioned: pd.Series, origin: RowLocator) -> pd.DataFrame:
     """The films, plus an untitled one for each id in `mentioned` (categorical) that they lack."""
     ids = mentioned.cat.categories
-    unknown = ids if ids.empty else ids[pd.Index(items["item"]).get_indexer(ids) < 0]
+    unknown = ids[~is_in(ids, items["item"])]
     if unknown.empty:
         return items
-    respelled = unknown[_normalised_ids(unknown).isin(_normalised_ids(items["item"]))]
+    respelled = unknown[is_in(_normalised_ids(unknown), _normalised_ids(items["item"]))]
     origin.refuse(
         mentioned,
         mentioned.isin(respelled),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.datasets.building.film_fields import SELF_EVIDENT_IDS, standard_ids
 from cinetaxa.datasets.building.values import as_text, factorize_text, optional_text
 from cinetaxa.datasets.reading.raw_tables import RawTable
@@ -31,11 +32,11 @@ def with_catalogue_ids(raw: RawTable, items: pd.DataFrame) -> RawTable:
     if "year" in raw and re.fullmatch("(movie|film)?(title)?", heading):
         names, years = as_text(cells), optional_text(raw.table, "year")
         dated = names + " (" + years + ")"
-        cells = names.mask(pd.Index(items["title"].unique()).get_indexer(dated) >= 0, dated)
+        cells = names.mask(is_in(dated, items["title"]), dated)
     else:
         raw = raw.without("year")
     codes, names = factorize_text(cells)
-    others = names if site else names[pd.Index(items["item"]).get_indexer(names) < 0]
+    others = names if site else names[~is_in(names, items["item"])]
     if others.empty and "year" not in raw:
         return raw
     fits = _fitting_films(others, heading, site, items)

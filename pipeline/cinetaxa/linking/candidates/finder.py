@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from cinetaxa import progress
 from cinetaxa.errors import InputError
-from cinetaxa.linking.candidates.lookups import MAX_SIZE, SELECTIVE_SIZE, filled, likely_names, searches
+from cinetaxa.linking.candidates.lookups import MAX_SIZE, SELECTIVE_SIZE, likely_names, lookup_terms, searches
 from cinetaxa.linking.candidates.title_index import TitleIndex
 from cinetaxa.linking.reading.candidate_film import CandidateFilm
 from cinetaxa.linking.reading.catalogue import CatalogueFilm, normalise_id
@@ -169,7 +169,7 @@ class CandidateFinder:
             self._list_films()
 
     def _values(self, role: str, rows: Collection[dict[str, str]]) -> set[str]:
-        return filled(self.queries.by_role[role].value_templates, rows, self.recipe.link)
+        return lookup_terms(self.queries.by_role[role].value_templates, rows, self.recipe.link)
 
     def fetch(self, iris: Collection[str]) -> dict[str, CandidateFilm]:
         """The candidate at each IRI, after redirects. Missing and disambiguation pages are left out."""

@@ -9,6 +9,7 @@ from itertools import accumulate, groupby
 from urllib.parse import quote
 
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
+from cinetaxa.linking.reading.iri_rules import percent_codes
 from cinetaxa.rdf import literal_term
 from cinetaxa.sparql import LiteralTerm
 from cinetaxa.taxonomy import LinkSettings
@@ -42,12 +43,14 @@ SELECTIVE_SIZE = 3000
 """The size up to which years share a search where each can be asked cheaply. More brings unwanted titles."""
 
 _End = tuple[bool, str]
-"""A pattern for one end of a title, after whether it is the start."""
+"""One end of a title: whether it is the start, and a pattern for it."""
 
 
-def filled(templates: Iterable[str], rows: Collection[dict[str, str]], settings: LinkSettings) -> set[str]:
+def lookup_terms(
+    templates: Iterable[str], rows: Collection[dict[str, str]], settings: LinkSettings
+) -> set[str]:
     """The IRIs and literals that a query's `# values:` lines make of each row that has their fields."""
-    escapes = {ord(character): quote(character, safe="") for character in settings.escaped or ""}
+    escapes = percent_codes(settings.escaped or "")
 
     @cache
     def in_iri(text: str) -> str:
@@ -96,7 +99,8 @@ def _title_ends(text: str) -> set[_End]:
     A slip, a subtitle or a credit leaves one of the two as it is. They are in ASCII, on which engines agree.
     """
     words = re.findall("[a-z0-9]+", fold_accents(re.sub("^[Ll]['’]", "", text[:_LONGEST_NAME])).lower())
-    words = words[len(words) > 1 and words[0] in _ARTICLES :]
+    if len(words) > 1 and words[0] in _ARTICLES:
+        del words[0]
     letters = [
         letter + _PUNCTUATION * (at == len(word)) for word in words for at, letter in enumerate(word, 1)
     ]
@@ -146,9 +150,8 @@ def searches(films: Iterable[CatalogueFilm], shared_size: int) -> Iterator[tuple
     wanted: dict[int, set[_End]] = defaultdict(set)
     for film in films:
         ends = _film_ends(film)
-        for year in (
-            range(film.year - _YEARS_AROUND, film.year + _YEARS_AROUND + 1) if film.year else _ALL_YEARS
-        ):
+        around = range(film.year - _YEARS_AROUND, film.year + _YEARS_AROUND + 1) if film.year else _ALL_YEARS
+        for year in around:
             wanted[year] |= ends
     sizes = {year: _size(ends) for year, ends in wanted.items()}
     if crowded := sorted(year for year in wanted if sizes[year] > 2 * MAX_SIZE):

@@ -1,7 +1,7 @@
-"""An index of a source's titles, for blocking and for the rarity of words."""
+"""An index of a source's titles, for blocking and for how distinctive a title is."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from cinetaxa.linking.candidates.ngram_index import NgramIndex
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
@@ -12,112 +12,13 @@ _MIN_SIMILARITY = 0.7
 _MAX_FILMS_PER_PART = 12
 """A subtitle that more films share, such as "The Movie", picks out none of them."""
 
-
 _STOP_WORDS = frozenset(["a", "and", "for", "in", "my", "of", "on", "the", "to", "1", "2"])
 _COMMON_WORDS = frozenset(
-    [
-        "3",
-        "about",
-        "after",
-        "all",
-        "american",
-        "an",
-        "are",
-        "at",
-        "back",
-        "bad",
-        "big",
-        "black",
-        "blood",
-        "blue",
-        "boy",
-        "boys",
-        "by",
-        "city",
-        "dark",
-        "day",
-        "days",
-        "de",
-        "dead",
-        "death",
-        "devil",
-        "do",
-        "down",
-        "dream",
-        "el",
-        "family",
-        "from",
-        "game",
-        "girl",
-        "girls",
-        "go",
-        "good",
-        "great",
-        "heart",
-        "high",
-        "his",
-        "home",
-        "house",
-        "i",
-        "is",
-        "it",
-        "king",
-        "kiss",
-        "la",
-        "lady",
-        "last",
-        "life",
-        "little",
-        "live",
-        "lost",
-        "love",
-        "mad",
-        "man",
-        "me",
-        "men",
-        "money",
-        "moon",
-        "movie",
-        "mr",
-        "murder",
-        "new",
-        "night",
-        "no",
-        "not",
-        "old",
-        "out",
-        "over",
-        "red",
-        "return",
-        "road",
-        "secret",
-        "star",
-        "story",
-        "street",
-        "summer",
-        "that",
-        "this",
-        "time",
-        "town",
-        "up",
-        "war",
-        "way",
-        "we",
-        "west",
-        "what",
-        "when",
-        "white",
-        "who",
-        "wife",
-        "wild",
-        "with",
-        "woman",
-        "women",
-        "world",
-        "you",
-        "young",
-        "your",
-    ]
+    """3 about after all american an are at back bad big black blood blue boy boys by city dark day days de
+    dead death devil do down dream el family from game girl girls go good great heart high his home house
+    i is it king kiss la lady last life little live lost love mad man me men money moon movie mr murder
+    new night no not old out over red return road secret star story street summer that this time town up
+    war way we west what when white who wife wild with woman women world you young your""".split()  # noqa: SIM905
 )
 
 
@@ -126,6 +27,11 @@ def _word_rarity(word: str) -> float:
     if word in _STOP_WORDS:
         return 3.5
     return 5.5 if word in _COMMON_WORDS else min(9.7, 6.2 + 0.5 * len(word))
+
+
+def rarity(words: Iterable[str]) -> float:
+    """The summed inverse document frequency of the distinct words, in nats."""
+    return sum(map(_word_rarity, sorted(set(words))))
 
 
 class TitleIndex:
@@ -148,8 +54,8 @@ class TitleIndex:
             self._titles.add((iri, title))
             name = NormalisedTitle.of(title)
             self._iris_by_title.setdefault(name.compact, set()).add(iri)
-            for _, part in title_parts(title):
-                self._iris_by_part.setdefault(NormalisedTitle.of(part).compact, set()).add(iri)
+            for _, part in title_parts([name]):
+                self._iris_by_part.setdefault(part.compact, set()).add(iri)
 
     def exact(self, film: CatalogueFilm) -> set[str]:
         """The IRIs that have one of the film's titles."""
@@ -174,10 +80,6 @@ class TitleIndex:
                 found[at].update(self._iris_by_title[key])
         return found
 
-    def rarity(self, key: str) -> float:
-        """The summed inverse document frequency of a key's words, in nats."""
-        return sum(map(_word_rarity, sorted(set(key.split()))))
-
     def distinctiveness(self, key: str) -> float:
         """Log odds that a title names one film only: about -3 for `Home`, and 1 for a very rare title."""
         # Pages that are named after a year are found only for films of that time. If they counted, a link
@@ -186,7 +88,7 @@ class TitleIndex:
         if compact not in self._namesakes:
             self._namesakes[compact] = len(self._iris_by_title.get(compact, set()) - self._dated)
         namesakes = self._namesakes[compact] or 1
-        return max(-1.0, min(1.0, (self.rarity(key) - 11) / 5)) - 0.7 * math.log(namesakes)
+        return max(-1.0, min(1.0, (rarity(key.split()) - 11) / 5)) - 0.7 * math.log(namesakes)
 
     def _with_part(self, compact: str) -> Collection[str]:
         iris = self._iris_by_part.get(compact, ())

@@ -87,15 +87,15 @@ def _trust_unopposed_ids(pairs: Sequence[ScoredPair]) -> Sequence[ScoredPair]:
 
 def is_translation(pair: ScoredPair, pairs: Sequence[ScoredPair]) -> bool:
     """Whether nothing among a film's `pairs` but its title speaks against the page that its id leads to."""
-    if " id" not in pair.by_id or not pair.titles_differ or (pair.year_gap or 0) > 1:
+    if pair.by_id in ("", "owl:sameAs") or not pair.titles_differ or (pair.year_gap or 0) > 1:
         return False
     return not any(other.same_title and other.score > 0 for other in pairs)
 
 
 def _contradicts_id(pair: ScoredPair) -> bool:
-    return (
-        bool(pair.conflict or (pair.candidate.titles and not pair.same_title)) and pair.score < OVERRIDE_SCORE
-    )
+    """Whether a page has another title or year, and the user has not chosen it."""
+    differs = pair.conflict or (pair.candidate.titles and not pair.same_title)
+    return bool(differs) and pair.score < OVERRIDE_SCORE
 
 
 def _plausible_pairs(film: CatalogueFilm, pairs: Sequence[ScoredPair]) -> list[ScoredPair]:
@@ -113,24 +113,24 @@ def _plausible_pairs(film: CatalogueFilm, pairs: Sequence[ScoredPair]) -> list[S
 
 def _break_ties_by_genre(film: CatalogueFilm, kept: list[ScoredPair]) -> list[ScoredPair]:
     """The sorted pairs, with a penalty on those near the top whose genres fit worse than another's."""
-    tied = [pair for pair in kept if pair.score > kept[0].score - 1.5]
+    tied = [pair.candidate.genres for pair in kept if pair.score > kept[0].score - 1.5]
     # A page without genres says nothing: it must not lose for being less well described.
-    if len(tied) > 1 and film.genres and all(pair.candidate.genres for pair in tied):
-        fits = [len(film.genres & m.candidate.genres) / len(film.genres) for m in tied]
+    if len(tied) > 1 and film.genres and all(tied):
+        fits = [len(film.genres & genres) / len(film.genres) for genres in tied]
         # Nor may a page win by listing every genre: it must be the closer fit with its others counted too.
-        close = [len(film.genres & m.candidate.genres) / len(film.genres | m.candidate.genres) for m in tied]
-        best = max(zip(fits, close, strict=True))
-        beaten = [fit < best[0] and closeness < best[1] for fit, closeness in zip(fits, close, strict=True)]
-        for at, (pair, fit) in enumerate(zip(tied, fits, strict=True)):
+        overlaps = [len(film.genres & genres) / len(film.genres | genres) for genres in tied]
+        best_fit, best_overlap = max(zip(fits, overlaps, strict=True))
+        beaten = [fit < best_fit and each < best_overlap for fit, each in zip(fits, overlaps, strict=True)]
+        for at, (pair, fit) in enumerate(zip(kept, fits, strict=False)):
             if beaten[at]:
-                kept[at] = pair._replace(score=pair.score - 1.0 - 2.0 * (best[0] - fit))
-            elif fit == best[0] and any(beaten):
+                kept[at] = pair._replace(score=pair.score - 1.0 - 2.0 * (best_fit - fit))
+            elif fit == best_fit and any(beaten):
                 kept[at] = pair._replace(evidence=f"{pair.evidence}; genres")
     return kept
 
 
 def rank(
-    films: Sequence[CatalogueFilm], pairs: Sequence[Sequence[ScoredPair]], holders: Holders = lambda _: ()
+    films: Sequence[CatalogueFilm], pairs: Sequence[Sequence[ScoredPair]], holders: Holders
 ) -> list[list[RankedPair]]:
     """Each film's candidates with their confidences, likeliest first.
 

@@ -40,11 +40,8 @@ def result_row(
     row: dict[str, object] = {"item": film.item, "title": film.title, "warning": constraint.warning}
     if constraint.candidate:
         others = [ranked for ranked in ranking if ranked.pair.candidate is not constraint.candidate]
-        return (
-            row
-            | {"iri": constraint.candidate.iri, "confidence": 1.0, "evidence": "override"}
-            | _runner_up(others)
-        )
+        row |= {"iri": constraint.candidate.iri, "confidence": 1.0, "evidence": "override"}
+        return row | _runner_up(others)
     best = ranking[0] if ranking else None
     row["confidence"] = _rounded(best.confidence) if best else 0.0
     proposed = best.pair if best and best.confidence >= _WORTH_A_LOOK else None
@@ -68,15 +65,14 @@ def choice(film: CatalogueFilm, ranking: list[RankedPair]) -> Choice:
     if len(set(labels)) < len(labels):
         uses = Counter(labels)
         labels = [_label(page, in_full=uses[label] > 1) for page, label in zip(pages, labels, strict=True)]
-    in_doubt = ranking and MIN_CONFIDENCE <= ranking[0].confidence < _MAX_CONFIDENCE
-    return Choice(
-        "; ".join(_doubts(film, ranking)) or "the title is a common one" if in_doubt else "",
-        {page.iri: label for page, label in zip(pages, labels, strict=True)},
-    )
+    doubt = ""
+    if ranking and MIN_CONFIDENCE <= ranking[0].confidence < _MAX_CONFIDENCE:
+        doubt = "; ".join(_doubts(film, ranking)) or "the title is a common one"
+    return Choice(doubt, {page.iri: label for page, label in zip(pages, labels, strict=True)})
 
 
 def _worth_showing(ranking: list[RankedPair]) -> list[RankedPair]:
-    """The pages that have the film's title or id, or some chance, if only but for a rival film."""
+    """The pages that have the film's title or id, have some chance, or would have it but for a rival."""
     return [
         ranked
         for ranked in ranking

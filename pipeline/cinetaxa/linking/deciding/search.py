@@ -83,12 +83,15 @@ def _exact_candidates(
         pool.pages.update(found[iri] for iri in iris if iri in found)
     resolved = [
         replace(film, same_as={found[iri].iri: iris[iri] for iri in iris if iri in found})
+        if film.same_as
+        else film
         for film, iris in zip(films, same_as, strict=True)
     ]
     return resolved, pools
 
 
 def _same_as_in_source(film: CatalogueFilm, finder: CandidateFinder) -> dict[str, float]:
+    """Those of a film's `same_as` IRIs that belong to this source, as the source spells them."""
     spelled = {finder.source_spelling(iri): confidence for iri, confidence in film.same_as.items()}
     return {iri: confidence for iri, confidence in spelled.items() if finder.owns(iri)}
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
+from cinetaxa.columns import is_in
 from cinetaxa.storage import RecordFormat
 
 LINKS = {
@@ -85,15 +86,16 @@ class Linking:
 
     def merged(self, newer: "Linking", items: pd.DataFrame) -> Self:
         """The linking of `items`, in their order: by `newer` for the films that it has, else by this one."""
-        place = {item: at for at, item in enumerate(items["item"])}
-        kept = place.keys() - {*newer.links["item"], *newer.unlinked["item"]}
+        order, renewed = pd.Index(items["item"]), {*newer.links["item"], *newer.unlinked["item"]}
 
         def merge(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-            rows = pd.concat([old[old["item"].isin(kept)], new[new["item"].isin(place.keys())]])
-            return rows.sort_values("item", key=lambda ids: ids.map(place), ignore_index=True)
+            rows = pd.concat([old[~is_in(old["item"], list(renewed))], new])
+            rows.index = order.get_indexer(rows["item"])
+            return rows[rows.index >= 0].sort_index(ignore_index=True)
 
         def by_item(old: Mapping, new: Mapping) -> dict:
-            return {item: value for item in place if (value := (old if item in kept else new).get(item))}
+            values = ((item, (new if item in renewed else old).get(item)) for item in order.tolist())
+            return {item: value for item, value in values if value}
 
         return type(self)(
             merge(self.links, newer.links),

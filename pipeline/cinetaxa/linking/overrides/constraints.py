@@ -16,6 +16,7 @@ from cinetaxa.linking.reading.catalogue import CatalogueFilm, has_title
 from cinetaxa.linking.reading.iri_rules import IriRules
 from cinetaxa.linking.reading.queries import declared_hosts
 from cinetaxa.rdf import host_of
+from cinetaxa.sparql import Source
 from cinetaxa.storage import digest
 from cinetaxa.taxonomy import Recipe
 
@@ -71,14 +72,25 @@ def overridden_items(path: Path | None, recipe: Recipe, items: pd.DataFrame) -> 
     foreign = IriRules().sources.keys() - declared_hosts(recipe) if recipe.link.namespace else set()
     decisions = defaultdict(list)
     for override in overrides_by_item(path, zip(items["item"], items["title"], strict=True), recipe).values():
-        ours = (
-            override.source == recipe.name.lower()
-            if override.source
-            else host_of(override.iri) not in foreign
-        )
-        if ours:
+        source = override.source
+        if source == recipe.name.lower() or (not source and host_of(override.iri) not in foreign):
             decisions[override.item].append(override._replace(note=""))
     return {item: digest(sorted(decisions[item])) for item in items["item"] if item in decisions}
+
+
+def missing_pages(iris: Iterable[str], recipe: Recipe, source: Source) -> dict[str, str]:
+    """Those of the IRIs that no film can be linked to in this source, each with a sentence that says why."""
+    finder = CandidateFinder(recipe, source)
+    finder.list_if_small()
+    spellings = {iri: finder.source_spelling(iri) for iri in iris}
+    found = finder.fetch(set(spellings.values()))
+    return {
+        iri: f"{iri} is a disambiguation page, not a film."
+        if finder.is_disambiguation(finder.follow(spelled))
+        else f"{', '.join(source.locations)} has no page {iri}."
+        for iri, spelled in spellings.items()
+        if spelled not in found
+    }
 
 
 def read_constraints(
@@ -153,7 +165,8 @@ def _constraint(
         )
     if "" in barred:
         return LinkConstraint(reason=NEVER_LINK)
-    for iri, line in wanted.items():
+    if wanted:
+        [(iri, line)] = wanted.items()
         if (candidate := candidates.get(iri)) is None:
             warning = f"the override on line {line} names {iri}, which is gone or is a disambiguation page"
             return LinkConstraint(reason="the override's target is missing", warning=warning)

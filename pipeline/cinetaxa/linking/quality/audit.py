@@ -12,7 +12,7 @@ import pandas as pd
 from cinetaxa.errors import InputError
 from cinetaxa.files import json_rows
 from cinetaxa.linking.candidates.finder import CandidateFinder
-from cinetaxa.linking.deciding.assignment import MIN_CONFIDENCE, RankedPair, are_duplicates, same_film
+from cinetaxa.linking.deciding.assignment import MIN_CONFIDENCE, are_duplicates, same_film
 from cinetaxa.linking.deciding.search import search
 from cinetaxa.linking.output.result import typed_table
 from cinetaxa.linking.reading.candidate_film import CandidateFilm
@@ -30,8 +30,7 @@ log = logging.getLogger(__name__)
 
 _FINDINGS = {"line": "Int64"} | dict.fromkeys(["item", "title", "iri", "problem", "detail", "fix"], "str")
 _REPAIRED = dict.fromkeys(["item", "title", "iri"], "str")
-UNMAPPED = "unmapped"
-WRONG_ID = "wrong id"
+_WRONG_ID = "wrong id"
 _SAME_FILM = ", which is the same film"
 
 
@@ -63,7 +62,7 @@ class Audit:
     @property
     def other_edition(self) -> bool:
         """Whether so many ids are wrong that they must be another catalogue's."""
-        return self.counts.get(WRONG_ID, 0) > max(2, self.rows / 50)
+        return self.counts.get(_WRONG_ID, 0) > max(2, self.rows / 50)
 
     def to_dict(self) -> dict[str, Any]:
         """The totals and the findings as JSON values."""
@@ -93,11 +92,11 @@ def audit(path: Path, recipe: Recipe, source: Source, items: pd.DataFrame | None
     ours = [row for row in mapping if finder.owns(row.iri) or not finder.rules.is_known(row.iri)]
     if others := len(mapping) - len(ours):
         log.warning(f"{path}: passed over {counted(others, 'link')} to other sources. --to picks the source.")
-    mapping = ours
-    candidates = finder.fetch({finder.source_spelling(row.iri) for row in mapping})
+    mapping, iris = ours, [finder.source_spelling(row.iri) for row in ours]
+    candidates = finder.fetch(set(iris))
     if not intermediate_recipe(recipe):
         finder.require_films()
-    targets = [candidates.get(finder.source_spelling(row.iri)) for row in mapping]
+    targets = [candidates.get(iri) for iri in iris]
     chosen = _best_candidates(list(catalogue.values()), finder)
     owners = {candidate: film for film, candidate in reversed(chosen.items())}
     # Where a page is also mapped under its own film's id, a second row for it has the wrong page, not id.
@@ -139,20 +138,19 @@ def _report(
             if row.item not in ("", item):
                 listed = catalogue.get(row.item)
                 detail = f"the catalogue has {repr(listed.title) if listed else 'no film'} under this id"
-                findings.append((row.line, row.item, film.title, row.iri, WRONG_ID, detail, item))
+                findings.append((row.line, row.item, film.title, row.iri, _WRONG_ID, detail, item))
         problems = list(_problems(audited, finder))
         kinds = {kind for kind, _ in problems} - {"redirect"}
         right = (best or candidate) if kinds == {"doubtful"} else best if kinds else candidate
+        fix = right.iri if right else ""
         for kind, detail in [*problems, *duplicates]:
-            findings.append(
-                (row.line, row.item, film.title, row.iri, kind, detail, right.iri if right else "")
-            )
+            findings.append((row.line, row.item, film.title, row.iri, kind, detail, fix))
         if right and (item or not catalogue):
             repaired[item or film.title] = (item, film.title, right.iri)
     for item, film in catalogue.items():
         if item not in repaired and (candidate := chosen.get(film)):
             findings.append(
-                (None, item, film.title, "", UNMAPPED, "the source has a page for it", candidate.iri)
+                (None, item, film.title, "", "unmapped", "the source has a page for it", candidate.iri)
             )
             repaired[item] = (item, film.title, candidate.iri)
     return Audit(
@@ -164,7 +162,7 @@ def _best_candidates(
     films: Sequence[CatalogueFilm], finder: CandidateFinder
 ) -> dict[CatalogueFilm, CandidateFilm]:
     """The linker's own link for each film that it would link."""
-    rankings: list[list[RankedPair]] = search(films, finder, {}) if films else []
+    rankings = search(films, finder, {}) if films else []
     return {
         film: ranking[0].pair.candidate
         for film, ranking in zip(films, rankings, strict=True)

@@ -67,11 +67,7 @@ class CandidateFilm:
     @cached_property
     def title_parts(self) -> list[tuple[str, NormalisedTitle]]:
         """The shorter forms of the titles."""
-        return [
-            (kind, NormalisedTitle.of(text))
-            for title in self.titles
-            for kind, text in title_parts(title.text)
-        ]
+        return title_parts(self.titles)
 
     @cached_property
     def qualifier(self) -> str:
@@ -83,7 +79,7 @@ class CandidateFilm:
         """Whether its label, as in `Heat (1995 American film)`, shows that a namesake came out that year."""
         return re.fullmatch(r"\d{4} (?!TV)[A-Z].* film", self.qualifier) is not None
 
-    @property
+    @cached_property
     def years(self) -> set[int]:
         """Every year in which the source says that the film came out."""
         years = self.dates.union(map(int, _YEAR.findall(self.qualifier)))
@@ -97,7 +93,7 @@ class CandidateFilm:
         """Add one of its own titles."""
         if label not in self.labels:
             self.labels.append(label)
-            self._forget("titles", "title_parts", "qualifier")
+            self._forget("titles", "title_parts", "qualifier", "years")
 
     def add_alias(self, alias: str) -> None:
         """Add another name, unless it has it already."""
@@ -106,12 +102,14 @@ class CandidateFilm:
             self._forget("other_titles")
 
     def _forget(self, *cached: str) -> None:
-        for name in vars(self).keys() & cached:
-            delattr(self, name)
+        """Drop these cached properties, which a new fact has outdated."""
+        for name in cached:
+            vars(self).pop(name, None)
 
     def read_date(self, text: str) -> None:
         """Add the year of a date in any notation."""
         self.dates.update(map(int, _YEAR.findall(text)[:1]))
+        self._forget("years")
 
     def read_genre(self, text: str) -> None:
         """Add the genres, and any year or decade, in a genre's name or a category's IRI."""
@@ -119,6 +117,7 @@ class CandidateFilm:
         self.genres |= genres
         if year:
             (self.decades if is_decade else self.dates).add(year)
+            self._forget("years")
 
     def read_description(self, text: str) -> None:
         """Add the year and genres in a one-line description: `1995 crime film by Michael Mann`."""
@@ -126,6 +125,7 @@ class CandidateFilm:
         self.genres |= genres_in(kind)
         if year := _YEAR.search(kind) or _DATED_TITLE.search(text):
             self.abstract_year = int(year[1])
+            self._forget("years")
 
     def read_abstract(self, text: str) -> None:
         """Add the facts in an abstract's opening: `Title (other titles) is a 1995 crime film`."""
@@ -137,6 +137,7 @@ class CandidateFilm:
         self.genres |= genres_in(kind)
         if year := _YEAR.search(kind) or _DATED_TITLE.search(subject) or _RELEASE.search(rest):
             self.abstract_year = int(year[1])
+            self._forget("years")
         titles = (name.strip(" ,\"“”'") for name in _OTHER_NAMES.split(subject))
         self.abstract_titles = [NormalisedTitle.of(name) for name in titles if len(name) > 2]
 

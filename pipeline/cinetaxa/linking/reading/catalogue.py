@@ -68,9 +68,7 @@ class CatalogueFilm:
     @cached_property
     def title_parts(self) -> list[tuple[str, NormalisedTitle]]:
         """The shorter forms of every title, each with its kind."""
-        return [
-            (kind, NormalisedTitle.of(text)) for name in self.titles for kind, text in title_parts(name.text)
-        ]
+        return title_parts(self.titles)
 
 
 def normalise_id(text: str) -> str:
@@ -79,9 +77,9 @@ def normalise_id(text: str) -> str:
     return found[1] if found else ""
 
 
-def film_from_title(item: str, title: str, year: int | None = None) -> CatalogueFilm:
-    """A film of which only the title is known, and perhaps the year."""
-    return CatalogueFilm(item, title, *_read_title(title, year))
+def film_from_title(item: str, title: str) -> CatalogueFilm:
+    """A film of which only the title is known, which may hold its year."""
+    return CatalogueFilm(item, title, *_read_title(title, None))
 
 
 def has_title(film: CatalogueFilm, title: str) -> bool:
@@ -122,12 +120,9 @@ def read_catalogue(items: pd.DataFrame, same_as: Mapping[str, Collection[str]]) 
     """The films in `items`, which needs the columns `item` and `title`. `same_as` is by item."""
     if missing := [column for column in ("item", "title") if column not in items]:
         raise InputError(f"The catalogue has no column {' or '.join(missing)}.")
-    columns = items.reindex(columns=_COLUMNS)
-    rows = columns.astype(object).where(columns.notna(), "").to_numpy().tolist()
+    rows = items.reindex(columns=_COLUMNS).astype("str").to_numpy(object, na_value="").tolist()
     films: dict[str, CatalogueFilm] = {}
-    for item, title, year, genres, imdb, tmdb, original, kind in (
-        [str(cell) for cell in row] for row in rows
-    ):
+    for item, title, year, genres, imdb, tmdb, original, kind in rows:
         if item in films:
             raise InputError(f"The catalogue has two films with the id {item!r}.")
         if year and not re.fullmatch(r"\d{4}(\.0)?", year):

@@ -43,7 +43,13 @@ class IriRules:
             ]
 
     def canonical(self, text: str) -> str:
-        """The IRI as its source writes it. Text that no rule matches is only stripped of angle brackets."""
+        """The IRI as its source writes it today, from an old URI, a browser's address or a prefixed name.
+
+        Text that no rule matches is only stripped of angle brackets.
+
+        >>> IriRules().canonical("https://dbpedia.org/page/Am%C3%A9lie_%28film%29")
+        'http://dbpedia.org/resource/Amélie_(film)'
+        """
         text = text.strip().removeprefix("<").removesuffix(">")
         for pattern, template, settings in self._spellings:
             if found := pattern.fullmatch(text):
@@ -65,28 +71,13 @@ def _reencode(iri: str, settings: LinkSettings) -> str:
     """An IRI that spells a title, with underscores for spaces and only `escaped` percent-encoded."""
     title = iri.removeprefix(settings.namespace or "")
     decoded = unicodedata.normalize("NFC", unquote(title)).replace(" ", "_")
-    return iri.removesuffix(title) + decoded.translate(_percent_codes(settings.escaped or ""))
+    return iri.removesuffix(title) + decoded.translate(percent_codes(settings.escaped or ""))
 
 
 @cache
-def _percent_codes(characters: str) -> dict[int, str]:
+def percent_codes(characters: str) -> dict[int, str]:
+    """A table for `str.translate` that percent-encodes these characters."""
     return {ord(character): quote(character, safe="") for character in characters}
-
-
-@cache
-def _bundled_rules() -> IriRules:
-    return IriRules()
-
-
-def canonical_iri(text: str, *recipes: Recipe) -> str:
-    """The IRI as its source writes it today, from an old URI, a browser's address or a prefixed name.
-
-    The rules are those of `recipes` and of the bundled recipes.
-
-    >>> canonical_iri("https://dbpedia.org/page/Am%C3%A9lie_%28film%29")
-    'http://dbpedia.org/resource/Amélie_(film)'
-    """
-    return (IriRules(*recipes) if recipes else _bundled_rules()).canonical(text)
 
 
 def is_full_iri(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Film titles: their normalised forms, their qualifiers and their parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -59,12 +59,16 @@ def split_qualifier(label: str) -> tuple[str, str]:
     return (label[: found.start()], found[1]) if found else (label, "")
 
 
-def title_parts(text: str) -> Iterator[tuple[str, str]]:
-    """The shorter forms of a title, each with its kind.
+def title_parts(titles: Iterable[NormalisedTitle]) -> list[tuple[str, NormalisedTitle]]:
+    """The shorter forms of some titles, each with its kind.
 
     `head` is what precedes a subtitle, `tail` is the subtitle, and `credit` is what follows a name such as
     `Bram Stoker's`.
     """
+    return [(kind, NormalisedTitle.of(text)) for title in titles for kind, text in _parts(title.text)]
+
+
+def _parts(text: str) -> Iterator[tuple[str, str]]:
     if not _MAY_SPLIT.search(text):
         return
     for found in list(_BREAK.finditer(text))[:3]:

@@ -61,17 +61,14 @@ def score_pair(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex)
         return _score(film, candidate, index)
     whole, dated = (_score(reading, candidate, index) for reading in film.readings)
     # A page that has the number in its title comes first: "Dracula 2000" is not "Dracula" of 2000.
-    return (
-        whole if whole.same_title or whole.score > dated.score - 2 else dated._replace(score=dated.score - 2)
-    )
+    dated = dated._replace(score=dated.score - 2)
+    return whole if whole.same_title or whole.score > dated.score else dated
 
 
 def _score(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex) -> ScoredPair:
     title, same_title = compare_titles(film, candidate, index)
     year_gap = candidate.year_gap(film.year)
-    ids = list(
-        _id_evidence(film, candidate, titles_equal=same_title and title.text in ("title", "two titles"))
-    )
+    ids = list(_id_evidence(film, candidate, titles_equal=title.text in ("title", "two titles")))
     evidence = [
         *ids,
         title,
@@ -103,21 +100,14 @@ def _id_evidence(film: CatalogueFilm, candidate: CandidateFilm, *, titles_equal:
 
 
 def _year_evidence(film: CatalogueFilm, candidate: CandidateFilm, year_gap: int | None) -> Evidence:
-    if year_gap is None:
-        if (
-            film.year
-            and candidate.decades
-            and not any(-3 < film.year - first < 12 for first in candidate.decades)
-        ):
-            return Evidence(_YEAR_FAR, f"a film of the {min(candidate.decades)}s")
-        return Evidence(
-            _NO_YEAR, "no year in the catalogue" if film.year is None else "no year in the source"
-        )
-    if year_gap == 0:
-        return Evidence(_YEAR_GAP[0], "year")
-    return Evidence(
-        _YEAR_GAP[year_gap] if year_gap < len(_YEAR_GAP) else _YEAR_FAR, f"year off by {year_gap}"
-    )
+    if year_gap is not None:
+        weight = _YEAR_GAP[year_gap] if year_gap < len(_YEAR_GAP) else _YEAR_FAR
+        return Evidence(weight, f"year off by {year_gap}" if year_gap else "year")
+    if not film.year:
+        return Evidence(_NO_YEAR, "no year in the catalogue")
+    if candidate.decades and not any(-3 < film.year - first < 12 for first in candidate.decades):
+        return Evidence(_YEAR_FAR, f"a film of the {min(candidate.decades)}s")
+    return Evidence(_NO_YEAR, "no year in the source")
 
 
 def _qualifier_evidence(

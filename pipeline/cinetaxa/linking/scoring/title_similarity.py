@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from cinetaxa.datasets import title_words
-from cinetaxa.linking.candidates.title_index import TitleIndex
+from cinetaxa.linking.candidates.title_index import TitleIndex, rarity
 from cinetaxa.linking.reading.candidate_film import CandidateFilm
 from cinetaxa.linking.reading.catalogue import CatalogueFilm
 from cinetaxa.linking.reading.titles import NormalisedTitle
@@ -24,7 +24,6 @@ _BRITISH_SPELLINGS = (
     ("nce", "nse"),
     ("grey", "gray"),
 )
-SLIP = "title but for its spelling"
 SUBTITLE = "title but for a subtitle"
 
 
@@ -67,14 +66,12 @@ def _exact_matches(
     ):
         for other in others:
             if title.compact == other.compact:
-                respelled = title.text != other.text and title_words(title.text) != title_words(other.text)
-                yield Evidence(
-                    index.distinctiveness(title.key)
-                    - cost
-                    - (0.0 if main else 0.5 if (candidate.year_gap(film.year) or 0) < 2 else 2.0)
-                    - (1.0 + (film.year not in candidate.years)) * respelled,
-                    kind,
-                )
+                weight = index.distinctiveness(title.key) - cost
+                if not main:
+                    weight -= 0.5 if (candidate.year_gap(film.year) or 0) < 2 else 2.0
+                if title.text != other.text and title_words(title.text) != title_words(other.text):
+                    weight -= 1.0 if film.year in candidate.years else 2.0
+                yield Evidence(weight, kind)
 
 
 def _partial_matches(film: CatalogueFilm, candidate: CandidateFilm, index: TitleIndex) -> Iterator[Evidence]:
@@ -160,17 +157,15 @@ def _word_matches(title: NormalisedTitle, other: NormalisedTitle, index: TitleIn
             if not plural and _is_another_word(word, respelled):
                 typo_cost += 4.0
     differing = set(only_ours + only_theirs)
-    base = min(index.distinctiveness(title.key), index.distinctiveness(other.key)) - _sequel_cost(
-        title, other
-    )
+    base = min(index.distinctiveness(title.key), index.distinctiveness(other.key))
+    base -= _sequel_cost(title, other)
     base -= _OTHER_INSTALMENT * _is_other_instalment(title, other)
     edits = OSA.distance(title.compact, other.compact)
-    if (shared and differing <= _GENERIC_WORDS) or (
-        edits <= length // 9 and title.compact[0] == other.compact[0]
-    ):
+    nearly_equal = edits <= length // 9 and title.compact[0] == other.compact[0]
+    if nearly_equal or (shared and differing <= _GENERIC_WORDS):
         stop_word_cost = 0.0 if typo_cost or differing & _GENERIC_WORDS else min(6.0, 5 * edits / length)
-        yield Evidence(base - 1.5 - typo_cost - stop_word_cost, SLIP)
+        yield Evidence(base - 1.5 - typo_cost - stop_word_cost, "title but for its spelling")
     elif shared:
-        common, rest = index.rarity(" ".join(shared)), index.rarity(" ".join(differing))
+        common, rest = rarity(shared), rarity(differing)
         weight = base - typo_cost - 3.5 - 9.0 * rest / (common + rest) - 2.0 * bool(only_ours and only_theirs)
         yield Evidence(weight, "title but for some words")

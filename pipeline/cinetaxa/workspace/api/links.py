@@ -126,19 +126,18 @@ class Links:
     ) -> Audit:
         """Check someone else's mapping file. The catalogue and the source default to the last run's."""
         access = self._store.access(offline=offline, refresh=refresh)
-        recipe = self._last_recipes().get(str(to or taxonomy.default_recipe()))
-        recipe = recipe or taxonomy.load_recipe(to or taxonomy.default_recipe())
-        items = self._service.dataset.items if self._service.has_run and not data else None
-        if data:
-            downloads = self._store.downloads
-            items = datasets.load_dataset(
-                data, downloads=downloads, offline=access.offline, ratings=False
-            ).items
+        to = to or taxonomy.default_recipe()
+        recipe = self._last_recipes().get(str(to)) or taxonomy.load_recipe(to)
         locations = as_locations(source)
         if not locations and self._service.has_run:
             locations = list(self._history.last_project().sources.get(recipe.name, ()))
         asked = RecipeSource(recipe, locations, access)
         asked.check()
+        asked.preload.start()
+        items = self._service.dataset.items if self._service.has_run and not data else None
+        if data:
+            downloads, offline = self._store.downloads, access.offline
+            items = datasets.load_dataset(data, downloads=downloads, offline=offline, ratings=False).items
         with asked.open() as opened:
             audit = linking.audit(Path(mapping), recipe, opened, items)
         if audit.other_edition:
@@ -169,7 +168,8 @@ class Links:
                 raise InputError(
                     f"{output} holds decisions. Keep them with `cinetaxa links merge`, or name another file."
                 )
-        linking.write_workbook(rows, output) if form == "xlsx" else write_table(rows, output)
+        write = linking.write_workbook if form == "xlsx" else write_table
+        write(rows, output)
 
     def _missing_pages(self, overrides: Mapping[int, Override]) -> dict[int, str]:
         """By line, why a page to link to is not a film's in the source that was last linked to."""
