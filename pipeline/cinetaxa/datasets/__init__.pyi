@@ -1,6 +1,5 @@
 from .building.ids import coded_ids as coded_ids, natural_order as natural_order
-from .building.taggings import as_strings as as_strings, build_taggings as build_taggings
-from .building.values import as_text as as_text, plain_text as plain_text, read_numbers as read_numbers
+from .building.values import plain_text as plain_text, read_numbers as read_numbers
 from .dataset import Dataset as Dataset, PreprocessingStep as PreprocessingStep
 from .editions import CITATION as CITATION, EDITIONS as EDITIONS, Edition as Edition
 from .load import load_dataset as load_dataset
@@ -18,11 +17,7 @@ from .reading.rows import read_ids as read_ids, read_rows as read_rows, read_tab
 from .reading.sheets import text_lines as text_lines
 from .sample import write_sample as write_sample
 from .scales import Scale as Scale
-from .tag_files import (
-    raw_taggings as raw_taggings,
-    read_taggings as read_taggings,
-    read_viewing as read_viewing,
-)
+from .tag_files import read_taggings as read_taggings, read_viewing as read_viewing
 from .titles.keys import title_key as title_key, title_words as title_words
 from .titles.parsing import YEAR as YEAR, parse_title as parse_title, trailing_year as trailing_year
 from .titles.search import find_item as find_item

@@ -15,14 +15,11 @@ from cinetaxa.datasets.reading.raw_tables import RawTable, read_raw
 from cinetaxa.errors import InputError
 
 
-def raw_taggings(
-    file: File | None, config: DatasetConfig | None = None, tag_names: File | None = None
-) -> RawTable:
+def raw_taggings(file: File | None, config: DatasetConfig, tag_names: File | None = None) -> RawTable:
     """Read a file of taggings into a raw table, which is empty if there is no file.
 
     Where the file gives its tags by number, as HetRec's does, `tag_names` lists them.
     """
-    config = config or (taggings_config(file) if isinstance(file, Path) else DatasetConfig())
     raw = read_raw(file, TAGS, config)
     if raw.heading_key("tag") != "tagid" or "tag" in raw.named:
         return raw
