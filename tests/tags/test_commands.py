@@ -133,6 +133,15 @@ def test_a_command_keeps_its_work_until_the_data_changes(workspace, command, mon
     assert later.out != first.out
 
 
+def test_a_run_with_many_tags_leaves_the_first_commands_nothing_to_build(workspace, monkeypatch):
+    commands = ["cloud", "Solaris"], ["match"], ["export"]
+    expected = [workspace("tags", *command).out for command in commands]
+    monkeypatch.setattr("cinetaxa.workspace.api.tags._PREPARED", range(1, 100))
+    assert workspace("run", "films", "--no-links", "--model", "popular", "-w", "other").code == 0
+    monkeypatch.setattr(Service, "corpus", None)
+    assert [workspace("tags", *command, "-w", "other").out for command in commands] == expected
+
+
 def test_lemmas_serve_other_commands(workspace, monkeypatch):
     assert workspace("tags", "cloud", "Alien").code == 0
     monkeypatch.setattr(lemmas, "_look_up", None)

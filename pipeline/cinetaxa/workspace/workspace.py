@@ -116,8 +116,8 @@ class Workspace:
         data = project.data if data is None else data
         if data is None:
             raise InputError("Name the data: `cinetaxa run DATA`, or `data` in a cinetaxa.toml.")
-        with cluster(dask):
-            return self._noting_lost_edits(run(self._stages, data, project, force=force))
+        with cluster(dask), self.tags.preparing() as on_read:
+            return self._noting_lost_edits(run(self._stages, data, project, force=force, on_read=on_read))
 
     def update(self, data: Data | None = None, *, offline: bool = False, force: bool = False) -> Summary:
         """Take in new ratings and films, with the last run's sources and options.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,8 +28,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run(stages: Stages, data: Data, project: Project, *, force: bool) -> Summary:
-    """Run every stage, and put the data, the snapshots and the model in service together."""
+def run(
+    stages: Stages, data: Data, project: Project, *, force: bool, on_read: Callable[[Artefact], None]
+) -> Summary:
+    """Run every stage, and put the data, the snapshots and the model in service together.
+
+    `on_read` is given the dataset as soon as it is read.
+    """
     store, model = stages.store, project.model_name
     # Mistakes that are quick to find are found before the long work.
     if model not in recommenders.MODELS or project.settings:
@@ -45,6 +50,7 @@ def run(stages: Stages, data: Data, project: Project, *, force: bool) -> Summary
         if not store.state.current and not store.state.links:  # a first run asks every source
             _preload(sources)
         read = stages.dataset(data, project.tags, offline=access.offline)
+        on_read(read)
         dataset = stages.filtered(read, project)
         done = {"data": read}
         _preload(source for source in sources if not stages.has_linked(dataset, source))
