@@ -38,7 +38,7 @@ class History:
         for event in reversed(state.history):
             if event.command != "update":
                 groups.setdefault((event.name, event.command), []).insert(0, event)
-        if curations := self._curations():
+        if curations := self.curations():
             groups[CURATED, "run"] = curations
         for (known, made_by), events in groups.items():
             if name in (None, known) and command in (None, made_by):
@@ -50,7 +50,7 @@ class History:
             + (f"It has {held}." if held else "Make one with `cinetaxa run` or `cinetaxa extract`.")
         )
 
-    def _curations(self, *, updates: bool = False) -> list[Event]:
+    def curations(self, *, updates: bool = False) -> list[Event]:
         """The events of `curated`, which follows its deployment and has no record of its own."""
         events: list[Event] = []
         previous = None
@@ -130,7 +130,7 @@ class History:
         rows = []
         events = [event for event in state.history if name in (None, event.name)]
         if name == CURATED:
-            events = self._curations(updates=True)
+            events = self.curations(updates=True)
             serving = {id(event) for event in [e for e in events if e.outcome != "rejected"][-1:]}
         for event in events:
             try:

@@ -161,9 +161,8 @@ class Snapshot:
         if "films" not in self.counts:
             return None
         attributes = self.table("attributes")
-        return taxonomy.film_counts(
-            self.taxonomy, zip(attributes["item"], attributes["concept"], strict=True)
-        )
+        pairs = zip(attributes["item"].tolist(), attributes["concept"].tolist(), strict=True)
+        return taxonomy.film_counts(self.taxonomy, pairs)
 
     def graph(self, items: pd.DataFrame) -> FilmGraph:
         """The facts about those of `items` that were in the catalogue when this was made."""
@@ -200,7 +199,7 @@ def _counts(hierarchy: Taxonomy) -> dict[str, int]:
 
 def _film_counts(graph: FilmGraph, items: pd.DataFrame) -> dict[str, int]:
     hierarchy = graph.taxonomy
-    direct = set(graph.attributes["concept"])
+    direct = set(graph.attributes["concept"].unique().tolist())
     return {
         "films": len(items),
         "linked_films": len(graph.links),
