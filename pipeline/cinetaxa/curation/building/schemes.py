@@ -1,5 +1,6 @@
 """Schemes: the sources' concepts and the catalogue's genres, in one form for alignment."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,10 +23,10 @@ class Scheme:
     @cached_property
     def films(self) -> dict[str, set[str]]:
         """The films that carry each concept."""
-        codes, distinct = pd.factorize(self.attributes["item"])
-        items = distinct.to_numpy(object)[codes]  # one string for each film, however many concepts it has
-        rows = self.attributes.groupby("concept", sort=False).indices
-        return {str(iri): set(items[own]) for iri, own in rows.items()}
+        found = defaultdict(set)
+        for item, iri in zip(*(self.attributes[name].tolist() for name in ("item", "concept")), strict=True):
+            found[iri].add(item)
+        return dict(found)
 
     @cached_property
     def labels(self) -> dict[str, str]:
