@@ -37,7 +37,9 @@ def link(
     source.check()
     with store.locked():
         fixed = store.overrides_to_apply(overrides)
+        stages.preload([source])
         dataset = stages.dataset(data, None, offline=source.access.offline, ratings=False)
+        stages.preload([source], dataset)
         if note := unread_note(dataset.metadata):
             log.info(note)
         with source.open() as answers:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,13 +47,12 @@ def run(
     with start_job(store, "run", force=force) as job:
         overrides = store.overrides_to_apply(project.overrides)
         project = _with_curation_options(store, project)
-        if not store.state.current and not store.state.links:  # a first run asks every source
-            _preload(sources)
+        stages.preload(sources)
         read = stages.dataset(data, project.tags, offline=access.offline)
         on_read(read)
         dataset = stages.filtered(read, project)
         done = {"data": read}
-        _preload(source for source in sources if not stages.has_linked(dataset, source))
+        stages.preload(sources, dataset)
         for source in sources:
             done |= _propose_graph(job, stages, source, project, dataset, overrides)
         served = stages.linked_only(dataset, project, job.snapshots.values())
@@ -83,11 +82,6 @@ def run(
             links={},
         )
     return summarise(store, verdict, served, computed)
-
-
-def _preload(sources: Iterable[RecipeSource]) -> None:
-    for source in sources:
-        source.preload.start()
 
 
 def _with_curation_options(store: Store, project: Project) -> Project:

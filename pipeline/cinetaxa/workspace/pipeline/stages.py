@@ -175,10 +175,21 @@ class Stages:
         stale = partial(source.is_stale, opened)
         return self.store.artefacts.get(f"links-{recipe.name}", inputs, build, stale=stale)
 
-    def has_linked(self, dataset: Artefact, source: RecipeSource) -> bool:
-        """Whether links of this catalogue to a source of this name are stored, current or not."""
-        inputs = {"catalogue": dataset.metadata["catalogue"]}
-        return any(self.store.artefacts.find_by_any_code(f"links-{source.name}", inputs))
+    def preload(self, sources: Iterable[RecipeSource], dataset: Artefact | None = None) -> None:
+        """Start loading, in the background, the sources that are sure to be asked.
+
+        Before the data is read, that is all of them in an empty workspace. Once there is a `dataset`, it is
+        those to which its catalogue has never been linked.
+        """
+        state = self.store.state
+        for source in sources:
+            if dataset is None:
+                needed = not state.current and not state.links
+            else:
+                inputs = {"catalogue": dataset.metadata["catalogue"]}
+                needed = not any(self.store.artefacts.find_by_any_code(f"links-{source.name}", inputs))
+            if needed:
+                source.preload.start()
 
     def overrides_record(
         self, file: Path | None, sources: Sequence[RecipeSource], dataset: Artefact
