@@ -276,14 +276,14 @@ def test_neighbours_found_on_demand_give_the_same_lists(stored_and_lazy):
 @pytest.mark.parametrize(("users", "pairs"), [([7], 24), (range(1, 14), 6 * 8 * 8), (None, 6 * 8 * 8)])
 def test_no_pair_of_users_is_compared_twice(stored_and_lazy, monkeypatch, users, pairs):
     _, lazy = stored_and_lazy
-    sizes, tile = [], similarity.Pearson.tile
+    sizes, tile = [], similarity.NeighbourSearch.tile
 
     def counted(*arguments):
         sizes.append((found := tile(*arguments)).size)
         return found
 
     monkeypatch.setattr(similarity, "TILE", 8)
-    monkeypatch.setattr(similarity.Pearson, "tile", counted)
+    monkeypatch.setattr(similarity.NeighbourSearch, "tile", counted)
     table = lazy.recommend(users)
     lazy.predict(table["user"], table["item"])
     explain(lazy, random_corpus(10, users=24, items=30), table)
@@ -306,5 +306,5 @@ def test_equal_profiles_get_equal_bits_in_any_tile():
     ]
     rows = fit("taxonomy-knn", replace(corpus, dataset=dataset_of(ratings, 60)))._vectors
     rows = similarity.SplitMatrix.of(csr_array(rows.columns(np.arange(rows.sparse.shape[1]))), np.arange(0))
-    found = similarity.correlations(rows, np.full(30, -1), rows)
+    found = similarity.NeighbourSearch(rows, np.full(30, -1), rows).correlations()
     assert (found == np.tile(found[:10, :10].T, (3, 3))).all()

@@ -90,42 +90,31 @@ class SplitMatrix:
         return values
 
 
-class Pearson:
-    """Pearson's correlation of centred rows with `vectors`, over the columns that both hold; 0 if undefined.
+def pearson(these: SplitMatrix, those: SplitMatrix, common: np.ndarray | None) -> NDArray[np.float32]:
+    """Pearson correlations of these × those centred rows, over the columns that both hold; 0 if undefined.
 
-    The way of summing is chosen once, for about `height` rows at a time, so that equal vectors get equal
-    bits in whichever tile they lie. No sum of squares has a negative term, so float32 loses nothing.
+    `common` marks the sparse columns for the compiled dense loop; without it SciPy does the sums. No sum of
+    squares has a negative term, so float32 loses nothing to cancellation.
     """
+    sums = np.empty((3, len(these), len(those)), np.float32)
+    products, own, others = sums
+    np.matmul(these.dense, those.dense.T, out=products)
+    np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
+    if these is those:
+        others[:] = own.T
+    else:
+        np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)
+    if common is None:
+        _add_sums_by_scipy(these.sparse, those.sparse, sums)
+    else:
+        _add_compiled_sums(these.sparse, those.sparse, common, sums)
 
-    def __init__(self, vectors: SplitMatrix, height: int) -> None:
-        self.vectors, self._common = vectors, None
-        sample = vectors.sparse[:: 1 + len(vectors) // TILE]
-        if min(height, TILE) * (sample.nnz + sample.shape[1]) >= linear_algebra.COMPILED_FROM:
-            holders = np.bincount(sample.indices, minlength=sample.shape[1])
-            self._common = holders > _COMMON_FROM * sample.shape[0]
-
-    def tile(self, these: SplitMatrix, columns: slice) -> NDArray[np.float32]:
-        """The correlations of these rows × a span of the vectors."""
-        those = self.vectors[columns]
-        sums = np.empty((3, len(these), len(those)), np.float32)
-        products, own, others = sums
-        np.matmul(these.dense, those.dense.T, out=products)
-        np.matmul(np.square(these.dense), _nonzero(those.dense).T, out=own)
-        if np.array_equal(these.dense, those.dense):  # a tile on the diagonal
-            others[:] = own.T
-        else:
-            np.matmul(_nonzero(these.dense), np.square(those.dense).T, out=others)
-        if self._common is None:
-            _add_sums_by_scipy(these.sparse, those.sparse, sums)
-        else:
-            _add_compiled_sums(these.sparse, those.sparse, self._common, sums)
-
-        lengths = np.sqrt(own, out=own)
-        lengths *= np.sqrt(others, out=others)
-        lengths[lengths == 0] = np.inf
-        # Perfect correlations are common between short profiles. A nudge past ±1 makes them tie exactly.
-        lengths *= np.float32(1 - 4e-7)
-        return np.clip(np.divide(products, lengths, out=lengths), -1, 1)
+    lengths = np.sqrt(own, out=own)
+    lengths *= np.sqrt(others, out=others)
+    lengths[lengths == 0] = np.inf
+    # Perfect correlations are common between short profiles. A nudge past ±1 makes them tie exactly.
+    lengths *= np.float32(1 - 4e-7)
+    return np.clip(np.divide(products, lengths, out=lengths), -1, 1)
 
 
 def _nonzero(values: np.ndarray) -> NDArray[np.float32]:
@@ -150,68 +139,71 @@ def _add_compiled_sums(these: csr_array, those: csr_array, common: np.ndarray, s
         sums[:, :, strip] += dense_pearson_sums(left, right[strip].toarray("F").T).swapaxes(0, 1)
 
 
-def correlations(these: SplitMatrix, selves: np.ndarray, vectors: SplitMatrix) -> NDArray[np.float32]:
-    """The correlations of these rows × all vectors, with -inf for the vector that each row itself is.
+class NeighbourSearch:
+    """Compares `these` rows with all `vectors`. `selves` holds each row's own position among those, or -1.
 
-    `selves` holds each row's position among the vectors, or -1.
+    If `these` is `vectors`, `nearest` compares each pair once, which halves the work.
     """
-    search = _Search(these, selves, Pearson(vectors, len(these)), len(vectors))
-    return np.hstack([search.tile(slice(None), columns) for columns in spans(len(vectors), TILE)])
 
+    def __init__(self, these: SplitMatrix, selves: np.ndarray, vectors: SplitMatrix) -> None:
+        self.these, self.selves, self.vectors = these, selves, vectors
+        # The way of summing is chosen once, so that equal vectors get equal bits in whichever tile they lie.
+        sample = vectors.sparse[:: 1 + len(vectors) // TILE]
+        common = np.bincount(sample.indices, minlength=sample.shape[1]) > _COMMON_FROM * sample.shape[0]
+        work = min(len(these), TILE) * (sample.nnz + sample.shape[1])
+        self._common = common if work >= linear_algebra.COMPILED_FROM else None
 
-def nearest(these: SplitMatrix, selves: np.ndarray, vectors: SplitMatrix, k: int) -> NeighbourLists:
-    """Each row's `k` most similar vectors but itself, best first, ties by position.
+    def correlations(self) -> NDArray[np.float32]:
+        """The correlations of rows × all vectors, with -inf for each row itself."""
+        return np.hstack([self.tile(slice(None), columns) for columns in spans(len(self.vectors), TILE)])
 
-    If `these` is `vectors`, each pair is compared once, which halves the work.
-    """
-    search = _Search(these, selves, Pearson(vectors, len(these)), k)
-    positions, values = np.zeros((len(these), k), np.int32), np.full((len(these), k), -np.inf, np.float32)
-    blocks = spans(len(these), TILE) if k else []
-    # In this order each row meets its candidates by rising position, which is what breaks ties.
-    tiles = [
-        (rows, columns)
-        for rows, columns in product(blocks, spans(len(vectors), TILE))
-        if these is not vectors or rows.start <= columns.start
-    ]
-    with progress.task("Finding neighbours", len(tiles)) as advance:
-        for tile, found in zip(tiles, map_blocks(_Search.best, search, tiles), strict=True):
-            for rows, (others, similarities) in zip(tile, found, strict=False):
-                positions[rows], values[rows] = _best(
-                    np.hstack([positions[rows], others]), np.hstack([values[rows], similarities]), k
-                )
-            advance(1)
-    for rows in blocks:
-        order, values[rows] = top_k(values[rows], k)
-        positions[rows] = np.where(order >= 0, np.take_along_axis(positions[rows], order, axis=1), -1)
-    return positions, values
-
-
-@dataclass(frozen=True, eq=False)
-class _Search:
-    """What all tiles of one search for neighbours share."""
-
-    these: SplitMatrix
-    selves: np.ndarray
-    pearson: Pearson
-    k: int
+    def nearest(self, k: int) -> NeighbourLists:
+        """Each row's `k` most similar vectors but itself, best first, ties by position."""
+        shape = len(self.these), k
+        positions, values = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
+        blocks = spans(len(self.these), TILE) if k else []
+        # In this order each row meets its candidates by rising position, which is what breaks ties.
+        tiles = [
+            (rows, columns)
+            for rows, columns in product(blocks, spans(len(self.vectors), TILE))
+            if self.these is not self.vectors or rows.start <= columns.start
+        ]
+        with progress.task("Finding neighbours", len(tiles)) as advance:
+            for tile, found in zip(tiles, map_blocks(_best_of_tile, (self, k), tiles), strict=True):
+                for rows, (others, similarities) in zip(tile, found, strict=False):
+                    positions[rows], values[rows] = _best(
+                        np.hstack([positions[rows], others]), np.hstack([values[rows], similarities]), k
+                    )
+                advance(1)
+        for rows in blocks:
+            order, values[rows] = top_k(values[rows], k)
+            positions[rows] = np.where(order >= 0, np.take_along_axis(positions[rows], order, axis=1), -1)
+        return positions, values
 
     def tile(self, rows: slice, columns: slice) -> NDArray[np.float32]:
-        found, selves = self.pearson.tile(self.these[rows], columns), self.selves[rows]
+        """The correlations of a span of the rows × a span of the vectors."""
+        these, selves = self.these[rows], self.selves[rows]
+        if these.sparse.nnz or these.dense.any():
+            diagonal = self.these is self.vectors and rows == columns
+            found = pearson(these, these if diagonal else self.vectors[columns], self._common)
+        else:
+            found = np.zeros((len(these), columns.stop - columns.start), np.float32)
         inside = np.flatnonzero((columns.start <= selves) & (selves < columns.stop))
         found[inside, selves[inside] - columns.start] = -np.inf
         return found
 
-    def best(self, tile: tuple[slice, slice]) -> list[NeighbourLists]:
-        """The best neighbours within a tile for its rows and, if its mirror image is skipped, its columns."""
-        rows, columns = tile
-        found = self.tile(rows, columns)
-        sides = [(columns, found)]
-        if self.these is self.pearson.vectors and rows != columns:
-            sides.append((rows, _transposed(found)))
-        return [
-            _best(np.broadcast_to(np.arange(span.start, span.stop, dtype=np.int32), side.shape), side, self.k)
-            for span, side in sides
-        ]
+
+def _best_of_tile(shared: tuple[NeighbourSearch, int], tile: tuple[slice, slice]) -> list[NeighbourLists]:
+    """The best `k` neighbours within a tile for its rows and, if its mirror image is skipped, its columns."""
+    (search, k), (rows, columns) = shared, tile
+    found = search.tile(rows, columns)
+    sides = [(columns, found)]
+    if search.these is search.vectors and rows != columns:
+        sides.append((rows, _transposed(found)))
+    return [
+        _best(np.broadcast_to(np.arange(span.start, span.stop, dtype=np.int32), side.shape), side, k)
+        for span, side in sides
+    ]
 
 
 def _transposed(matrix: np.ndarray) -> np.ndarray:

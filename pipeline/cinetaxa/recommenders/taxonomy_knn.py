@@ -28,7 +28,7 @@ from cinetaxa.recommenders.neighbours import (
 from cinetaxa.recommenders.popular import tie_break
 from cinetaxa.recommenders.profiles import centred, decay_factors, floored, profiles
 from cinetaxa.recommenders.ranking import top_k
-from cinetaxa.recommenders.similarity import TILE, SplitMatrix, correlations, nearest
+from cinetaxa.recommenders.similarity import TILE, NeighbourSearch, SplitMatrix
 from cinetaxa.settings import Names, Settings
 from cinetaxa.text import counted
 
@@ -107,7 +107,8 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         vectors = _all_profiles(histories, method)
         arrays = {"weights": weights, "tie_break": tie_break(corpus.dataset), **vars(vectors)}
         if per_user and len(vectors) <= MAX_SEARCHED_AT_FIT:
-            arrays["neighbours"], arrays["similarities"] = nearest(vectors, histories.users, vectors, k)
+            search = NeighbourSearch(vectors, histories.users, vectors)
+            arrays["neighbours"], arrays["similarities"] = search.nearest(k)
             if alone := int((~arrays["similarities"].any(axis=1)).sum()):
                 users = counted(alone, "user")
                 log.info("%s finds no neighbour for %s, who will get popular films.", cls.name, users)
@@ -128,7 +129,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
             missing, these = self.histories.users, vectors
         else:
             these = vectors[missing]
-        found = nearest(these, missing, vectors, neighbours.shape[1])
+        found = NeighbourSearch(these, missing, vectors).nearest(neighbours.shape[1])
         # The positions go last, since they tell other threads that a list is there.
         similarities[missing], neighbours[missing] = found[1], found[0]
         self.arrays = arrays
@@ -172,21 +173,19 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         """Spans of the rows whose similarities to all users fit in memory."""
         return spans(len(histories), MAX_SIMILARITIES // max(len(self._vectors), 1))
 
-    def _similarities(self, histories: Histories) -> NDArray[np.float32]:
-        """The correlations of rows × all users; -inf where they are the same person."""
+    def _search(self, histories: Histories) -> NeighbourSearch:
         own = self._method.vectors(histories, self._vectors.dense_columns)
-        return correlations(own, histories.users, self._vectors)
+        return NeighbourSearch(own, histories.users, self._vectors)
 
     def _nearest(self, histories: Histories) -> NeighbourLists:
         """Each row's neighbours, best first: all other users, if they are to be picked for each film."""
         if self.settings.neighbourhood == "per-item":
-            users, found = top_k(self._similarities(histories), len(self._vectors))
+            users, found = top_k(self._search(histories).correlations(), len(self._vectors))
             return users.astype(np.int32), found
         if not len(self._unsearched(histories)) and self.histories.contains(histories):
             stored = histories.users, slice(self._k)
             return self.arrays["neighbours"][stored], self.arrays["similarities"][stored]
-        own = self._method.vectors(histories, self._vectors.dense_columns)
-        return nearest(own, histories.users, self._vectors, self._k)
+        return self._search(histories).nearest(self._k)
 
     def votes(self, histories: Histories, *, with_weights: bool) -> NDArray[np.float32]:
         votes = np.zeros((1 + with_weights, len(histories), histories.n_items), np.float32)
@@ -215,7 +214,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         votes = np.zeros((2, len(rows)), np.float32)
         for span in self._spans(block):
             pairs = (span.start <= rows) & (rows < span.stop)
-            found = self._similarities(block.take(span))
+            found = self._search(block.take(span)).correlations()
             votes[:, pairs] = nearest_raters(
                 found, rows[pairs] - span.start, items[pairs], csr_parts(self._raters), self._k
             )
