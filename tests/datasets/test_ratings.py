@@ -226,6 +226,20 @@ def test_ratings_as_words_or_percentages(tmp_path, values, meant):
     assert rated(tmp_path, values).ratings["rating"].tolist() == meant
 
 
+@pytest.mark.parametrize("values", [["4/5", "8/10"], ["9 / 10", "4/5"], ["4/5", "80%"]])
+def test_ratings_out_of_different_totals_are_refused(tmp_path, values):
+    with pytest.raises(InputError, match=f"line 3: the rating '{values[1]}' is on another scale"):
+        rated(tmp_path, values)
+
+
+@pytest.mark.parametrize(
+    "shares", [("0.75", "25%"), ("75", "25%"), ("75%", "25%"), ("75", "25"), (".75", ".25")]
+)
+def test_progress_may_be_a_fraction_or_a_percentage(tmp_path, shares):
+    dataset = load(tmp_path, views_csv="user,item,progress\na,1,{}\na,2,{}\n".format(*shares))
+    assert dataset.ratings["rating"].tolist() == [0.75, 0.25]
+
+
 def test_a_time_may_be_just_a_year(tmp_path):
     assert times(tmp_path, [2020]) == [1577836800]
 

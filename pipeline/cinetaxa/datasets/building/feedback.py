@@ -96,11 +96,11 @@ def shares_watched(table: pd.DataFrame, raw: RawTable) -> np.ndarray:
     origin = raw.origin
     if "progress" in table:
         cells = table["progress"]
-        text = as_text(cells)
         shares: np.ndarray = read_numbers(cells, "progress", origin)
-        # Players report a little over 1 at times, so only more than that shows percentages.
-        if text.str.endswith("%").any() or 10 * (shares > 1.5).sum() > len(shares):
-            shares = shares / 100
+        percent = as_text(cells).str.endswith("%").to_numpy()
+        # Players report a little over 1 at times, so only more makes percentages of bare numbers.
+        bare = shares[~percent]
+        shares = np.where(percent | (10 * (bare > 1.5).sum() > len(bare)), shares / 100, shares)
         origin.refuse(cells, (shares < 0) | (shares > 1.5), "the progress {} is not from 0 to 1, or to 100%.")
     else:
         watched, unit = _lengths(table["watched"], "time watched", raw.headings.get("watched", ""), origin)

@@ -85,4 +85,9 @@ def read_numbers(cells: pd.Series, what: str, origin: RowLocator) -> NDArray[np.
     if bad.any():
         origin.refuse(cells, (texts == "").to_numpy()[codes], f"the {what} is empty.")
         origin.refuse(cells, bad[codes], f"the {what} {{}} is not a number.")
+    if what == "rating":
+        totals = texts.str.replace("%", "/100").str.extract("/ ?([0-9]+)$")[0]
+        if totals.nunique() > 1:
+            other = (totals.notna() & (totals != totals.dropna().iloc[0])).to_numpy()
+            origin.refuse(cells, other[codes], "the rating {} is on another scale than those above it.")
     return values.astype(np.float32).take(codes)

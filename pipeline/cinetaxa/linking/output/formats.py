@@ -43,7 +43,7 @@ def write_links(
     elif path.suffix.lower() in ("", ".tsv", ".txt"):
         write_text(path, to_tsv(linking.links))
     else:
-        raise InputError(f"{path}: links are written as .tsv, .sssom.tsv, .nt or .ttl.")
+        raise InputError(f"{path}: links are written as .tsv (or .txt), .sssom.tsv, .nt or .ttl.")
 
 
 def _namespace(iri: str, declared: Iterable[str]) -> str:
