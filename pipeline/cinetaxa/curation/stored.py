@@ -36,15 +36,15 @@ def write_fields(fields: Mapping[str, Any], folder: Path) -> None:
 
 
 def read_fields(folder: Path) -> dict[str, Any]:
-    """The fields that `write_fields` wrote."""
+    """The fields that `write_fields` wrote. Early records of this format have no languages or origins."""
     states = {state.value: state for state in Visibility}
     with _RECORD.read(folder / _RECORD_FILE) as record:
         hierarchy = Hierarchy(
-            (id_, Concept(label, tuple(parents), tuple(synonyms), heading, states[state], language))
-            for id_, (label, parents, synonyms, heading, state, language) in record["concepts"].items()
+            (id_, Concept(label, tuple(parents), tuple(synonyms), heading, states[state], *language))
+            for id_, (label, parents, synonyms, heading, state, *language) in record["concepts"].items()
         )
         fields = {name: feather.read_feather(folder / f"{name}.arrow") for name in _TABLES}
         fields["catalogue"] = fields["catalogue"].astype({"year": "Int64"})
         fields |= {name: tuple(record[name]) for name in _LISTS}
-        fields |= {"base": record["base"], "habits": record["habits"], "origins": record["origins"]}
+        fields |= {"base": record["base"], "habits": record["habits"], "origins": record.get("origins", {})}
         return fields | {"hierarchy": hierarchy}
