@@ -159,3 +159,13 @@ def test_diff_tells_the_films_that_a_refresh_moved_in_the_users_words(taxonomy, 
     sources = ("--dbpedia", "sample/dbpedia", "--freebase", "sample/freebase")
     assert cli("run", "sample/films", *sources, "--model", "popular").code == 0
     assert "Alien (1979): gained Cowboys" in taxonomy("diff", "curated").out
+
+
+def test_diff_takes_the_snapshot_of_an_update(taxonomy, cli, after_run):
+    shutil.copytree(after_run / "sample" / "films", "films")
+    movies = Path("films/movies.csv")
+    movies.write_text(movies.read_text("utf-8").replace("Alien (1979),", "Alien (1979),Western|"), "utf-8")
+    assert cli("update", "films").code == 0
+    updated = rows(taxonomy("history", "curated"))[-1]["snapshot"]
+    assert "Alien (1979): gained Western" in taxonomy("diff", "curated", "--to", updated).out
+    assert "Alien" not in taxonomy("diff", "curated").out

@@ -10,7 +10,7 @@ from cinetaxa.workspace.changes import Changes, compare, compare_top_tens
 from cinetaxa.workspace.gate.results import DATA
 from cinetaxa.workspace.history import History, find_event
 from cinetaxa.workspace.service import Service
-from cinetaxa.workspace.store.state import DATA_COUNTS, Command, Deployment, State
+from cinetaxa.workspace.store.state import DATA_COUNTS, Command, Deployment, Event, State
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +32,14 @@ def diff(
     if latest and not (name or command or state.graphs):  # a run without sources has only its data
         return Changes(DATA, latest.previous or latest.id, latest.id, data=_data_change(state, latest))
     events = history.events_for(name, command)
-    # The user may also name the snapshot of an update. `curated` has no events in the state's history.
-    commands = events[0].command, "update"
-    named = [e for e in state.history if e.name == events[0].name and e.command in commands] or events
+    is_curated = events[0].name == curation.CURATED
+    named = _with_updates(history, events)
     after = find_event(named, new).snapshot if new else events[-1].snapshot
     replaced = [e.previous for e in named if e.snapshot == after and e.previous not in (None, after)]
     before = find_event(named, old).snapshot if old else replaced[-1] if replaced else None
     if before is None:
         log.info("Snapshot %s replaced no other, so it is compared with itself.", after)
     pair = history.store.snapshots[before or after], history.store.snapshots[after]
-    is_curated = events[0].name == curation.CURATED
     changes = compare(*pair, curation.read_edits(history.store.edits) if is_curated else ())
     if not (old or new):
         last = events[-1]
@@ -56,6 +54,15 @@ def diff(
         fitted = (service.model_with({changes.name: each.id}, model) for each in pair)
         changes = replace(changes, users=compare_top_tens(*fitted))
     return changes
+
+
+def _with_updates(history: History, events: list[Event]) -> list[Event]:
+    """A taxonomy's events and its updates, whose snapshots the user may name too."""
+    name, command = events[0].name, events[0].command
+    if name == curation.CURATED:  # the runs come last, so that a run is compared with the run before it
+        return [each for each in history.curations(updates=True) if each.command == "update"] + events
+    recorded = history.store.state.history
+    return [each for each in recorded if each.name == name and each.command in (command, "update")] or events
 
 
 def _latest_deployment(state: State) -> Deployment | None:
