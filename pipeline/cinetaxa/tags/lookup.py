@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, load_npz, save_npz
 
+from cinetaxa.columns import is_in
 from cinetaxa.errors import InputError
-from cinetaxa.features import Corpus, sparse_matrix, unit_rows
+from cinetaxa.features import Corpus, unit_rows
 from cinetaxa.files import write_text
 from cinetaxa.tags.clouds import applications, collaborative_clouds, top_tags
 from cinetaxa.tags.folding import Folding
@@ -52,8 +53,12 @@ class Clouds:
             vocabulary = Vocabulary([corpus.dataset.taggings["tag"]], corpus, folding)
             self._names, self._codes = vocabulary.names, vocabulary.codes[0]
             self._make_attributes = partial(vocabulary.attribute_clouds, self._items)
-        self._applied = applications(corpus.dataset.taggings, self._items, self._codes)
-        self._tags = collaborative_clouds(self._applied, (len(self._items), len(self._names)))
+        self._taggings = corpus.dataset.taggings
+
+    def _counts(self, chosen: np.ndarray | slice) -> csr_array:
+        """Films × tags: how many users applied each tag to each film, among the chosen taggings."""
+        applied = applications(self._taggings[chosen], self._items, self._codes[chosen])
+        return collaborative_clouds(applied, (len(self._items), len(self._names)))
 
     @cached_property
     def _attributes(self) -> csr_array:
@@ -76,21 +81,22 @@ class Clouds:
             raise InputError(f"The catalogue has no film with the id {item}.")
         row = self._items.get_loc(str(item))
         title = self._corpus.dataset.items["title"].iloc[row]
-        if self._tags[[row]].nnz and not attributes:
-            return self._cloud(title, "everyone's tags", self._tags[[row]], n)
+        counts = self._counts(is_in(self._taggings["item"], [str(item)]))[[row]]
+        if counts.nnz and not attributes:
+            return self._cloud(title, "everyone's tags", counts, n)
         return self._cloud(title, "its attributes and their ancestors", self._attributes[[row]], n)
 
     def user(self, user: str | int, n: int | None = 40, *, attributes: bool = False) -> Cloud:
         """A user's cloud: counts of their own tags, or else the mean cloud of the films that they liked."""
         title = f"User {user}"
-        own = self._applied.loc[self._applied["user"] == str(user), "tag"].to_numpy()
-        if len(own) and not attributes:
-            counts = sparse_matrix(np.zeros(len(own)), own, (1, len(self._names)))
-            return self._cloud(title, "their own tags", counts, n)
-        films = self._items.get_indexer(Viewer.of(user, self._corpus).history)
+        own = self._counts(is_in(self._taggings["user"], [str(user)]))
+        if own.nnz and not attributes:
+            return self._cloud(title, "their own tags", csr_array(own.sum(axis=0)[None]), n)
+        history = Viewer.of(user, self._corpus).history
+        films = self._items.get_indexer(history)
         clouds = self._attributes[films]
         if not attributes:
-            clouds = mix_clouds(self._tags[films], clouds, 0)
+            clouds = mix_clouds(self._counts(is_in(self._taggings["item"], history))[films], clouds, 0)
         source = f"the {'attributes' if attributes else 'clouds'} of their {counted(len(films), 'film')}"
         return self._cloud(title, source, csr_array(unit_rows(clouds).mean(axis=0)[None]), n)
 
@@ -98,7 +104,7 @@ class Clouds:
         """All films' clouds as a table: `item tag weight source`. `source` is `tags` or `attributes`."""
         tables = [
             top_tags(clouds).assign(source=source)
-            for source, clouds in (("tags", self._tags), ("attributes", self._attributes))
+            for source, clouds in (("tags", self._counts(slice(None))), ("attributes", self._attributes))
         ]
         table = pd.concat(tables).sort_values("row", kind="stable", ignore_index=True)
         names = pd.array(self._names, dtype="str")
