@@ -66,6 +66,8 @@ class ListsSpec:
 
     def reaches_beyond(self, split: Split) -> bool:
         """Whether a list holds a film that its user rated, for a user whom this fold does not test."""
+        if split.tested is None:
+            return False
         others = self.rows[~is_in(self.rows["user"], split.tested)]
         return bool(has_rated(split.whole, others).any())
 
