@@ -210,6 +210,7 @@ print(sorted({"numba", "simplemma", "sklearn"} & set(sys.modules)))
 @pytest.mark.parametrize("seed", range(6))
 def test_skipping_unpopular_films_changes_no_list(seed, monkeypatch):
     monkeypatch.setattr(tag_clouds, "_TIER", 4)
+    monkeypatch.setattr(tag_clouds, "_LEAST_TIERS", 1)
     monkeypatch.setattr(similarity, "_PROFILES_AT_ONCE", 2)
     model = fit("tags-combined", random_corpus(users=30, items=60), popularity=5)
     rng, block = np.random.default_rng(seed), model.histories

@@ -53,7 +53,8 @@ _PAPER = {
     "hierarchy_influence": 0.6,
     "attribute_share": 0.25,
 }
-_TIER = 512
+_TIER, _LEAST_TIERS = 512, 30
+"""The films that `score_best` scores at a time. A catalogue of fewer tiers has too few to skip."""
 _HIGHEST_COSINE = np.float32(1.001)  # with room for rounding
 _MINOR = 0.15
 """A tag that adds less than this share of what the best one adds is no reason."""
@@ -138,7 +139,7 @@ class _TagClouds(Recommender[TagSettings]):
         # With one tag to spare, a cloud that holds all the others alike still has variance, and is kept.
         size = int(np.count_nonzero(clouds.count_nonzero(axis=0))) + (settings.weighting == "rarity")
         standardised = StandardisedClouds.of(clouds, size)
-        raters = np.bincount(Histories.of(dataset).items, minlength=len(items))
+        raters = Histories.of(dataset).film_counts()
         return {
             "weights": standardised.weights.astype(np.float32),
             "offsets": standardised.offsets.astype(np.float32),
@@ -189,7 +190,8 @@ class _TagClouds(Recommender[TagSettings]):
 
     def score_best(self, block: Histories, n: int, allowed: NDArray[np.bool_] | None) -> NDArray[np.float32]:
         """Score films from the most popular down, until even a cosine of 1 would not reach a list."""
-        if not (isinstance(self._scorer, SummedScorer) and self.settings.popularity and 0 < n <= _TIER):
+        worthwhile = self.settings.popularity and 0 < n <= _TIER and block.n_items >= _LEAST_TIERS * _TIER
+        if not (worthwhile and isinstance(self._scorer, SummedScorer)):
             return self.score(block)
         sums, powers, prior = self._scorer.sums(block), self._powers(block), self.arrays["prior"]
         scores = np.full((len(block), block.n_items), -np.inf, np.float32)

@@ -24,7 +24,7 @@ _HEADINGS = {
 }
 
 
-def descriptions(table: pd.DataFrame) -> pd.DataFrame:
+def as_descriptions(table: pd.DataFrame) -> pd.DataFrame:
     """A table with exactly the columns of `FIELDS`, as text. Those that it lacked are empty."""
     return table.reindex(columns=list(FIELDS)).astype("str").fillna("")
 
@@ -60,7 +60,7 @@ def film_descriptions(corpus: Corpus) -> pd.DataFrame:
     films = corpus.dataset.items.set_index("item")
     genres = genres_of(films)
     genres = _joined_names(pd.DataFrame({"item": films.index[genres.index], "genre": genres.array}), "genre")
-    table = descriptions(films[["title", "year"]].assign(text=films["description"], genres=genres))
+    table = as_descriptions(films[["title", "year"]].assign(text=films["description"], genres=genres))
     for name in sorted(corpus.graphs):
         for field, lines in _graph_fields(corpus.graphs[name]).items():
             table[field] += "\n" + lines.reindex(table.index, fill_value="")
@@ -76,5 +76,5 @@ def read_descriptions(path: str | Path) -> pd.DataFrame:
     origin = RowLocator(str(path))
     origin.refuse(table["item"], table["item"] == "", "the item is empty.")
     origin.refuse(table["item"], table["item"].duplicated(), "this item was already described otherwise.")
-    table = descriptions(table.set_index("item"))
+    table = as_descriptions(table.set_index("item"))
     return table.assign(genres=table["genres"].str.replace(r"\s*[|,;]\s*", "\n", regex=True))

@@ -16,7 +16,7 @@ from cinetaxa.datasets import Programme
 from cinetaxa.errors import InputError
 from cinetaxa.features import scale_rows, sparse_matrix
 from cinetaxa.tags.clouds import top_tags
-from cinetaxa.tags.descriptions import descriptions
+from cinetaxa.tags.descriptions import as_descriptions
 from cinetaxa.tags.folding import Folding, lower, spelling_key
 from cinetaxa.tags.predictor import TagPredictor
 from cinetaxa.tags.ranking import RankSettings, Viewer, rank_clouds
@@ -26,11 +26,11 @@ from cinetaxa.text import counted
 log = logging.getLogger(__name__)
 
 # What each kind of evidence weighs in a programme's cloud. A predicted weight is about a probability.
-_CATEGORY, _MENTION, _KEYWORD = 0.6, 0.4, 0.6
-_KEYWORDS, _PREDICTED = 8, 10
-_OUT_OF_PLACE = 1 / 3
+_CATEGORY_WEIGHT, _MENTION_WEIGHT, _KEYWORD_WEIGHT = 0.6, 0.4, 0.6
+_MAX_KEYWORDS, _MAX_PREDICTED = 8, 10
+_OUT_OF_PLACE_FACTOR = 1 / 3
 # Predictions well below this weight fade. Any text gets some, and they would fill the cloud of a short one.
-_GUESS = 0.3
+_GUESS_WEIGHT = 0.3
 # A guide's clouds are guesses, and their ancestors would make any fantasy meet science fiction in "fiction".
 _HIERARCHY_INFLUENCE = 0.3
 _SUBTITLE = re.compile(r"(?<=\S)(?::\s| - | \().*")
@@ -77,7 +77,7 @@ def programme_descriptions(programmes: Sequence[Programme]) -> pd.DataFrame:
         for one in programmes
     ]
     table = pd.DataFrame(rows, columns=["title", "text", "year", "genres", "people"])
-    return descriptions(table.assign(attributes=table["genres"]))
+    return as_descriptions(table.assign(attributes=table["genres"]))
 
 
 def _weighted_tags(cells: pd.DataFrame, names: Sequence[str] | np.ndarray, factor: float = 1) -> pd.DataFrame:
@@ -111,7 +111,7 @@ def _supported(found: csr_array, described: pd.DataFrame, *, strict: bool = Fals
         echoed = kinds[rows].multiply(shared.T.tocsr()[cells.col]).sum(axis=1) > 0
         out_of_place = ~echoed & (np.diff(kinds.indptr) > 0)[rows]
         share = uses[rows, cells.col]
-        doubted = np.where(strict & (share <= 0.5), 0, _OUT_OF_PLACE)
+        doubted = np.where(strict & (share <= 0.5), 0, _OUT_OF_PLACE_FACTOR)
         cells.data = cells.data * np.sqrt(share) * np.where(out_of_place, doubted, 1)
         cells.eliminate_zeros()
     return csr_array(cells)
@@ -136,7 +136,7 @@ def _inherited_tags(described: pd.DataFrame, taggings: pd.DataFrame) -> pd.DataF
     titles = described["title"].reset_index(drop=True).str.split("\n").explode()
     shown = pd.DataFrame({"item": titles.index, "series": titles.map(_series).astype("str").array})
     found = shown.drop_duplicates().merge(tagged.astype("str").drop_duplicates())
-    return found[["item", "tag"]].assign(weight=_CATEGORY)
+    return found[["item", "tag"]].assign(weight=_CATEGORY_WEIGHT)
 
 
 def programme_clouds(
@@ -148,24 +148,28 @@ def programme_clouds(
     gave the title, and predicted tags.
     """
     categories = _category_rows(described)
-    parts = [pd.DataFrame({"item": categories.index, "tag": categories.array, "weight": _CATEGORY})]
+    parts = [pd.DataFrame({"item": categories.index, "tag": categories.array, "weight": _CATEGORY_WEIGHT})]
     parts.append(_inherited_tags(described, taggings))
 
     texts = described["title"].str.cat(described[["text", "people"]], sep="\n")
     if any(map(content_words, texts)):
         vectorizer = TfidfVectorizer(analyzer=content_words, sublinear_tf=True)
-        keywords = top_tags(_supported(csr_array(vectorizer.fit_transform(texts)), described), _KEYWORDS)
-        parts.append(_weighted_tags(keywords, vectorizer.get_feature_names_out(), _KEYWORD))
+        keywords = top_tags(_supported(csr_array(vectorizer.fit_transform(texts)), described), _MAX_KEYWORDS)
+        parts.append(_weighted_tags(keywords, vectorizer.get_feature_names_out(), _KEYWORD_WEIGHT))
 
     known = sorted({lower(tag) for tag in taggings["tag"].unique().tolist() if content_words(tag)})
     mentions = _mentions(texts, known)
     # A word that half the guide uses, such as "new", says little even if it is someone's tag.
     mentions.data *= 1 - np.log(mentions.sum(axis=0)[mentions.indices]) / np.log(len(texts) + 50)
     # A word that is the subject of one episode is still among that episode's keywords.
-    parts.append(_weighted_tags(top_tags(_supported(mentions, described, strict=True)), known, _MENTION))
+    parts.append(
+        _weighted_tags(top_tags(_supported(mentions, described, strict=True)), known, _MENTION_WEIGHT)
+    )
     if predictor:
-        predicted = predictor.predict(described, _PREDICTED)
-        guess = min(_GUESS, predicted.data.max(initial=0) / 3)  # few examples give low weights throughout
+        predicted = predictor.predict(described, _MAX_PREDICTED)
+        guess = min(
+            _GUESS_WEIGHT, predicted.data.max(initial=0) / 3
+        )  # few examples give low weights throughout
         predicted.data *= predicted.data**2 / (predicted.data**2 + guess**2)
         spelt = _mentions(texts, predictor.names)
         in_passing = spelt - _supported(spelt, described, strict=True).sign()

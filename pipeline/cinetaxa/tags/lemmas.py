@@ -8,7 +8,7 @@ import itertools
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -42,20 +42,21 @@ def lemma_process() -> Iterator[None]:
 
     Only a program's first call does so. One that asks again is better off with dictionaries of its own.
     """
-    with ExitStack() as stack:
-        if not next(_earlier_calls):
-            with suppress(OSError):
-                command = [sys.executable, "-P", __file__]
-                process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)
-                stack.callback(_end, process)
-                stack.callback(_process.reset, _process.set(process))
+    process = None
+    if next(_earlier_calls) == 0:
+        with suppress(OSError):  # the process only saves time
+            process = Popen(
+                [sys.executable, "-P", __file__], stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True
+            )
+    token = _process.set(process or _process.get())
+    try:
         yield
-
-
-def _end(process: Popen[str]) -> None:
-    process.kill()
-    with suppress(OSError):  # a question to a process that had died is still in the pipe's buffer
-        process.communicate()
+    finally:
+        _process.reset(token)
+        if process:
+            process.kill()
+            with suppress(OSError):  # a question that a dead process never read may still be buffered
+                process.communicate()
 
 
 def _ask_process(words: list[str]) -> list[str] | None:

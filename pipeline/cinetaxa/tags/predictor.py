@@ -12,6 +12,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from cinetaxa import progress
 from cinetaxa.errors import InputError
 from cinetaxa.features import scale_rows, sparse_matrix, unit_rows
+from cinetaxa.parallel import spans
 from cinetaxa.tags.clouds import applications, collaborative_clouds
 from cinetaxa.tags.folding import Folding, fold, lower, spelling_key, topic
 from cinetaxa.tags.usage import personal_tags
@@ -34,10 +35,13 @@ _KERNEL_WEIGHTS = {
 _RIDGE = 2.0
 _MENTION_WEIGHTS = {"title": 0.3, "text": 0.35, "attributes": 0.25, "people": 0.35}
 _RULE_WEIGHT = 0.15
-_PRIOR_CARRIERS, _WEAKEST_RULE = 1.5, 0.1
-_CREDITED = 0.25
+_WEAKEST_RULE = 0.1
+# Pseudo-counts that smooth the rules and the precision of mentions.
+_PRIOR_CARRIERS, _PRIOR_MENTIONS = 1.5, 3
+# A tag is a person's name if this share of its items credit someone of that name.
+_CREDITED_SHARE = 0.25
+# An item with this many tags counts as a whole example.
 _WELL_TAGGED = 10
-_PRIOR_MENTIONS = 3
 # Least users and items that make a tag worth predicting. Small collections get the later, milder rules.
 _MIN_USERS_AND_ITEMS = ((3, 4), (2, 3), (1, 2))
 _ENOUGH_TAGS = 100
@@ -54,10 +58,10 @@ def _common_tags(applied: pd.DataFrame) -> np.ndarray:
     return use.index.to_numpy()
 
 
-def _texts(described: pd.DataFrame) -> dict[str, pd.Series]:
+def _texts(described: pd.DataFrame) -> dict[str, list[str]]:
     """The texts that are searched for tags, by the keys of `_MENTION_WEIGHTS`."""
     joined = described.assign(attributes=described["attributes"] + "\n" + described["genres"])
-    return {field: joined[field] for field in _MENTION_WEIGHTS}
+    return {field: joined[field].tolist() for field in _MENTION_WEIGHTS}
 
 
 def _full_names(people: pd.Series) -> set[str]:
@@ -66,7 +70,7 @@ def _full_names(people: pd.Series) -> set[str]:
 
 
 def _best_tagged(counts: csr_array) -> np.ndarray:
-    """The rows to learn from."""
+    """The rows with the most tags, which are the ones to learn from."""
     sizes = np.diff(counts.indptr)
     return np.sort(np.argsort(-sizes, kind="stable")[: min(MAX_EXAMPLES, np.count_nonzero(sizes))])
 
@@ -117,7 +121,7 @@ class TagPredictor:
         }
 
         credited = mentions["people"][:, self._kept].multiply(counts.sign()).sum(axis=0)
-        self._names_a_person = credited >= _CREDITED * counts.sign().sum(axis=0).clip(min=1)
+        self._names_a_person = credited >= _CREDITED_SHARE * counts.sign().sum(axis=0).clip(min=1)
         # The tagged films may all lack credits, while others show that the tag is somebody's name.
         self._names_a_person |= [spelling_key(name) in full_names for name in self.names]
 
@@ -134,6 +138,7 @@ class TagPredictor:
         self._factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
 
     def _vectors(self, counted: dict[str, csr_array]) -> csr_array:
+        """Items × features: each kind's TF-IDF weights at its own length, side by side."""
         parts = []
         for kind, found in counted.items():
             found.data = (1 + np.log(found.data)) * self._idf[kind][found.indices]
@@ -145,8 +150,8 @@ class TagPredictor:
         n = min(n, len(self.names))
         clouds = [csr_array((0, len(self.names)))]
         with progress.task("Predicting tags", len(described)) as advance:
-            for start in range(0, len(described), _BLOCK):
-                weights = self._weights(described.iloc[start : start + _BLOCK])
+            for block in spans(len(described), _BLOCK):
+                weights = self._weights(described.iloc[block])
                 if fill:
                     weights += 1e-3 * self.popularity
                 best = np.argpartition(-weights, n - 1, axis=1)[:, :n].ravel()
@@ -158,6 +163,7 @@ class TagPredictor:
         return result
 
     def _weights(self, described: pd.DataFrame) -> np.ndarray:
+        """Items × tags: the regression's estimate, plus the strongest rule, plus the mentions."""
         counted = hashed_features(described)
         rows, attributes = counted["attributes"].nonzero()
         rules, strongest = self._rules[attributes].tocoo(), np.zeros((len(described), len(self.names)))
