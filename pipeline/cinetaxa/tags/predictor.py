@@ -153,7 +153,7 @@ class TagPredictor:
             for block in spans(len(described), _BLOCK):
                 weights = self._weights(described.iloc[block])
                 if fill:
-                    weights += 1e-3 * self.popularity
+                    weights += (1e-3 * self.popularity).astype(weights.dtype)
                 best = np.argpartition(-weights, n - 1, axis=1)[:, :n].ravel()
                 rows = np.arange(len(weights)).repeat(n)
                 clouds.append(sparse_matrix(rows, best, weights.shape, weights[rows, best]))
@@ -165,20 +165,23 @@ class TagPredictor:
     def _weights(self, described: pd.DataFrame) -> np.ndarray:
         """Items × tags: the regression's estimate, plus the strongest rule, plus the mentions."""
         counted = hashed_features(described)
-        rows, attributes = counted["attributes"].nonzero()
-        rules, strongest = self._rules[attributes].tocoo(), np.zeros((len(described), len(self.names)))
-        np.maximum.at(strongest, (rows[rules.row], rules.col), rules.data)
-
         kernel = safe_sparse_dot(self._vectors(counted), self._examples, dense_output=True)
-        weights = (self._targets.T @ cho_solve(self._factor, kernel.T, check_finite=False)).T.clip(min=0)
-        weights += _RULE_WEIGHT * strongest
+        weights = self._targets.T @ cho_solve(self._factor, kernel.T, check_finite=False)
+        weights = np.maximum(weights.T, 0, order="C")
+
+        rows, attributes = counted["attributes"].nonzero()
+        rules = self._rules[attributes].tocoo()
+        cells = rows[rules.row], rules.col
+        np.maximum.at(weights, cells, (weights[cells] + _RULE_WEIGHT * rules.data).astype(weights.dtype))
+
         # A film may resemble an actor's others, but is not theirs unless its description names them.
         plausible = np.tile(~self._names_a_person, (len(described), 1))
         for field, texts in _texts(described).items():
             rows, tags = self._mentions(texts)[:, self._kept].nonzero()
             weights[rows, tags] += _MENTION_WEIGHTS[field] * self._precision[field][tags]
             plausible[rows, tags] = True
-        return weights * plausible
+        weights *= plausible
+        return weights
 
 
 def _rules(carriers: csr_array, counts: csr_array) -> csr_array:
