@@ -136,8 +136,10 @@ def _write(contents: ExportContents, description: Mapping[str, Any], folder: Pat
     """Write the id maps, the formats and the card into an empty folder, and return the manifest."""
     contents.ids.write(folder / "ids", users=not _WITH_RATINGS.isdisjoint(description["formats"]))
     files = checksums(folder)
-    with progress.task("Exporting", len(description["formats"])) as advance:
-        for written in map_blocks(_write_format, (contents, folder), description["formats"]):
+    # RDF takes longest and is written by Python, so it goes first, beside the formats that Arrow writes.
+    names = sorted(description["formats"], key=lambda name: name != "rdf")
+    with progress.task("Exporting", len(names)) as advance:
+        for written in map_blocks(_write_format, (contents, folder), names):
             files |= written
             advance(1)
     manifest = {**description, "files": dict(sorted(files.items()))}

@@ -41,7 +41,7 @@ def write(contents: ExportContents, folder: Path) -> None:
     """Write the triples, and the maps that give PyKEEN the ids of the other formats."""
     ids = contents.ids
     entities, relations = _entity_labels(ids.entities), list(map(_curie, ids.relations["iri"]))
-    triples = ids.triples[["head", "relation", "tail"]].to_numpy().tolist()
+    triples = zip(*(ids.triples[column].tolist() for column in ("head", "relation", "tail")), strict=True)
     write_text(
         folder / "triples.tsv",
         "".join(f"{entities[h]}\t{relations[r]}\t{entities[t]}\n" for h, r, t in triples),
