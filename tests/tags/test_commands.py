@@ -1,6 +1,7 @@
 import io
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -133,13 +134,17 @@ def test_a_command_keeps_its_work_until_the_data_changes(workspace, command, mon
     assert later.out != first.out
 
 
-def test_a_run_with_many_tags_leaves_the_first_commands_nothing_to_build(workspace, monkeypatch):
-    commands = ["cloud", "Solaris"], ["match"], ["export"]
-    expected = [workspace("tags", *command).out for command in commands]
-    monkeypatch.setattr("cinetaxa.workspace.api.tags._PREPARED", range(1, 100))
-    assert workspace("run", "films", "--no-links", "--model", "popular", "-w", "other").code == 0
-    monkeypatch.setattr(Service, "corpus", None)
-    assert [workspace("tags", *command, "-w", "other").out for command in commands] == expected
+def test_a_run_with_many_tags_leaves_the_first_commands_nothing_to_build(cli, monkeypatch):
+    commands = ["cloud", "Aliens", "--attributes"], ["match"], ["export"]
+    monkeypatch.setattr("cinetaxa.workspace.api.tags._PREPARED", range(1, 10_000))
+    assert cli("demo").code == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(Service, "corpus", None)
+        prepared = [cli("tags", *command).out for command in commands]
+    for kind in "lemmas", "tag-clouds", "tag-concepts":
+        shutil.rmtree(Path("cinetaxa-workspace", "artefacts", kind))
+    assert all(prepared)
+    assert [cli("tags", *command).out for command in commands] == prepared
 
 
 def test_lemmas_serve_other_commands(workspace, monkeypatch):

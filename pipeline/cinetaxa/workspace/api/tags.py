@@ -162,7 +162,7 @@ class Tags:
 
         with ExitStack() as until_the_end:
             yield on_read
-            if wanted:
+            if wanted and self._service.deployment.snapshots:  # a run without sources is too short to wait
                 # The run is in service by now. A command that needs this work tries again, and reports.
                 with suppress(InputError, OSError):
                     self._clouds_folder(exact_tags=False)
