@@ -18,6 +18,7 @@ from cinetaxa.workspace.api import diffing, querying, recommending, reporting
 from cinetaxa.workspace.api.links import Links
 from cinetaxa.workspace.api.publishing import Publishing
 from cinetaxa.workspace.api.recommending import ListRequest, Taste
+from cinetaxa.workspace.api.similarity import similarity
 from cinetaxa.workspace.api.sweeps import Sweeps
 from cinetaxa.workspace.api.tags import Tags
 from cinetaxa.workspace.api.taxonomies import Taxonomies
@@ -346,11 +347,13 @@ class Workspace:
 
         SELECT gives a DataFrame, ASK a bool, and CONSTRUCT or DESCRIBE `Triples`.
         """
-        return querying.Querying(self.store, self.service, self._publishing.provenance).query(sparql)
+        return querying.Querying(self.store, self.service, self.tags, self._publishing.provenance).query(
+            sparql
+        )
 
     def similarity(self, name: str | None = None) -> Similarity:
         """Path, Wu-Palmer and Lin similarity of `concepts` or `films` in a taxonomy, by default curated."""
-        return querying.similarity(self.service, name)
+        return similarity(self.service, name)
 
     def split(
         self, output: str | PathLike[str], protocol: str = "temporal", *, fold: int = 0

@@ -1,4 +1,4 @@
-"""SPARQL queries on what is in service, and similarity in its taxonomies."""
+"""SPARQL queries on what is in service."""
 
 from __future__ import annotations
 
@@ -12,16 +12,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cinetaxa import exports, rdf, sparql, taxonomy
+from cinetaxa import exports, rdf, sparql
 from cinetaxa.bundled import bundled_prefixes
 from cinetaxa.errors import InputError
 from cinetaxa.parallel import map_on_threads
 from cinetaxa.storage import Lease, digest_file, evict
 from cinetaxa.workspace.api.tags import Tags
-from cinetaxa.workspace.history import History
 from cinetaxa.workspace.service import Service
 from cinetaxa.workspace.store.artefacts import KEPT
-from cinetaxa.workspace.store.snapshots import CURATED
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
     import rdflib
 
     from cinetaxa.exports import Provenance
-    from cinetaxa.taxonomy import Similarity
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +69,7 @@ class Querying:
 
     store: Store
     service: Service
+    tags: Tags
     provenance: Callable[[str], Provenance]
 
     def query(self, query: str | PathLike[str]) -> pd.DataFrame | bool | Triples:
@@ -124,30 +122,13 @@ class Querying:
         corpus = self.service.corpus
         yield from exports.query_triples(corpus, {name: self.provenance(name) for name in corpus.graphs})
         if not corpus.dataset.taggings.empty:
-            yield from Tags(self.store, self.service, History(self.store)).triples()
+            yield from self.tags.triples()
 
 
 def _growing_blocks(lines: Iterator[str]) -> Iterator[bytes]:
     """The lines in ever larger blocks, since the store must merge each block with those before it."""
     sizes = count(_BLOCK_LINES, _BLOCK_LINES // 2)
     return iter(lambda: "".join(islice(lines, next(sizes))).encode(), b"")
-
-
-def similarity(service: Service, name: str | None) -> Similarity:
-    """The similarity measures of a taxonomy in service, by default `curated` as edited."""
-    items = service.dataset.items
-    if name in (None, CURATED) and (curated := service.curated()):
-        graph, attributes, counts = curated.taxonomy, curated.attributes, curated.film_counts
-        find, total = curated.find, len(set(curated.members.nonzero()[0].tolist()))
-    else:
-        graphs = service.corpus.graphs
-        if not (source := graphs.get(name or next(iter(graphs), ""))):
-            names = ", ".join([*graphs, *[CURATED] * bool(service.deployment.curated)]) or "none"
-            raise InputError(f"No taxonomy {name or CURATED} with films is in service. There are: {names}.")
-        graph, attributes = source.taxonomy, source.attributes
-        counts = taxonomy.film_counts(graph, attributes[["item", "concept"]].itertuples(index=False))
-        find, total = graph.find, attributes["item"].nunique()
-    return taxonomy.Similarity(taxonomy.ConceptSimilarity(graph, counts, total), find, items, attributes)
 
 
 def _vocabularies() -> dict[str, str]:
