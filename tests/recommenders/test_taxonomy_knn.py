@@ -148,6 +148,15 @@ def test_a_user_who_liked_nothing_gets_the_popular_films():
     assert ours == popular
 
 
+def test_only_users_who_are_asked_for_are_said_to_lack_neighbours(caplog):
+    caplog.set_level("INFO")
+    model = fit("taxonomy-knn", random_corpus())
+    model.recommend(1)
+    assert "no neighbour" not in caplog.text
+    model.recommend([1, 40])
+    assert "no neighbour for 1 user" in caplog.text
+
+
 def test_unlinked_films_are_recommended():
     corpus = random_corpus()
     assert "7" not in set(corpus.graphs["dbpedia"].links["item"])

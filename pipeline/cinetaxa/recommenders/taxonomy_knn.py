@@ -15,7 +15,7 @@ from cinetaxa import progress
 from cinetaxa.errors import InputError
 from cinetaxa.features import Corpus, attribute_weights, unit_rows
 from cinetaxa.parallel import map_blocks, spans
-from cinetaxa.recommenders.base import Arrays
+from cinetaxa.recommenders.base import Arrays, Top
 from cinetaxa.recommenders.histories import Histories
 from cinetaxa.recommenders.linear_algebra import product
 from cinetaxa.recommenders.neighbours import (
@@ -109,10 +109,17 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         if per_user and len(vectors) <= MAX_SEARCHED_AT_FIT:
             search = NeighbourSearch(vectors, histories.users, vectors)
             arrays["neighbours"], arrays["similarities"] = search.nearest(k)
-            if alone := int((~arrays["similarities"].any(axis=1)).sum()):
-                users = counted(alone, "user")
-                log.info("%s finds no neighbour for %s, who will get popular films.", cls.name, users)
         return arrays
+
+    def top(self, histories: Histories, n: int, allowed: NDArray[np.bool_] | None = None) -> Top:
+        found = super().top(histories, n, allowed)
+        if self._has_neighbours(histories):
+            alone = int((~self.arrays["similarities"][histories.users].any(axis=1)).sum())
+            if alone:
+                log.info(
+                    "%s finds no neighbour for %s, who got popular films.", self.name, counted(alone, "user")
+                )
+        return found
 
     def prepare(self, histories: Histories) -> None:
         """Find the neighbours that these known users still lack, and keep them among the arrays."""
@@ -133,6 +140,14 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         # The positions go last, since they tell other threads that a list is there.
         similarities[missing], neighbours[missing] = found[1], found[0]
         self.arrays = arrays
+
+    def _has_neighbours(self, histories: Histories) -> bool:
+        """Whether the arrays hold the neighbours of all these rows."""
+        return (
+            "neighbours" in self.arrays
+            and not len(self._unsearched(histories))
+            and self.histories.contains(histories)
+        )
 
     def _unsearched(self, histories: Histories) -> NDArray[np.int64]:
         """The users of these rows whose neighbours are not among the arrays."""
@@ -182,7 +197,7 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         if self.settings.neighbourhood == "per-item":
             users, found = top_k(self._search(histories).correlations(), len(self._vectors))
             return users.astype(np.int32), found
-        if not len(self._unsearched(histories)) and self.histories.contains(histories):
+        if self._has_neighbours(histories):
             stored = histories.users, slice(self._k)
             return self.arrays["neighbours"][stored], self.arrays["similarities"][stored]
         return self._search(histories).nearest(self._k)
