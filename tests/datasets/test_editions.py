@@ -61,6 +61,19 @@ def test_editions_are_known_by_content(name):
     assert recognise(edition.catalogue, catalogue(edition.films - 500, edition.last_id), "") is edition
 
 
+@pytest.mark.parametrize("name", ["ml-1m", "ml-10m", "ml-20m", "ml-25m", "ml-32m", "ml-latest-small"])
+def test_an_edition_stays_itself_when_films_are_added(name):
+    edition = EDITIONS[name]
+    films = {str(edition.last_id - back): "" for back in range(edition.films - 9)}
+    films |= {"1": "Toy Story", "2": "Jumanji", "50": "Usual Suspects", "260": "Star Wars", "2571": "Matrix"}
+
+    def grown(by, label):
+        return recognise(edition.catalogue, films | {str(10**6 + new): "" for new in range(by)}, label)
+
+    assert grown(6, "today") is grown(edition.films // 5, "") is grown(2 * edition.films, name) is edition
+    assert grown(2 * edition.films, "today") is None
+
+
 def test_a_small_part_needs_a_label_and_other_films_are_no_edition():
     part = catalogue(50, 9000)
     assert recognise("movies.csv", part, "data") is None

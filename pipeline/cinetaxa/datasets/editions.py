@@ -71,7 +71,7 @@ _NAME = re.compile(r"\bml-(latest-small|latest|100k|1m|10m|20m|25m|32m)(?:100k)?
 
 
 def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition | None:
-    """The edition that a catalogue is, or is a part of. Its content outweighs its label.
+    """The edition that a catalogue is, is a part of, or has grown from. Its content outweighs its label.
 
     Args:
         catalogue: The file's name, in lower case.
@@ -85,20 +85,26 @@ def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition 
     votes = [words in titles[item].lower() for item, words in _WELL_KNOWN_FILMS.items() if item in titles]
     if 2 * sum(votes) < len(votes):
         return None
-    last_id = max(map(int, titles))
-    large_enough = [
-        edition
-        for edition in EDITIONS.values()
-        if edition.name != "ml-100k" and len(titles) <= edition.films and last_id <= edition.last_id
-    ]
+    ids, names = list(map(int, titles)), [f"ml-{name}" for name in _NAME.findall(label.lower())]
+    later = [edition for edition in EDITIONS.values() if edition.name != "ml-100k"]
+    large_enough = [edition for edition in later if len(ids) <= edition.films and max(ids) <= edition.last_id]
     same_layout = [edition for edition in large_enough if edition.catalogue == catalogue]
     whole = [edition for edition in large_enough if votes and len(titles) == edition.films]
-    named = [
+    # A few new films must not change the scale, the films' IRIs or the licence.
+    grown = [
         edition
-        for name in _NAME.findall(label.lower())
-        if (edition := EDITIONS[f"ml-{name}"]) in same_layout or (name == "latest" and votes)
+        for edition in later
+        if votes
+        and edition.catalogue == catalogue
+        and 0.95 * edition.films <= sum(item <= edition.last_id for item in ids)
+        and (edition.name in names or len(ids) <= 1.25 * edition.films)
+    ]
+    named = [
+        EDITIONS[name]
+        for name in names
+        if EDITIONS[name] in same_layout + grown or (name == "ml-latest" and votes)
     ]
     most = [edition for edition in large_enough if votes and len(titles) >= 0.8 * edition.films]
     # Only two editions have `::` files, so a small part of one can still be placed.
     part = same_layout if catalogue == "movies.dat" else []
-    return next(iter(whole + named + sorted(most, key=lambda edition: edition.films) + part), None)
+    return next(iter(whole + named + sorted(most, key=lambda edition: edition.films) + grown + part), None)
