@@ -9,7 +9,9 @@ from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from sklearn.metrics.pairwise import cosine_similarity
 
+from cinetaxa.datasets import Scale
 from cinetaxa.recommenders import Histories
 from cinetaxa.recommenders.hybrid.blending import fit_blend
 from cinetaxa.recommenders.hybrid.content import factorise
@@ -17,6 +19,7 @@ from cinetaxa.recommenders.hybrid.cuts import Cuts, shuffle_ties
 from cinetaxa.recommenders.hybrid.decay import TimestampTies, decay_weights
 from cinetaxa.recommenders.hybrid.regression import FeatureRegression
 from cinetaxa.recommenders.hybrid.sequence import Embeddings, gradients, sampling_chances
+from cinetaxa.recommenders.hybrid.themes import Themes
 from tests.recommenders.corpora import FIVE_STARS, dataset_of, random_corpus
 
 HISTORIES = Histories.of(random_corpus(users=12, items=20, taxonomies=(), tags=False).dataset)
@@ -136,3 +139,12 @@ def test_item_factors_are_the_singular_vectors_of_the_scaled_ratings():
     factors, singular_values = factorise(HISTORIES, FIVE_STARS)
     assert_allclose(singular_values[:12], np.linalg.svd(scaled, compute_uv=False), atol=1e-4)
     assert_allclose(factors * singular_values**2 @ factors.T, rest.T @ rest, atol=1e-4)
+
+
+def test_concept_cosines_follow_the_definition():
+    members = np.random.default_rng(0).random((12, 9)) < 0.4
+    members[3] = False
+    themes = Themes(csr_array(members.astype(np.float32)), np.ones(12), Scale(1, 5))
+    vectors = members * np.log(12 / members.sum(axis=0)) ** 0.75
+    for film in 0, 3:
+        assert themes.cosines(film) == pytest.approx(cosine_similarity(vectors)[film], abs=1e-6)

@@ -111,9 +111,11 @@ class Hybrid(Recommender[HybridSettings]):
         return added
 
     def item_similarities(self, item: int) -> NDArray[np.float32]:
-        """The mean of two cosines between films: of their item factors, and of their predicted factors."""
-        factors, predicted = self._unit_factors, self.parameters.predicted_factors
-        return (factors @ factors[item] + predicted @ predicted[item]) / 2
+        """The mean of the cosines between films' item factors, their predicted factors and their concepts."""
+        cosines = [each @ each[item] for each in (self._unit_factors, self.parameters.predicted_factors)]
+        if self._themes:
+            cosines.append(self._themes.cosines(item))
+        return np.mean(cosines, axis=0)
 
 
 def _log_sum_exp(logits: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -51,9 +51,14 @@ class Themes:
         self.rarity = np.log(concepts.shape[0] / np.maximum(carriers, 1), dtype=np.float32) ** 1.5
 
     @cached_property
+    def _lengths(self) -> NDArray[np.float32]:
+        """The total rarity of each film's concepts."""
+        return np.maximum(self.concepts @ self.rarity, 1e-3)
+
+    @cached_property
     def _discounts(self) -> NDArray[np.float32]:
         """A mild discount on much-described films, which would match every theme."""
-        lengths = np.maximum(self.concepts @ self.rarity, 1e-3)
+        lengths = self._lengths
         return (lengths / np.median(lengths[lengths >= min(lengths.max(), 2e-3)])) ** -0.25
 
     def scores(self, histories: Histories, popularity: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -74,6 +79,11 @@ class Themes:
         scored = scale_rows(self.concepts[items], factors * self._discounts[items])
         shared = scored.multiply(with_values(net, unit_weights)) @ self.concepts[history.items].T
         return shared.toarray() * self._votes(history)
+
+    def cosines(self, item: int) -> NDArray[np.float32]:
+        """The cosine between one film's concepts and each film's, in which a rare concept counts for more."""
+        shared = self.concepts @ (self.concepts[[item]].toarray()[0] * self.rarity)
+        return shared / np.sqrt(self._lengths * self._lengths[item])
 
     def _votes(self, histories: Histories) -> NDArray[np.float32]:
         return np.sign(histories.ratings - np.float32(self.scale.liked_above))
