@@ -87,7 +87,7 @@ def test_explain():
     assert list(explain(taxonomy, "B", 1))[1].startswith("… and 1 more")
     assert "under B: cut" in list(explain(taxonomy, "A"))[1]
     assert list(explain(taxonomy, "Film")) == ["Film"]
-    assert next(explain(taxonomy, "Lost")).startswith("Lost is an orphan")
+    assert next(explain(taxonomy, "Lost")).startswith(f"Lost is an orphan in {taxonomy.name}:")
 
 
 def test_a_clean_taxonomy_has_no_findings():

@@ -46,7 +46,8 @@ def explain(taxonomy: Taxonomy, concept: str, limit: int | None = None) -> Itera
         yield " > ".join(step.label + (" (inferred)" if step.inferred else "") for step in path)
     if not found:
         why = "the recipe excludes it" if concept in taxonomy.excluded else "no parent of it leads to a root"
-        yield f"{taxonomy.label(concept)} is an orphan: {why}. It still counts as a direct attribute."
+        label = taxonomy.label(concept)
+        yield f"{label} is an orphan in {taxonomy.name}: {why}. It still counts as a direct attribute."
     if (left := len(taxonomy.parents[concept]) - len(found)) > 0:
         yield f"… and {left:,} more, through its other parents"
     for child, parent in taxonomy.cut:

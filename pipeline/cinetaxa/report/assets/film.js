@@ -8,7 +8,8 @@ function termLink(terms, term) {
     : element("span", `the ${kindName(kind).toLowerCase()}`);
 }
 
-const kindName = (kind) => capitalised(kind.replace(/[-_]/g, " "));
+// Sources also give a studio's next film as a sequel, so the page claims no more than they do.
+const kindName = (kind) => (kind === "sequel" ? "Followed by" : capitalised(kind.replace(/[-_]/g, " ")));
 
 // What one source's linker found for a film, in words.
 function linkEvidence(source, film) {
@@ -138,7 +139,7 @@ async function similarPart(film) {
     element("small", other.relation, other.shared.length && ["In common: ", joined(other.shared)]),
   ];
   const method =
-    "Sequels, then the films that share the most concepts, people and tags. What few films share counts for more, and well-known films are favoured.";
+    "The films that follow or precede it, then those that share the most concepts, people and tags. What few films share counts for more, and well-known films are favoured.";
   return part(
     "Similar films",
     found.length
