@@ -75,7 +75,7 @@ def fold_accents(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     """`1 film`, `3,883 films`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if abs(count) == 1 else 's'}"
 
 
 def utc(moment: float) -> str:

@@ -171,6 +171,20 @@ def test_no_rollback_of_a_source_that_is_no_longer_used(cli, world):
     assert outcome.code == 2 and "does not use dbpedia" in outcome.err
 
 
+def test_diff_names_the_other_sources_that_a_refresh_changed(cli, world):
+    def refresh(text):
+        Path("freebase.nt").write_text(text)
+        assert cli(*world.run("--freebase", "freebase.nt")).code == 0
+        return json.loads(cli("taxonomy", "diff", "--json", "--no-users").out)["also_changed"]
+
+    renamed = world.freebase().replace("Melodrama", "Weepie")
+    assert [refresh(world.freebase()), refresh(renamed)] == [[], ["freebase"]]
+    assert "see `cinetaxa taxonomy diff freebase`" in cli("taxonomy", "diff").out
+    world.subjects["29"].add("Amber_films")
+    world.write()
+    assert refresh(renamed) == []
+
+
 def test_diff_names_concepts_films_and_users(cli, world):
     model = "--model", "taxonomy-knn"
     cli(*world.run())

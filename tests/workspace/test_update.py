@@ -34,6 +34,15 @@ def test_an_update_gives_the_graph_of_a_run_when_the_source_is_the_same(cli, wor
     assert "29" in Workspace().curated.films("drama")["item"].tolist()
 
 
+def test_an_update_says_what_it_added_and_diff_says_that_it_steps_over_it(cli, world):
+    cli(*world.run())
+    world.more_ratings = [("newcomer", "3", 5), ("newcomer", "4", 5)]
+    world.write()
+    assert "this update: +1 user, +2 ratings\n" in cli("update").out
+    assert "Updates are stepped over" in cli("taxonomy", "diff").err
+    assert update(cli)["growth"] == {}
+
+
 def test_existing_edges_and_films_stay_as_they_are(cli, world):
     cli(*world.without("29").run())
     before = Workspace().taxonomy()

@@ -37,6 +37,7 @@ class Changes:
         users: The `model`, the `total` of users, how many top tens `changed` in their films, and how many
             more were only `reordered`; None when it was not measured.
         unchanged_at: The time of a later refresh that changed nothing, if there was one.
+        also_changed: The other sources whose taxonomy the same refresh changed.
         data: The `old` and `new` counts of `films`, `users`, `ratings` and `taggings`, and the checks that
             the data `failed`; None if it did not change.
     """
@@ -52,6 +53,7 @@ class Changes:
     users: Record | None = None
     unchanged_at: str | None = None
     data: Record | None = None
+    also_changed: Sequence[str] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -64,7 +66,9 @@ class Changes:
         if self.name == DATA:
             return lines or ["The data did not change."]
         if self.unchanged_at:
-            what = "no taxonomy" if self.data else "nothing"
+            what = (
+                f"nothing in {self.name}" if self.also_changed else "no taxonomy" if self.data else "nothing"
+            )
             lines.append(
                 f"The latest refresh, at {self.unchanged_at}, changed {what}. This is an earlier change."
             )
@@ -76,7 +80,10 @@ class Changes:
                 f"The top ten of {users['model']} holds other films for {users['changed']:,} of "
                 f"{counted(users['total'], 'user')}, and has another order for {users['reordered']:,} more."
             )
-        return lines
+        return lines + [
+            f"The refresh also changed {name}; see `cinetaxa taxonomy diff {name}`."
+            for name in self.also_changed
+        ]
 
     def sections(self, limit: int = 0) -> Iterator[tuple[str, list[str]]]:
         """A heading and its lines for each kind of change, at most `limit` lines unless that is 0."""

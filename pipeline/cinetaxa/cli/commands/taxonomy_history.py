@@ -40,7 +40,9 @@ def rollback(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="A recipe's name.  [default: the first source]")
     ] = None,
-    to: Annotated[str | None, typer.Option(metavar="ID", help="A snapshot's id, or its start.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="ID", help="A snapshot's id, or its first characters.")
+    ] = None,
     whole: Whole = False,
     as_json: options.Json = False,
     workspace: options.WorkspaceDir = options.DEFAULT_WORKSPACE,

@@ -44,7 +44,14 @@ def diff(
     if not (old or new):
         last = events[-1]
         if last.command == "run" and latest:
-            changes = replace(changes, data=_data_change(state, latest))
+            others = [] if name else [each for each in latest.snapshots if each != last.name]
+            changed = [each for each in others if _changed_by(history, latest, each)]
+            changes = replace(changes, data=_data_change(state, latest), also_changed=changed)
+            if state.deployments[-1].command == "update" and state.deployments[-1] is not latest:
+                log.info(
+                    "Updates are stepped over. To see what one changed, give --from and --to the snapshots "
+                    "that `cinetaxa history` lists."
+                )
         if before and last.outcome == "unchanged":
             changes = replace(changes, unchanged_at=last.time)
         elif before and last.command == "run" and latest and _served_before(state, latest, last.name, after):
@@ -77,6 +84,14 @@ def _served_before(state: State, latest: Deployment, name: str, snapshot: str) -
     """Whether a snapshot was in service before the `latest` deployment, which then did not change it."""
     previous = (each for each in state.deployments if each.id == latest.previous)
     return any(each.snapshots.get(name) == snapshot for each in previous)
+
+
+def _changed_by(history: History, latest: Deployment, name: str) -> bool:
+    """Whether the `latest` deployment brought another snapshot of a source than the run before it."""
+    last = history.events_for(name, "run")[-1]
+    return last.previous not in (None, last.snapshot) and not _served_before(
+        history.store.state, latest, name, latest.snapshots[name]
+    )
 
 
 def _data_change(state: State, new: Deployment) -> Mapping[str, Any] | None:

@@ -29,6 +29,7 @@ class Summary:
         model: The fitted model's name; None when there are no ratings.
         computed: The stages that had to run. The others were answered from the workspace.
         gates: Each of the gate's checks, with its figures.
+        growth: After an update, the change in each of the dataset's counts that changed.
         run_due: After an update, the reasons why it is time for a `run`, if it is.
         waiting: After an update, the number of films that each source has yet to answer for, if any.
     """
@@ -43,6 +44,7 @@ class Summary:
     gates: Sequence[GateResult]
     run_due: Sequence[str] = ()
     waiting: Mapping[str, int] = field(default_factory=dict)
+    growth: Mapping[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         return {"exit_code": 0, **asdict(self)}
@@ -50,6 +52,9 @@ class Summary:
     def __str__(self) -> str:
         counts = (counted(self.dataset[f"{noun}s"], noun) for noun in ("film", "user", "rating", "tagging"))
         lines = [("data", f"{self.dataset['edition']}: {', '.join(counts)}")]
+        if self.growth:
+            changes = ("+" * (by > 0) + counted(by, kind[:-1]) for kind, by in self.growth.items())
+            lines.append(("", f"this update: {', '.join(changes)}"))
         lines += [("", line) for line in _data_lines(self.dataset)]
         for name, found in self.taxonomies.items():
             share = found["linked_films"] / max(found["films"], 1)

@@ -21,7 +21,7 @@ from cinetaxa.workspace.pipeline.sources import RecipeSource
 from cinetaxa.workspace.pipeline.stages import Stages, data_fields, same_as
 from cinetaxa.workspace.pipeline.summary import Summary, summarise
 from cinetaxa.workspace.store.snapshots import Snapshot
-from cinetaxa.workspace.store.state import Deployment, State, changed_overrides
+from cinetaxa.workspace.store.state import DATA_COUNTS, Deployment, State, changed_overrides
 from cinetaxa.workspace.store.store import Store
 
 if TYPE_CHECKING:
@@ -87,8 +87,12 @@ def update(stages: Stages, data: Data | None, *, offline: bool, force: bool) -> 
             computed.append("model")
         job.commit(verdict)
     waiting = {name: len(_unanswered(store.snapshots[key])) for name, key in job.snapshots.items()}
+    growth = {
+        kind: deployment.data[kind] - current.data[kind] for kind in DATA_COUNTS if kind in current.data
+    }
     return replace(
         summarise(store, verdict, served, computed),
+        growth={kind: by for kind, by in growth.items() if by},
         run_due=_why_a_run_is_due(store.state, store.current),
         waiting={name: films for name, films in waiting.items() if films},
     )
