@@ -231,6 +231,9 @@ PATTERNS = [
     "?concept :p ?x BIND(EXISTS { ?x :q :n0 } AS ?has) FILTER(?has)",
     "?concept :p ?y OPTIONAL { ?y :q ?x FILTER NOT EXISTS { ?concept :r ?x } }",
     "?concept :list (:n0 ?x) OPTIONAL { ?concept a : ; :q -1.5e3, true }",
+    "?concept :p ?x FILTER((1<2)&&3>2) ?x :q ?y",
+    "?concept :p ?x FILTER(1<2&&(3>2)) ?x :q ?y FILTER(IF((1<2),3>2,false)) ?y :r ?z",
+    "?concept :p ?नाम . ?नाम :q ?x OPTIONAL { ?x :r '1'^^:, 1.e3, <Heat_(film)>, :Smile_:\\) }",
 ]
 NODES = [f"<{EX}n{n}>" for n in range(5)] + ["_:b"]
 TRIPLE = st.tuples(st.sampled_from(NODES), st.sampled_from("pqr"), st.sampled_from(NODES))
@@ -267,6 +270,33 @@ def check_same_answers(triples, pattern):
                 answers.append((seeds, source.select(queries["labels"], [row[0] for row in seeds])))
     assert answers[0] == answers[1]
     return answers[0][0]
+
+
+@pytest.mark.parametrize("gap", [" ", "  "])
+@pytest.mark.parametrize(
+    ("name", "spelled"),
+    [
+        ("Café", r"Caf\u00E9"),
+        ("länge", r"l\u00e4nge"),
+        ("Ärzteserien", r"\u00C4rzteserien"),
+        ("𠮷", r"\U00020BB7"),
+    ],
+)
+def test_a_querys_iris_are_found_where_the_dump_escapes_them(tmp_path, name, spelled, gap):
+    lines = [[f"<{EX}{term}>" for term in triple] for triple in (("a", spelled, "b"), ("c", "p", spelled))]
+    text = "".join(f"{gap.join(line)} .\n" for line in lines)
+    (tmp_path / "dump.nt").write_text(text)
+    recipe = own_recipe(tmp_path, f"{{ ?concept :{name} ?x }} UNION {{ ?concept :p :{name} }}")
+    slice_dumps([tmp_path / "dump.nt"], recipe, tmp_path / "slice.nt")
+    assert (tmp_path / "slice.nt").read_text() == text
+
+
+def test_a_computed_concept_keeps_its_label(tmp_path):
+    text = f'<{EX}a> <{EX}p> "b" .\n<{EX}b> <{EX}name> "B" .\n'
+    (tmp_path / "dump.nt").write_text(text)
+    recipe = own_recipe(tmp_path, "?a :p ?x BIND(IRI(CONCAT(STR(:), ?x)) AS ?concept)")
+    slice_dumps([tmp_path / "dump.nt"], recipe, tmp_path / "slice.nt")
+    assert (tmp_path / "slice.nt").read_text() == text
 
 
 def test_blank_nodes_of_two_dumps_stay_apart(tmp_path):

@@ -19,6 +19,16 @@ def unescaped(term: bytes) -> bytes:
     return _ESCAPE.sub(lambda code: chr(int(code[1] or code[2], 16)).encode(errors="replace"), term)
 
 
+def spellings(iri: str) -> set[str]:
+    """The ways in which dumps write an IRI: as it is, and in ASCII with escapes of either case."""
+
+    def escaped(character: str, case: str) -> str:
+        code = ord(character)
+        return character if code < 128 else f"\\u{code:04{case}}" if code < 1 << 16 else f"\\U{code:08{case}}"
+
+    return {iri, *("".join(escaped(character, case) for character in iri) for case in "xX")}
+
+
 def with_scoped_blank_nodes(line: bytes, dump: int) -> bytes:
     """Prefix a line's blank node labels with its dump's number, since labels are local to a file."""
     if (

@@ -27,6 +27,9 @@ from cinetaxa.sparql import Query
 
 MAX_BRANCHES = 1000
 
+COMPUTED = "IRI()"
+"""Among a variable's sources, it stands for an IRI that the query makes of text, and that may be any."""
+
 
 class TriplePattern(NamedTuple):
     """A triple pattern. Variables are spelled `?name`, and constants `<iri>`."""
@@ -192,8 +195,11 @@ class _PatternReader:
                     extra = self.group(inner)
                     self.shape.branches += self._join(context, extra)
                 case Group("(", [*expression, "AS", str(variable)]):
-                    terms = (str(t) for t in flattened(expression) if is_variable(t) or is_constant(t))
-                    self.shape.sources[variable].update(terms)
+                    for part in flattened(expression):
+                        if part in ("IRI", "URI"):
+                            self.shape.sources[variable].add(COMPUTED)
+                        elif is_variable(part) or is_constant(part):
+                            self.shape.sources[variable].add(str(part))
 
     def _values(self, rest: deque[Token]) -> list[Branch]:
         head, *rows = [

@@ -4,10 +4,10 @@ A pool is a set of IRIs, either concepts or films, that some queries find and ot
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-from cinetaxa.dumps.patterns import Branch, TriplePattern, query_shape
+from cinetaxa.dumps.patterns import COMPUTED, Branch, TriplePattern, query_shape
 from cinetaxa.rdf import urn
 from cinetaxa.sparql import Query
 from cinetaxa.taxonomy import Recipe
@@ -74,6 +74,12 @@ def plan_slice(recipe: Recipe) -> SlicePlan:
                 else:
                     gives.append((origin, joined))
         branch_plans += [BranchPlan(branch, asked, tuple(sorted(gives))) for branch in shape.branches]
+    # No line shows which IRIs a query computes, so their pool may hold any.
+    unbounded = {pool for each in branch_plans for origin, pool in each.adds_to if origin == COMPUTED}
+    branch_plans = [
+        replace(each, reads=None) if each.reads and each.reads[1] in unbounded else each
+        for each in branch_plans
+    ]
     patterns = [pattern for branch_plan in branch_plans for pattern in branch_plan.branch]
     predicates = sorted({pattern.predicate for pattern in patterns})
     return SlicePlan(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cinetaxa.dumps.arrays import Positions, joined, positions, take_lines, windows
 from cinetaxa.dumps.blocks import LineBlock
 from cinetaxa.dumps.hashes import LITERAL, MIX, Hashes, hash_spans, hash_terms
-from cinetaxa.dumps.lines import unescaped
+from cinetaxa.dumps.lines import spellings, unescaped
 from cinetaxa.dumps.plan import LineFilter
 from cinetaxa.rdf import split_triple
 
@@ -46,7 +46,7 @@ def _slots(tails: Hashes) -> Positions:
 
 def _suffix_table(iris: Iterable[str]) -> NDArray[np.bool_]:
     """A hash table of the IRIs' last eight bytes. Like a Bloom filter, it has only false positives."""
-    tails = [iri.encode()[-9:-1] for iri in iris]
+    tails = [spelling.encode()[-9:-1] for iri in iris for spelling in spellings(iri)]
     table = np.full(1 << _SLOT_BITS, any(len(tail) < 8 for tail in tails))
     table[_slots(np.array([int.from_bytes(tail, "little") for tail in tails], np.uint64))] = True
     return table
@@ -94,13 +94,13 @@ class LineScanner:
             )
         )
         rows = np.flatnonzero(plain)
-        hashes = hash_spans(text, subject_end[rows] + 2, predicate_end[rows] + 1)
+        escapes = positions(text, b"\\") if b"\\" in text else rows[:0]
+        hashes = _hash_iris(text, escapes, subject_end[rows] + 2, predicate_end[rows] + 1)
         predicates = self._order.take(self._hashes.searchsorted(hashes, sorter=self._order), mode="clip")
         useful = self._hashes[predicates] == hashes
         useful &= self._language_fits(data, words, dot[rows], predicates)
         useful &= self._start_fits(text, starts[rows], predicate_end[rows] + 2, predicates)
         rows, predicates = rows[useful], predicates[useful]
-        escapes = positions(text, b"\\") if b"\\" in text else rows[:0]
         objects = np.full(len(rows), LITERAL, np.uint64)
         iris = rows[is_iri[rows]]
         objects[is_iri[rows]] = _hash_iris(text, escapes, predicate_end[iris] + 2, object_end[iris] + 1)
@@ -178,9 +178,9 @@ class LineScanner:
         lines, predicates, subjects, objects = [], [], [], []
         for line, text in odd.items():
             if parts := split_triple(text):
-                if parts[1] in self._numbers:
+                if (predicate := unescaped(parts[1])) in self._numbers:
                     lines.append(line)
-                    predicates.append(self._numbers[parts[1]])
+                    predicates.append(self._numbers[predicate])
                     subjects.append(unescaped(parts[0]))
                     objects.append(unescaped(parts[2]) if parts[2].startswith((b"<", b"_:")) else b"")
             elif not text.lstrip().startswith(b"#") and any(name in text for name in self._numbers):

@@ -12,17 +12,19 @@ from typing import NamedTuple, TypeAlias, cast
 from urllib.parse import urljoin
 
 from cinetaxa.dumps.lines import unescaped
-from cinetaxa.sparql import STRING_PATTERN, Query
+from cinetaxa.sparql import IRI_PATTERN, STRING_PATTERN, Query
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 
-_IRI = r'<[^<>"{}|^`\x00-\x20]*>'
+_PREFIX = r"(?:\w[\w.-]*)?:"
 _TOKEN = re.compile(
-    rf"(?P<literal>(?:{STRING_PATTERN})(?:\s*@[\w-]+|\s*\^\^\s*{_IRI})?|[+-]?\d*\.?\d+(?:[eE][+-]?\d+)?)"
-    rf"|(?P<iri>{_IRI})|(?P<variable>[?$]\w+|_:[\w.-]*[\w-])|(?P<prefix>(?:\w[\w.-]*)?:)|\w+|&&|\|\||!=|\S",
+    rf"(?P<literal>(?:{STRING_PATTERN})(?:\s*@[\w-]+|\s*\^\^\s*(?:{IRI_PATTERN}|{_PREFIX}))?"
+    r"|[+-]?\d*\.?\d+(?:\.?[eE][+-]?\d+)?)"
+    r"|(?P<variable>[?$][\w\u00b7-\U000effff]+|_:[\w.-]*[\w-])"
+    rf"|(?P<iri>{IRI_PATTERN})|(?P<prefix>{_PREFIX})|\w+|&&|\|\||!=|\S",
     re.DOTALL,
 )
-_DECLARATION = re.compile(rf"(?:BASE|PREFIX\s*([\w.-]*:))\s*({_IRI})", re.IGNORECASE)
+_DECLARATION = re.compile(rf"(?:BASE|PREFIX\s*([\w.-]*:))\s*({IRI_PATTERN})", re.IGNORECASE)
 
 
 class Group(NamedTuple):

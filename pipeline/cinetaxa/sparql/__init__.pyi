@@ -11,6 +11,7 @@ from .locations import (
 )
 from .preloading import Preload as Preload
 from .query import (
+    IRI_PATTERN as IRI_PATTERN,
     STRING_PATTERN as STRING_PATTERN,
     LiteralTerm as LiteralTerm,
     Query as Query,

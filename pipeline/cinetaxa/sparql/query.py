@@ -30,10 +30,13 @@ STRING_PATTERN = (
 )
 """A regular expression for SPARQL's four kinds of string."""
 
+_IN_IRI = r'[^<>"{}|^`()\x00-\x20]'
+IRI_PATTERN = rf"<(?:(?:[\w+.-]+://|urn:)(?:{_IN_IRI}|[()])*+|(?:{_IN_IRI}|\({_IN_IRI}*+\))*+)>"
+"""One for an IRI. Unless it is a URL or URN, its brackets must pair up: `(?a<1)&&?b>2` holds none."""
+
 # Strings, IRIs, prefixed names and comments, in which keywords and braces mean nothing.
 _OPAQUE_TOKEN = re.compile(
-    rf"{STRING_PATTERN}|"
-    r"""<[^<>"{}|^`\\\x00-\x20]*>|"""
+    rf"{STRING_PATTERN}|{IRI_PATTERN}|"
     r"(?<![\w?$])(?P<prefix>[^\W\d_][\w.-]*+)?:(?P<local>(?:\.*+(?:[\w:%-]|\\.))++)|#[^\n]*",
     re.DOTALL,
 )
