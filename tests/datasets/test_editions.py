@@ -74,6 +74,10 @@ def test_an_edition_stays_itself_when_films_are_added(name):
     assert grown(2 * edition.films, "today") is None
 
 
+def test_other_films_of_about_an_editions_number_do_not_get_its_licence():
+    assert recognise("movies.csv", catalogue(11_000, 65_133), "data") is None
+
+
 def test_a_small_part_needs_a_label_and_other_films_are_no_edition():
     part = catalogue(50, 9000)
     assert recognise("movies.csv", part, "data") is None

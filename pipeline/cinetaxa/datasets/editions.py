@@ -97,7 +97,7 @@ def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition 
         if votes
         and edition.catalogue == catalogue
         and 0.95 * edition.films <= sum(item <= edition.last_id for item in ids)
-        and (edition.name in names or len(ids) <= 1.25 * edition.films)
+        and (edition.name in names or (edition.last_id in ids and len(ids) <= 1.25 * edition.films))
     ]
     named = [
         EDITIONS[name]
