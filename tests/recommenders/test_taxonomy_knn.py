@@ -282,6 +282,20 @@ def test_neighbours_found_on_demand_give_the_same_lists(stored_and_lazy):
     assert lazy.arrays["neighbours"].tolist() == stored.arrays["neighbours"].tolist()
 
 
+def test_a_search_keeps_the_neighbours_that_another_found_meanwhile(stored_and_lazy, monkeypatch):
+    stored, lazy = stored_and_lazy
+    nearest = similarity.NeighbourSearch.nearest
+
+    def overtaken(search, k):
+        monkeypatch.setattr(similarity.NeighbourSearch, "nearest", nearest)
+        lazy.recommend([3])
+        return nearest(search, k)
+
+    monkeypatch.setattr(similarity.NeighbourSearch, "nearest", overtaken)
+    lazy.recommend([7])
+    assert lazy.arrays["neighbours"][[2, 6]].tolist() == stored.arrays["neighbours"][[2, 6]].tolist()
+
+
 @pytest.mark.parametrize(("users", "pairs"), [([7], 24), (range(1, 14), 6 * 8 * 8), (None, 6 * 8 * 8)])
 def test_no_pair_of_users_is_compared_twice(stored_and_lazy, monkeypatch, users, pairs):
     _, lazy = stored_and_lazy

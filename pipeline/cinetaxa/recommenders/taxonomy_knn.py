@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -34,6 +35,7 @@ from cinetaxa.text import counted
 
 log = logging.getLogger(__name__)
 
+_ADDING_LISTS = Lock()  # so that no thread replaces the lists that another has just filled and is reading
 _SAMPLE = 400
 MAX_SIMILARITIES = 1 << 23
 """Upper limit on the user-to-user similarities that are in memory at once."""
@@ -127,10 +129,16 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
             return
         if not self.histories.contains(histories):
             return
-        vectors, arrays = self._vectors, dict(self.arrays)
-        shape = len(vectors), list_length(self.settings.neighbours, len(vectors))
-        neighbours = arrays.setdefault("neighbours", np.full(shape, -1, np.int32))
-        similarities = arrays.setdefault("similarities", np.zeros(shape, np.float32))
+        vectors = self._vectors
+        with _ADDING_LISTS:
+            if "neighbours" not in self.arrays:
+                shape = len(vectors), list_length(self.settings.neighbours, len(vectors))
+                empty = {
+                    "neighbours": np.full(shape, -1, np.int32),
+                    "similarities": np.zeros(shape, np.float32),
+                }
+                self.arrays = {**self.arrays, **empty}
+        neighbours, similarities = self.arrays["neighbours"], self.arrays["similarities"]
         # A search among all users compares each pair once, and so costs as much as one for half of them.
         if 2 * len(missing) > len(vectors):
             missing, these = self.histories.users, vectors
@@ -139,7 +147,6 @@ class TaxonomyKnn(NeighbourModel[TaxonomyKnnSettings]):
         found = NeighbourSearch(these, missing, vectors).nearest(neighbours.shape[1])
         # The positions go last, since they tell other threads that a list is there.
         similarities[missing], neighbours[missing] = found[1], found[0]
-        self.arrays = arrays
 
     def _has_neighbours(self, histories: Histories) -> bool:
         """Whether the arrays hold the neighbours of all these rows."""
