@@ -27,3 +27,18 @@ def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
     shifted = gram.copy()
     shifted[np.diag_indices_from(shifted)] += penalty
     return inv(shifted, overwrite_a=True, check_finite=False, assume_a="pos")
+
+
+def inverse_cholesky(matrix: np.ndarray) -> np.ndarray:
+    """The inverse W of a positive definite matrix's Cholesky factor, so that `W.T @ W` is its inverse.
+
+    It works by halves, in NumPy's products. SciPy's routines hold the GIL, and so would stop other threads.
+    """
+    if len(matrix) <= 128:
+        return np.linalg.inv(np.linalg.cholesky(matrix))
+    half, result = len(matrix) // 2, np.zeros_like(matrix)
+    result[:half, :half] = first = inverse_cholesky(matrix[:half, :half])
+    below = matrix[half:, :half] @ first.T
+    result[half:, half:] = second = inverse_cholesky(matrix[half:, half:] - below @ below.T)
+    result[half:, :half] = -second @ (below @ first)
+    return result

@@ -20,6 +20,7 @@ from cinetaxa.recommenders.hybrid.decay import TimestampTies, decay_weights
 from cinetaxa.recommenders.hybrid.regression import FeatureRegression
 from cinetaxa.recommenders.hybrid.sequence import Embeddings, gradients, sampling_chances
 from cinetaxa.recommenders.hybrid.themes import Themes
+from cinetaxa.recommenders.linear_algebra import inverse_cholesky
 from tests.recommenders.corpora import FIVE_STARS, dataset_of, random_corpus
 
 HISTORIES = Histories.of(random_corpus(users=12, items=20, taxonomies=(), tags=False).dataset)
@@ -104,7 +105,7 @@ def regression_case():
 def test_a_film_is_estimated_as_by_a_fit_without_it():
     regression, values = regression_case()
     features, estimates = regression.features.toarray().astype(float), regression.estimate(values)
-    noise = np.linalg.inv(regression.precision.astype(float))[0, 0] - features[0] @ features[0]
+    noise = regression.noise
     for film in 0, 77, 130:
         others = np.setdiff1d(regression.training, film)
         gram = features[others].T @ features[others] + noise * np.eye(features.shape[1])
@@ -148,3 +149,12 @@ def test_concept_cosines_follow_the_definition():
     vectors = members * np.log(12 / members.sum(axis=0)) ** 0.75
     for film in 0, 3:
         assert themes.cosines(film) == pytest.approx(cosine_similarity(vectors)[film], abs=1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 128, 129, 700])
+def test_the_inverse_cholesky_factor_agrees_with_lapack(size):
+    points = np.random.default_rng(size).standard_normal((size, 40), np.float32)
+    kernel = points @ points.T + np.eye(size, dtype=np.float32)
+    assert_allclose(
+        inverse_cholesky(kernel), np.linalg.inv(np.linalg.cholesky(kernel.astype(float))), atol=1e-4
+    )

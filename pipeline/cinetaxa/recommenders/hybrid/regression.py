@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from cinetaxa.recommenders.linear_algebra import ridge_inverse
+from cinetaxa.recommenders.linear_algebra import inverse_cholesky
 
 _EVIDENCE_FILMS = 1200
 _EVIDENCE_ROUNDS = 6
@@ -19,13 +19,14 @@ class FeatureRegression:
 
     Attributes:
         relevance: Each group's share of the variance of `responses`, which is films × columns.
+        noise: The share that no group explains.
     """
 
     def __init__(
         self, features: Mapping[str, csr_array], training: NDArray[np.int64], responses: np.ndarray
     ) -> None:
         sample = training[:: -(-len(training) // _EVIDENCE_FILMS)]
-        *variances, noise = _variances(
+        *variances, self.noise = _variances(
             [_gram(group[sample]) for group in features.values()], responses[sample]
         )
         self.relevance = dict(zip(features, variances, strict=True))
@@ -35,21 +36,26 @@ class FeatureRegression:
         widths = [group.shape[1] for group in groups]
         self._scales = np.append(np.sqrt(variances).repeat(widths), _CONSTANT).astype(np.float32)
         self.training = training
-        self.precision = ridge_inverse(_gram(self.features[training]), noise)
+        kernel = _gram(self.features[training])
+        kernel[np.diag_indices_from(kernel)] += self.noise
+        self._whitening = inverse_cholesky(kernel)
+        self._precisions = np.einsum("ij,ij->j", self._whitening, self._whitening)
+
+    def _duals(self, values: np.ndarray) -> NDArray[np.float32]:
+        """The inverse of the kernel times the training films' `values`."""
+        return self._whitening.T @ (self._whitening @ values[self.training].astype(np.float32))
 
     def estimate(self, values: np.ndarray) -> NDArray[np.float32]:
         """Predict each film's `values` (films × columns) from its features and the other films' values."""
-        known = values[self.training].astype(np.float32)
-        duals = self.precision @ known
+        duals = self._duals(values)
         estimates = self.features @ (self.features[self.training].T @ duals)
         # The leave-one-out identity of ridge regression: no refit is needed to hold a film out.
-        estimates[self.training] = known - duals / self.precision.diagonal()[:, None]
+        estimates[self.training] = values[self.training] - duals / self._precisions[:, None]
         return estimates
 
     def coefficients(self, values: np.ndarray) -> NDArray[np.float32]:
         """The linear map from the groups' features, and last from a constant 1, to the `values`."""
-        duals = self.precision @ values[self.training].astype(np.float32)
-        return self._scales[:, None] * (self.features[self.training].T @ duals)
+        return self._scales[:, None] * (self.features[self.training].T @ self._duals(values))
 
 
 def _gram(features: csr_array) -> NDArray[np.float32]:
@@ -68,7 +74,8 @@ def _variances(kernels: list[NDArray[np.float32]], values: np.ndarray) -> list[f
     values /= values.std() * np.sqrt(values.shape[1], dtype=np.float32)
     stack = np.stack([*kernels, np.eye(len(values), dtype=np.float32)]).reshape(len(variances), -1)
     for _ in range(_EVIDENCE_ROUNDS):
-        precision = ridge_inverse((variances.astype(np.float32) @ stack).reshape(len(values), -1), 0)
+        whitening = inverse_cholesky((variances.astype(np.float32) @ stack).reshape(len(values), -1))
+        precision = whitening.T @ whitening
         duals = precision @ values
         explained, expected = stack @ (duals @ duals.T).ravel(), stack @ precision.ravel()
         variances *= np.maximum(explained, 0) / np.maximum(expected, 1e-9)
