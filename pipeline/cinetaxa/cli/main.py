@@ -122,6 +122,8 @@ def program() -> int:
     """`main` for a process that runs nothing else."""
     # Imports and graphs make many objects and little cyclic garbage; collecting it costs a fifth of the time.
     gc.set_threshold(200_000, 20, 20)
+    # OpenBLAS's idle threads spin for a tenth of a second by default, taking a core from our own threads.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     if sys.stdout:
         # UTF-8 whatever the locale under cron, and buffered, since only a buffer notices a write cut short.
         sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115

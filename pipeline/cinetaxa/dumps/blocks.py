@@ -42,7 +42,7 @@ def read_blocks(dumps: Sequence[Path]) -> Iterator[LineBlock]:
         name = dump_name(dump)
         opened = nullcontext(cast(io.BufferedReader, sys.stdin.buffer)) if dump == STDIN else dump.open("rb")
         with opened as raw, decompressed(raw, name, parallel=dump != STDIN and dump.is_file()) as stream:
-            rest, first = b"", True
+            first = True
             while text := stream.read(BLOCK_BYTES):
                 if first and not is_line_based(text):
                     raise InputError(
@@ -50,14 +50,10 @@ def read_blocks(dumps: Sequence[Path]) -> Iterator[LineBlock]:
                         "(N-Triples), plain, gzip or bzip2."
                     )
                 first = False
-                if end := text.rfind(b"\n") + 1:
-                    yield LineBlock(number, b"".join([LEAD, rest, memoryview(text)[:end], TRAIL]))
-                    rest = text[end:]
-                else:
-                    rest += text
-                if len(rest) > MAX_LINE_BYTES:
+                rest = stream.readline(MAX_LINE_BYTES + 1)
+                if len(text) - (text.rfind(b"\n") + 1) + len(rest) > MAX_LINE_BYTES:
                     raise InputError(
                         f"{name} has a line of over {MAX_LINE_BYTES >> 20} MiB; expected one triple a line."
                     )
-            if rest:
-                yield LineBlock(number, b"".join([LEAD, rest, b"\n", TRAIL]))
+                end = b"" if (rest or text).endswith(b"\n") else b"\n"
+                yield LineBlock(number, b"".join([LEAD, text, rest, end, TRAIL]))

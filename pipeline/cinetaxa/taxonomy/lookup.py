@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from rapidfuzz import fuzz, process
-
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import name_of
 from cinetaxa.text import fold_accents
@@ -58,6 +56,8 @@ def find_concept(text: str, concepts: Collection[str], labels: Mapping[str, str]
 
 def unknown_name(text: str, labels: Mapping[str, str], taxonomy_name: str, like: str = "") -> UnknownName:
     """The error for a text that names no concept, with the labels of the names most `like` it."""
+    from rapidfuzz import fuzz, process  # every command imports this module, and few come here
+
     nearest = process.extract(
         like or text,
         list(labels),
