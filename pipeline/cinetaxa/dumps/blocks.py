@@ -10,10 +10,10 @@ from typing import NamedTuple, cast
 from cinetaxa.errors import InputError
 from cinetaxa.rdf import decompressed, is_line_based
 
-BLOCK_BYTES = 4 << 20
-BLOCKS_AHEAD = 16
+BLOCK_BYTES = 8 << 20
+BLOCKS_AHEAD = 8
 MAX_LINE_BYTES = 8 << 20
-"""With the block that ends it, a line still fits in the parser's buffer of 16 MiB."""
+"""No less than a block, and within the parser's buffer of 16 MiB."""
 STDIN = Path("-")
 
 # So that 8 bytes before any place in the lines can be read, and 64 after it.
