@@ -47,7 +47,7 @@ def run(
     with start_job(store, "run", force=force) as job:
         overrides = store.overrides_to_apply(project.overrides)
         project = _with_curation_options(store, project)
-        stages.preload(sources)
+        stages.preload(sources[:1])  # the others would only take its core
         read = stages.dataset(data, project.tags, offline=access.offline)
         on_read(read)
         dataset = stages.filtered(read, project)
