@@ -37,27 +37,28 @@ def _commands(data: Path, scratch: Path) -> Iterator[tuple[str, list]]:
         ("taxonomy films comedy", None),
         ("evaluate", None),
         ("export", "export"),
+        ("split --protocol temporal", "split"),
         ("report", "report.html"),
     ):
         yield f"`{words}`", [*words.split(), *(["-o", scratch / output] if output else [])]
     yield "`update` with one film and 1,000 ratings", ["update", _next_day(data / "films", scratch / "later")]
 
 
-def _with_dask(data: Path, scratch: Path) -> Iterator[tuple[str, list]]:
+def _with_dask(data: Path) -> Iterator[tuple[str, list]]:
     """Commands on threads, and on two Dask workers of this machine. The memory is the client's alone."""
     from distributed import LocalCluster
 
     yield "`run`", ["run", data / "films", "--dbpedia", data / "dbpedia"]
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
-        everyone = ["recommend", "--all", "-o", scratch / "lists.tsv"]
-        yield "`recommend --all`", everyone
-        yield "`recommend --all --dask`", [*everyone, "--dask", cluster.scheduler_address]
+        for words in "recommend --all", "evaluate --model item-knn --protocol user-folds --folds 2":
+            yield f"`{words}`", words.split()
+            yield "The same with `--dask`", [*words.split(), "--dask", cluster.scheduler_address]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scratch", type=Path, help="keeps the generated data between runs")
-    parser.add_argument("multiples", nargs="*", type=int, default=[1, 10, 32], help="millions of ratings")
+    parser.add_argument("multiples", nargs="*", type=int, default=[10, 32], help="millions of ratings")
     parser.add_argument("--dask", action="store_true", help="compare threads with a Dask cluster instead")
     arguments = parser.parse_args()
     for multiple in arguments.multiples:
@@ -66,7 +67,7 @@ def main() -> None:
             generate(data, multiple)
         shutil.rmtree(work, ignore_errors=True)
         print(f"\n| Command | {multiple} million ratings |\n|---|---|")
-        for name, words in (_with_dask if arguments.dask else _commands)(data, work):
+        for name, words in _with_dask(data) if arguments.dask else _commands(data, work):
             timing = Command([*CINETAXA, *words, "-w", work / "workspace"], repeats=1).measure()
             print(f"| {name} | {timing} |", flush=True)
 
