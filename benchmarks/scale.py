@@ -49,10 +49,12 @@ def _with_dask(data: Path) -> Iterator[tuple[str, list]]:
     from distributed import LocalCluster
 
     yield "`run`", ["run", data / "films", "--dbpedia", data / "dbpedia"]
+    commands = "recommend --all", "evaluate --model item-knn --protocol user-folds --folds 2"
+    # These go first, because starting a cluster limits this process's children to one thread.
+    yield from ((f"`{words}`", words.split()) for words in commands)
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
-        for words in "recommend --all", "evaluate --model item-knn --protocol user-folds --folds 2":
-            yield f"`{words}`", words.split()
-            yield "The same with `--dask`", [*words.split(), "--dask", cluster.scheduler_address]
+        for words in commands:
+            yield f"`{words} --dask`", [*words.split(), "--dask", cluster.scheduler_address]
 
 
 def main() -> None:
