@@ -1,4 +1,4 @@
-"""Helpers for sparse matrices in CSR form, whose rows are films, users or tag clouds."""
+"""Operations on sparse matrices in CSR form, whose rows are films, users or tag clouds."""
 
 import numpy as np
 from numpy.typing import ArrayLike
