@@ -86,8 +86,9 @@ def recognise(catalogue: str, titles: Mapping[str, str], label: str) -> Edition 
     if 2 * sum(votes) < len(votes):
         return None
     ids, names = list(map(int, titles)), [f"ml-{name}" for name in _NAME.findall(label.lower())]
+    last_id = max(ids)
     later = [edition for edition in EDITIONS.values() if edition.name != "ml-100k"]
-    large_enough = [edition for edition in later if len(ids) <= edition.films and max(ids) <= edition.last_id]
+    large_enough = [edition for edition in later if len(ids) <= edition.films and last_id <= edition.last_id]
     same_layout = [edition for edition in large_enough if edition.catalogue == catalogue]
     whole = [edition for edition in large_enough if votes and len(titles) == edition.films]
     # A few new films must not change the scale, the films' IRIs or the licence.

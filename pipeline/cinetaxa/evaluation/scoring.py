@@ -95,7 +95,7 @@ class SplitScorer:
         if not (self._held_out.ratings >= relevant).any():
             raise InputError(f"No held-out rating is {relevant:g} or more, so no film counts as relevant.")
         training = Histories.of(dataset)
-        raters = np.bincount(training.items, minlength=len(dataset.items))
+        raters = training.film_counts()
         self._context = _ScoringContext(
             config,
             self._users.to_numpy(str),
@@ -173,7 +173,7 @@ def _measure(
     for at, (ranking, n, films) in enumerate(views):
         lists = np.where(judged[:, None], ranked[config.rankings.index(ranking)][:, :n], -1)
         if ranking == "held-out":
-            rankable[at] = np.bincount(held_out.items, minlength=history.n_items) > 0
+            rankable[at] = held_out.film_counts() > 0
         elif context.candidates is not None:
             rankable[at] = context.candidates
         if films is None:
