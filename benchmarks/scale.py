@@ -9,17 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.generate import generate
-from benchmarks.speed.harness import CINETAXA, Command
+from benchmarks.speed.harness import CINETAXA, Command, extended_copy
 
 
 def _next_day(films: Path, later: Path) -> Path:
     """A copy of generated data with one more film, and 1,000 ratings of it."""
-    shutil.copytree(films, later, dirs_exist_ok=True)
     ratings = "".join(f"{user},9999999,4.0,1700000000\n" for user in range(1, 1001))
-    for name, more in ("movies.csv", "9999999,Another Day (2023),Drama\n"), ("ratings.csv", ratings):
-        with (later / name).open("a") as file:
-            file.write(more)
-    return later
+    more = {"movies.csv": "9999999,Another Day (2023),Drama\n", "ratings.csv": ratings}
+    return extended_copy(films, later, more)
 
 
 def _commands(data: Path, scratch: Path) -> Iterator[tuple[str, list]]:

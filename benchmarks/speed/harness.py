@@ -7,11 +7,12 @@ A topic is a module in this folder with a function `rows(data: Path, scratch: Pa
 import compileall
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,6 +111,17 @@ class Row:
     work: str
     ours: Command | Call
     peers: Sequence[Peer] = ()
+
+
+def extended_copy(folder: Path, copy: Path, more: Mapping[str, str]) -> Path:
+    """A copy of a folder's files, with `more` text at the end of those that it names."""
+    copy.mkdir(parents=True, exist_ok=True)
+    for file in folder.iterdir():
+        shutil.copyfile(file, copy / file.name)
+    for name, text in more.items():
+        with (copy / name).open("ab") as stream:
+            stream.write(text.encode())
+    return copy
 
 
 def own_python(folder: Path, *requirements: str, interpreter: str = sys.executable) -> Path:

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.harness import CINETAXA, Call, Command, Peer, Row, first_release
+from benchmarks.speed.harness import CINETAXA, Call, Command, Peer, Row, extended_copy, first_release
 
 
 def _next_day(films: Path, later: Path) -> Path:
     """A copy of ML-1M with one more film, and 1,000 ratings of it."""
-    later.mkdir(exist_ok=True)
     ratings = "".join(f"{user}::3953::4::1046454590\n" for user in range(1, 1001))
-    for name, more in ("movies.dat", "3953::Minority Report (2002)::Sci-Fi\n"), ("ratings.dat", ratings):
-        (later / name).write_bytes((films / name).read_bytes() + more.encode())
-    return later
+    more = {"movies.dat": "3953::Minority Report (2002)::Sci-Fi\n", "ratings.dat": ratings}
+    return extended_copy(films, later, more)
 
 
 def _recommend(workspace: Path, options: dict[str, object]) -> Callable[[], object]:
